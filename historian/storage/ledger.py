@@ -1,5 +1,6 @@
 """Every revision made in this clone, who owns it, and whether a commit holds it yet."""
 
+import shutil
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -9,6 +10,9 @@ from historian.protocols.entry import Entry
 from historian.storage.database import connect, transaction
 
 State = Literal["pending", "committed", "dropped"]
+
+# A folder of marks that tell git's shell hooks that nothing is pending. Every change removes it.
+NOTHING_PENDING = "nothing-pending"
 
 _MIGRATIONS = [
     """
@@ -46,6 +50,7 @@ class Stored(NamedTuple):
 class Ledger:
     def __init__(self, state_dir: Path) -> None:
         self.db = connect(state_dir / "ledger.db", _MIGRATIONS)
+        self._marks = state_dir / NOTHING_PENDING
 
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self.db)
@@ -137,6 +142,7 @@ class Ledger:
             self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, value))
 
     def _next_change(self) -> int:
+        shutil.rmtree(self._marks, ignore_errors=True)
         change = self.last_change() + 1
         self.set_note("change", str(change))
         return change

@@ -1,6 +1,6 @@
 """Deliberate changes to the log, by the user or the agent. Each is stored, and in the file, on return."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,16 +9,17 @@ from pydantic import ValidationError
 from historian.agents import curator, reviewer
 from historian.agents.curator import Outcome
 from historian.agents.subjects import choose_area
-from historian.git import pending, working_log
+from historian.git import pending, shortcut, working_log
 from historian.notebook import WorkspaceNotebook
 from historian.protocols.correction import Correction
 from historian.protocols.entry import Author, Entry, Record
-from historian.protocols.errors import HistorianError
+from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import explain
 from historian.protocols.proposal import Proposal
-from historian.protocols.redaction import redact_model
+from historian.protocols.redaction import redact, redact_model
 from historian.protocols.tools import RecordArguments
 from historian.storage.drafts import Draft
+from historian.storage.faults import Faults
 from historian.storage.files import locked
 from historian.storage.ledger import Owner
 from historian.storage.personal import personal_ledger
@@ -37,11 +38,12 @@ class Desk:
         self._session = session
         self._turn = turn
         self._in_hook = in_hook  # a hook may not walk history, nor wait long
+        self.log_problem = ""  # why the last entry, though stored, is not in the file
         self._notebook = WorkspaceNotebook(workspace, session)
 
     def record(self, arguments: RecordArguments) -> Outcome:
         proposal = self._proposal(arguments)
-        with self._writing():
+        with self._writing(despite_broken_log=True):
             return curator.curate(proposal, self._notebook)
 
     def record_personal(self, arguments: RecordArguments) -> Entry:
@@ -117,20 +119,32 @@ class Desk:
                 raise HistorianError(
                     f"{record.entry.id} is read from {record.entry.source}. Remove it there, or retire it."
                 )
-            return record.entry, self._workspace.history.forget(record.entry.key)
+            commits = self._workspace.history.forget(record.entry.key)
+            if commits:
+                shortcut.expect_amend(self._workspace)
+            return record.entry, commits
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
-        """The file is read first, so that an edit wins and a broken log stops the change."""
+    def _writing(self, despite_broken_log: bool = False) -> Iterator[None]:
+        """The file is read first, so that an edit wins. A broken one stops any change but a new record."""
         with locked(
             self._workspace.repository.state_dir / "desk.lock", 1 if self._in_hook else _LOCK_SECONDS
         ):
-            working_log.read_back(self._workspace)
+            self._with_log(working_log.read_back, despite_broken_log)
             history = self._workspace.history
             (history.refresh_pending if self._in_hook else history.refresh)()
             yield
             history.refresh_pending()  # the guard reads the index as it stands
-        working_log.refresh(self._workspace)
+        self._with_log(working_log.refresh, despite_broken_log)
+
+    def _with_log(self, action: Callable[[Workspace], None], despite_broken_log: bool) -> None:
+        try:
+            action(self._workspace)
+        except FormatError as error:
+            if not despite_broken_log:
+                raise
+            self.log_problem = redact(str(error))
+            Faults(self._workspace.repository.state_dir).report(self.log_problem)
 
     def _proposal(self, arguments: RecordArguments) -> Proposal:
         try:

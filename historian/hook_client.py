@@ -25,15 +25,27 @@ def main(arguments: list[str]) -> int:
     """`CLIENT [FOLDER]` for a coding agent's hook, or `git HOOK [ARGUMENT...]` for one of git's."""
     try:
         _forward(arguments)
+        if arguments == ["git", "pre-commit"]:
+            _watch_commit()
     except BaseException as error:
         if sys.stderr:
             sys.stderr.write(f"historian: hook skipped ({type(error).__name__})\n")
     return 0
 
 
+def _watch_commit() -> None:
+    found = locate.git_dirs(posix.getcwd())
+    if found and posix.access(undo := f"{found[1]}/{locate.SCRATCH}/{locate.UNDO}", posix.F_OK):
+        from historian.commit_watch import watch
+
+        if process := watch(undo):
+            posix.environ.pop(b"GIT_INDEX_FILE", None)
+            _forward(["git", "commit-refused", str(process)])
+
+
 def _forward(arguments: list[str]) -> None:
     for_git = arguments[0] == "git"
-    payload = b"" if for_git and arguments[1] != "post-rewrite" else _read_input()
+    payload = b"" if for_git and arguments[1] not in ("post-rewrite", "pre-push") else _read_input()
     folder = arguments[1] if not for_git and arguments[1:] and arguments[1][:1] == "/" else posix.getcwd()
     found = locate.git_dirs(folder)
     if not found:

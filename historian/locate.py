@@ -3,6 +3,8 @@
 import posix
 
 STATE_FOLDER = "historian"
+SCRATCH = "historian-git"  # Historian's folder in each work tree's git directory
+UNDO = "undo"  # in it: how to unstage a commit's entries if git gives the commit up
 
 
 def read(path: str) -> bytes:

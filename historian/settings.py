@@ -35,7 +35,9 @@ class Settings(Model):
     summary_minutes: float = Field(30, ge=0, description="The least time between summaries")
     confirmed_only: bool = Field(False, description="Commit only entries that the user has confirmed")
     log_path: str = Field("DECISIONS.md", description="The working log; `init` chooses it")
-    layout: Literal["file", "folder"] = Field("file", description="Commit the log itself, or `.decisions/`")
+    layout: Literal["file", "folder"] = Field(
+        "folder", description="Commit a file in `.decisions/`, or the log itself"
+    )
     embedding_model: str = Field("", description="A Hugging Face id or a folder; `off` for words only")
     mine_threshold: float = Field(0.15, ge=0, le=1, description="The least score of a mined commit")
     mine_commits: bool = Field(True, description="Look for a decision in each new commit that records none")

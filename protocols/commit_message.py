@@ -5,10 +5,14 @@ from collections.abc import Collection, Sequence
 
 from historian.protocols.commit_section import (
     HEADING,
+    MAX_ITEMS,
+    MORE,
     TRAILER,
+    SectionItem,
     find_items,
     read_item,
     render_item,
+    render_more,
     render_trailer,
 )
 from historian.protocols.entry import Entry
@@ -39,13 +43,28 @@ def says_nothing(message: str, comment: str) -> bool:
 
 
 def add_section(message: str, entries: Sequence[Entry], new: Collection[str], comment: str) -> str:
-    """List the entries. An item that is there keeps its wording, unless its key is in `new`."""
+    """List the first entries and count the rest. An item keeps its wording unless its key is in `new`."""
     text, tail = split_comments(message, comment)
-    text, trailers = _split_trailers(text)
-    for entry in entries:
+    text, trailers = _split_trailers(MORE.sub("", text))
+    listed = entries[:MAX_ITEMS]
+    for entry in listed:
         text = _with_item(text, entry, replace=entry.key in new)
-    trailers += [line for line in dict.fromkeys(map(render_trailer, entries)) if line not in trailers]
+    if more := len(entries) - len(listed):
+        text = _appended(text, render_more(more))
+    trailers += [line for line in dict.fromkeys(map(render_trailer, listed)) if line not in trailers]
     return _joined(text, trailers, tail)
+
+
+def remove_items(message: str, entries: Sequence[Entry]) -> str:
+    """Take these entries' items and trailers out, and the heading if nothing is left under it."""
+    if not entries:
+        return message
+    for match in reversed(find_items(message)):
+        if any(_describes(read_item(match), entry) for entry in entries):
+            message = message[: match.start()] + message[match.end() + 1 :]
+    trailers = set(map(render_trailer, entries))
+    message = "\n".join(line for line in message.split("\n") if line.strip() not in trailers)
+    return re.sub(rf"^[ \t]*{HEADING}(?:\n[ \t]*\n|\n?\Z)", "", message, flags=re.M)
 
 
 def subject_first(message: str, comment: str) -> str:
@@ -71,12 +90,18 @@ def _split_trailers(text: str) -> tuple[str, list[str]]:
 
 
 def _with_item(text: str, entry: Entry, replace: bool) -> str:
-    matches = find_items(text)
-    for match in matches:
-        item = read_item(match)
-        if item.key == entry.key or (not item.key and item.id == entry.id):
+    for match in find_items(text):
+        if _describes(read_item(match), entry):
             fresh = "\n".join(match["indent"] + line for line in render_item(entry).split("\n"))
             return text[: match.start()] + fresh + text[match.end() :] if replace else text
-    if last := next((match for match in reversed(matches) if not match["indent"]), None):
-        return f"{text[: last.end()]}\n{render_item(entry)}{text[last.end() :]}"
-    return f"{text}\n\n{HEADING}\n{render_item(entry)}"
+    return _appended(text, render_item(entry))
+
+
+def _appended(text: str, item: str) -> str:
+    if last := next((match for match in reversed(find_items(text)) if not match["indent"]), None):
+        return f"{text[: last.end()]}\n{item}{text[last.end() :]}"
+    return f"{text}\n\n{HEADING}\n{item}"
+
+
+def _describes(item: SectionItem, entry: Entry) -> bool:
+    return item.key == entry.key or (not item.key and item.id == entry.id)

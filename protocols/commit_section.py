@@ -11,6 +11,7 @@ from historian.protocols.model import clean_line, shorten
 HEADING = "Decisions:"
 TRAILER = "Decision"
 WIDTH = 100  # what Conventional Commits linters allow
+MAX_ITEMS = 20
 _REASON_LINES = 3
 
 # Any indent is accepted, because `git merge --squash` indents the messages that it gathers.
@@ -19,6 +20,7 @@ _ITEM = re.compile(
     r"(?P<reason>(?:\n(?P=indent)  +\S.*)*)",
     re.M,
 )
+MORE = re.compile(r"\n- and [\d,]+ more in this commit's files$", re.M)
 _KEYED = re.compile(r"(.*) \[([0-9a-f]{12})\]")
 _SKIP_CI = re.compile(r"\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]", re.I)
 _CLOSES_ISSUE = re.compile(
@@ -36,12 +38,17 @@ class SectionItem(NamedTuple):
 
 
 def render_section(entries: Iterable[Entry]) -> str:
-    """The heading, an item for each entry and the trailers; empty for no entries."""
-    listed = list(entries)
-    if not listed:
+    """The heading, an item for each of the first entries, and their trailers; empty for no entries."""
+    everything = list(entries)
+    if not (listed := everything[:MAX_ITEMS]):
         return ""
+    more = [render_more(len(everything) - MAX_ITEMS)] if everything[MAX_ITEMS:] else []
     trailers = dict.fromkeys(map(render_trailer, listed))
-    return "\n".join([HEADING, *map(render_item, listed), "", *trailers])
+    return "\n".join([HEADING, *map(render_item, listed), *more, "", *trailers])
+
+
+def render_more(count: int) -> str:
+    return f"- and {count:,} more in this commit's files"
 
 
 def render_trailer(entry: Entry) -> str:

@@ -5,17 +5,22 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC
 
-from historian.protocols.entry import NO_REASON, Entry, Link, Option, Promotion
+from historian.protocols.entry import ID_PATTERN, NO_REASON, Entry, Link, Option, Promotion
 
 FORMAT = 1
 BOUNDARY = "=" * 80
 RECORD_HEADING = "Record"
 CHECK_LABEL = " | check: "
+# A header whose `[DECISION]` was mistyped or left out.
+MISTYPED_HEADER = (
+    rf"(?i:[^\w\n|\\]{{0,6}}(?:[a-z]{{3,12}}[^\w\n|]{{1,4}})?{ID_PATTERN} *\| *[a-z]+ *\| *\d{{4}}-\d"
+    r"|[ \t#*]*\[ ?decision ?\])"
+)
 
 # A line of users' text that begins like this would be read as structure, by us or by git.
 STRUCTURE = re.compile(
     r"\s*(?:\\|={4}|\[DECISION\]|#{1,6}(?:\s|$)|~~|---|\*\*Option|<!--|<{7}|>{7}|\|{7}"
-    rf"|(?:Pros|Cons|Why|Question|Waiting on):|{re.escape(NO_REASON)})"
+    rf"|(?:Pros|Cons|Why|Question|Waiting on):|{re.escape(NO_REASON)})|{MISTYPED_HEADER}"
 )
 SECTIONS = (
     "Context",
@@ -32,8 +37,14 @@ SECTIONS = (
 )
 
 
-def render_log(entries: Iterable[Entry], preamble: str = "") -> str:
-    body = "\n\n".join(map(render_entry, entries))
+def render_log(entries: Iterable[Entry], preamble: str = "", file_layout: Iterable[str] | None = None) -> str:
+    """`file_layout` marks the log of a project that chose that layout, and holds each area's highest id."""
+    listed = list(entries)
+    if listed and file_layout is not None:
+        ids = " ".join(sorted(set(file_layout) - {entry.id for entry in listed}))
+        extra = (*listed[-1].extra, ("layout", "file"), ("highest ids", ids))
+        listed[-1] = listed[-1].model_copy(update={"extra": extra})
+    body = "\n\n".join(map(render_entry, listed))
     closing = f"\n{BOUNDARY}\n" if body else ""
     return (f"{preamble}\n\n" if preamble and body else preamble and f"{preamble}\n") + body + closing
 

@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -14,6 +16,7 @@ from historian.protocols.errors import FormatError
 from historian.protocols.log_format import (
     CHECK_LABEL,
     FORMAT,
+    MISTYPED_HEADER,
     RECORD_HEADING,
     SECTIONS,
     STRUCTURE,
@@ -22,7 +25,16 @@ from historian.protocols.log_format import (
 from historian.protocols.model import clean_text, explain
 
 _ENTRY_START = re.compile(r"^(?:={8,}[ \t]*\n\n?)?\[DECISION\]", re.M)
-_HEADER = re.compile(r"\[DECISION\]\s*([^\s|]+)\s*\|\s*([^\s|]+)\s*\|\s*(\S.*)")
+_DAMAGED_START = re.compile(
+    rf"^(?!(?:=+[ \t]*\n\n?)?\[DECISION\])(?:(?:={{8,}}[ \t]*\n\n?)?{MISTYPED_HEADER}"
+    rf"|={{8,}}[ \t]*\n(?:\W?(?i:decis)\S* *{ID_PATTERN}"
+    rf"|.{{0,16}}{ID_PATTERN}\W+(?:{'|'.join(STATUSES)})\b))",
+    re.M,
+)
+_HEADER = re.compile(r"(?:\[DECISION\]|[^|]*[\s\]])?\s*([^\s|]+)\s*\|\s*([^\s|]+)\s*\|\s*(\S.*)")
+_CHAIN_LINE = re.compile(r"^[-*] key: \w+ \| revision: .*\n?", re.M)
+_FILE_LAYOUT = re.compile(r"^[-*] (?:.* \| )?layout: file(?: \| highest ids: (.*))?\r?$", re.M)
+_SECTION_NAMES = {name.lower(): name for name in SECTIONS}
 _BOUNDARY = re.compile(r"={8,}\s*")
 _CONFLICT = re.compile(r"^<{7} ", re.M)
 _CHECK = re.compile(rf"{re.escape(CHECK_LABEL)}([0-9a-f]{{8}})\s*(?:={{8,}}\s*)?")
@@ -63,6 +75,10 @@ def split_log(text: str) -> tuple[str, list[Chunk]]:
     """The text before the first entry, and the entries. Cheap, and never fails."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     starts = [match.start() for match in _ENTRY_START.finditer(text)]
+    spans = pairwise([0, *starts, len(text)])
+    starts = sorted(
+        {*starts, *(start + at for start, end in spans for at in _damaged_starts(text[start:end]))}
+    )
     chunks, line, previous = [], 1, 0
     for start, end in zip(starts, [*starts[1:], len(text)], strict=False):
         line += text.count("\n", previous, start)
@@ -70,6 +86,24 @@ def split_log(text: str) -> tuple[str, list[Chunk]]:
         previous = start
     preamble = text[: starts[0]] if starts else text
     return "" if _BOUNDARY.fullmatch(preamble.strip()) else preamble.strip(), chunks
+
+
+def _damaged_starts(text: str) -> list[int]:
+    """Where entries with a damaged or deleted header begin. The entry above must not take their text."""
+    if Chunk(text, 0).untouched:
+        return []
+    header = _ENTRY_START.match(text)
+    starts = [match.start() for match in _DAMAGED_START.finditer(text, header.end() if header else 0)]
+    # A record block ends its entry, so the next one needs a header between them.
+    ends = [match.end() for match in _CHAIN_LINE.finditer(text)]
+    pairs = pairwise(ends if header else [0, *ends])
+    return starts + [a for a, b in pairs if bisect_left(starts, a) == bisect_left(starts, b)]
+
+
+def file_layout_ids(text: str) -> list[str] | None:
+    """The highest ids that a log lists; None unless it says that it is in the file layout."""
+    lines = _FILE_LAYOUT.findall(text) if "layout: file" in text else []
+    return re.findall(ID_PATTERN, " ".join(lines)) if lines else None
 
 
 def parse_entry(chunk: Chunk) -> Entry:
@@ -82,13 +116,13 @@ def parse_entry(chunk: Chunk) -> Entry:
     # Text pasted from a web page has no-break spaces, which would hide its headings and labels.
     text = chunk.text if untouched else chunk.text.replace("\xa0", " ")
     lines = [line.rstrip() for line in text.split("\n")]
-    at = next(number for number, line in enumerate(lines) if line.startswith("[DECISION]"))
+    at = next(number for number, line in enumerate(lines) if line.strip("= "))
     fields = _header(lines[at], chunk.line + at)
     body = "\n".join(line for line in lines[at + 1 :] if not _BOUNDARY.fullmatch(line)).strip()
     title, _, body = body.partition("\n")
     if not title or title.startswith("### "):
         raise FormatError(f"{fields['id']} has no title under its header", chunk.line + at + 1)
-    fields |= {"title": _unescape(title), **_body(body, chunk.line)}
+    fields |= {"title": _unescape(title), **_body(body, chunk.line, untouched)}
     try:
         entry = Entry.model_validate(fields)
         return entry if untouched else _as_edited(entry, chunk, known="key" in fields)
@@ -131,13 +165,16 @@ def _header(line: str, number: int) -> dict[str, Any]:
     return {"id": id_, "status": status, "timestamp": header[3]}
 
 
-def _body(body: str, line: int) -> dict[str, Any]:
+def _body(body: str, line: int, untouched: bool) -> dict[str, Any]:
     waiting = re.compile(r"^(?:---\n+)?(?:## )?Waiting on:(.*)(?:\n+---$)?", re.M)
     waiting_on = " ".join(waiting.findall(body))
     stray, sections = _split(waiting.sub("", body), r"^### +(\S.*)$")
     known: defaultdict[str, str] = defaultdict(str)
     notes = []
     for heading, text in sections:
+        if not untouched:  # a slip in a heading must not cost the entry its identity or its reason
+            typed = _SECTION_NAMES.get(heading.lower().rstrip(":"), heading)
+            heading = RECORD_HEADING if _CHAIN_LINE.search(text) else typed
         if heading in SECTIONS:
             known[heading] += f"{text}\n\n"
         else:
@@ -246,5 +283,5 @@ def _read_field(fields: dict[str, Any], name: str, raw: str, line: int) -> None:
     elif name == "format":
         if value != str(FORMAT):
             raise FormatError(f"this entry is in format {value}; upgrade Historian to read it", line)
-    elif name != "check":
+    elif name not in ("check", "layout", "highest ids"):  # these describe the file, not the entry
         fields["extra"].append((name, value))

@@ -4,7 +4,7 @@ import subprocess
 from argparse import ArgumentParser, Namespace
 
 from historian.git import pending, working_log, worktree
-from historian.git.hooks import DECISIONS_ONLY
+from historian.git.commit_command import DECISIONS_ONLY
 from historian.protocols.errors import HistorianError
 from historian.wiring.git import is_installed
 from historian.workspace import Workspace
@@ -28,7 +28,7 @@ def run(options: Namespace) -> int:
     if code := subprocess.call(command, cwd=repository.root, env={**repository.env, DECISIONS_ONLY: "1"}):
         return code
     working_log.refresh(ws)
-    if any(entry in entries for entry in pending.here(ws)):
+    if pending.without(entries, pending.here(ws)) != entries:
         raise HistorianError("The commit was made without its entries. Run `historian doctor`.")
     return 0
 

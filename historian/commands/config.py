@@ -2,6 +2,7 @@
 
 import argparse
 
+from historian.git import layouts
 from historian.protocols.errors import HistorianError
 from historian.repository import Repository
 from historian.settings import Settings, git_key, load_settings, save_setting
@@ -27,13 +28,19 @@ def run(options: argparse.Namespace) -> int:
     elif options.value is not None:
         save_setting(repository, name, options.value, scope)
     elif name:
-        print(_shown(getattr(load_settings(repository), name)))
+        print(_shown(getattr(_in_force(repository), name)))
         return 0
     else:
-        _list(load_settings(repository))
+        _list(_in_force(repository))
     if name == "log_path":
         print("Run `historian init` to apply it.")
     return 0
+
+
+def _in_force(repository: Repository) -> Settings:
+    settings = load_settings(repository)
+    layout = layouts.in_force(settings, layouts.committed_log(repository, settings.log_path))
+    return settings.model_copy(update={"layout": layout})
 
 
 def _list(settings: Settings) -> None:

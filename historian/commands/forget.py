@@ -3,6 +3,7 @@
 import argparse
 
 from historian.caller import command_desk
+from historian.repository import Repository
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,4 +16,6 @@ def run(options: argparse.Namespace) -> int:
     if commits:
         print("These commits still hold its text, and other clones will still show it:")
         print("\n".join(f"  {commit[:12]}" for commit in commits))
+        if Repository.discover().head() in commits:
+            print("`git commit --amend --no-edit` takes it out of the last commit.")
     return 0

@@ -3,10 +3,11 @@
 import argparse
 import sys
 
+from historian.git import shortcut
 from historian.judges import choose
 from historian.memory import meaning
 from historian.protocols.clients.registry import ADAPTERS, DEFAULT
-from historian.wiring import clients, git
+from historian.wiring import clients, git, lost_wiring
 from historian.workspace import Workspace
 
 
@@ -32,6 +33,8 @@ def run(options: argparse.Namespace) -> int:
     if not already and sys.stdin.isatty() and sys.stdout.isatty():
         choose.offer(workspace)
     workspace.history.refresh()
+    lost_wiring.remember_agents(workspace, [])
+    shortcut.update(workspace)
     if note := meaning.prepare(workspace):
         print(note)
     if lines:

@@ -13,6 +13,7 @@ from historian.sidecar import control
 from historian.storage.faults import Faults
 from historian.storage.pauses import Pauses
 from historian.storage.spool import Spool
+from historian.wiring import git_hooks, git_setup, lost_wiring
 from historian.wiring.receipts import Receipts
 from historian.workspace import Workspace
 
@@ -37,12 +38,16 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
     except HistorianError as error:
         fault = str(error)
     sidecar, entries = control.ping(state_dir), pending.here(workspace)
+    clients, unwired = Receipts.load(state_dir).clients, lost_wiring.unwired_agents(workspace)
+    changed = clients and git_setup.may_have_changed(workspace.repository)
+    git_fault = git_hooks.fault(workspace.repository) if changed else ""
     return {
         "running": sidecar is not None,
         "pid": sidecar["pid"] if sidecar else None,
         "socket": sidecar["socket"] if sidecar else None,
         "paused": Pauses(state_dir).paused,
-        "clients": Receipts.load(state_dir).clients,
+        "clients": [client for client in clients if client not in unwired],
+        "unwired": [*unwired, *(["git"] if git_fault else [])],
         "log": settings.log_path,
         "pending": len(entries),
         "elsewhere": _elsewhere(workspace, {entry.key for entry in entries}),
@@ -85,11 +90,15 @@ def _describe_team(team: dict[str, Any]) -> str:
 def _describe(status: dict[str, Any]) -> str:
     spent = status["usage"]
     idle = "not running; the next hook starts it" if status["clients"] else "not running"
-    place = f"in {status['log']}" if status["clients"] else "(see `historian log --pending`)"
+    place = (
+        f"in {status['log']}" if status["clients"] or status["unwired"] else "(see `historian log --pending`)"
+    )
     rows = {
         "Sidecar": f"running (pid {status['pid']})" if status["running"] else idle,
         "Paused": status["paused"] and "the chat is off the record until `historian resume`",
         "Clients": ", ".join(status["clients"]) or "none; run `historian init`",
+        "Unwired": status["unwired"]
+        and f"{', '.join(status['unwired'])}: not wired any more; `historian doctor --fix` mends it",
         "Pending": f"{status['pending']} {place}, {status['unreviewed']} unreviewed",
         "Also": _describe_elsewhere(status["elsewhere"]),
         "Drafts": status["drafts"] and f"{status['drafts']} waiting for `historian review`",

@@ -1,6 +1,7 @@
 """Reads what a person or an agent has changed in the working log into the ledger."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -8,16 +9,19 @@ from pathlib import Path
 from pydantic import Field
 
 from historian.git import snapshots, worktree
-from historian.git.paths import LINK, MARKER, SEEN
+from historian.git.paths import FOLDER, LINK, MARKER, SEEN
 from historian.protocols.entry import Entry, new_token, now
 from historian.protocols.errors import FormatError
 from historian.protocols.log_parser import parse_log, split_log
 from historian.protocols.model import Model
-from historian.storage.ledger import Owner, Stored
+from historian.storage.ledger import Owner, State, Stored
 from historian.workspace import Workspace
 
 MAX_LOG_BYTES = 8 * 1024 * 1024
 _MARKER_LINE = re.compile(rf"^\ufeff?{MARKER} (\w+):.*-->[ \t\r]*$", re.M)
+_EMPTY = "Nothing is waiting for the next commit."
+_EMPTY_LINE = re.compile(rf"^{_EMPTY} .*`historian log`\.\r?$", re.M)
+_TOKEN = re.compile(r"\w+")
 
 
 class Rendering(Model):
@@ -26,7 +30,10 @@ class Rendering(Model):
     token: str = ""
     revisions: dict[str, str] = Field(default_factory=dict)  # each with its key
     preamble: str = ""
-    deleted: tuple[str, ...] = ()  # revisions that an edit of this rendering dropped
+    deleted: tuple[str, ...] = ()  # revisions that edits dropped, which undoing the edit brings back
+    # Pending revisions that edits made, each with the token of the copy that was edited.
+    typed: dict[str, str] = Field(default_factory=dict)
+    tracked: bool = True  # whether git's index held the log when it was last written
     read: str = ""  # the file's stamp when it was last read or written
     written: str = ""  # its stamp when it was last written and hidden from git
 
@@ -42,13 +49,29 @@ def marker(token: str) -> str:
     return f"{MARKER} {token}: decisions waiting for the next commit. Edit them freely; keep this line. -->"
 
 
+def empty_notice(has_folder: bool) -> str:
+    place = f"`{FOLDER}/`" if has_folder else "git's history"
+    return f'{_EMPTY} Earlier decisions are in {place}: ask `historian why "..."`, or run `historian log`.'
+
+
+def without_markers(text: str) -> str:
+    """Without the lines that only the working copy has."""
+    return _EMPTY_LINE.sub("", _MARKER_LINE.sub("", text))
+
+
 def is_marked(text: str) -> bool:
     return _MARKER_LINE.search(text) is not None
 
 
 def is_foreign(text: str) -> bool:
     """Whether this is a file of another kind, which must be left as it is."""
-    return bool(text.strip()) and not is_marked(text) and not snapshots.readable_entries(text)
+    if is_marked(text) or _is_blank(text):
+        return False
+    return not any(chunk.untouched or snapshots.readable_entries(chunk.text) for chunk in split_log(text)[1])
+
+
+def _is_blank(text: str) -> bool:
+    return not without_markers(text).strip("\ufeff= \t\r\n")
 
 
 def holds_foreign(path: Path) -> bool:
@@ -62,7 +85,7 @@ def read_edits(ws: Workspace) -> None:
         return
     text, seen = worktree.read_text(path), worktree.scratch(ws.repository) / SEEN
     try:
-        if is_marked(text):
+        if is_marked(text) or (path.exists() and _lost_its_marker(ws, text, last)):
             _read_working_copy(ws, text)
         else:
             # Git has replaced the file, and what was there may not have been read yet.
@@ -92,42 +115,90 @@ def _kept_copies(seen: Path, last: Rendering) -> list[Path]:
 
 def _read_kept_copy(ws: Workspace, seen: Path) -> None:
     text = worktree.read_text(seen)
-    if (found := _MARKER_LINE.search(text)) and found[1] == Rendering.load(ws).token:
+    found = _MARKER_LINE.search(text)
+    if found[1] == Rendering.load(ws).token if found else seen.name == LINK and _is_blank(text):
         try:
             _read_working_copy(ws, text)
         except FormatError:
             seen.replace(seen.with_name("unreadable.md"))
 
 
+def _lost_its_marker(ws: Workspace, text: str, last: Rendering) -> bool:
+    """Whether a person emptied the working copy or deleted its marker. Git may have put the file there."""
+    if not last.revisions or not (
+        _is_blank(text) or not last.revisions.keys().isdisjoint(_TOKEN.findall(text))
+    ):
+        return False
+    name = f":{ws.settings.log_path}"
+    staged = snapshots.blobs(ws.repository, [name, f"HEAD{name}"]) if last.tracked or text.strip() else {}
+    return text not in staged.values() and not worktree.is_busy(ws.repository)
+
+
 def _read_working_copy(ws: Workspace, text: str) -> None:
     last = Rendering.load(ws)
-    latest = _MARKER_LINE.findall(text)[0] == last.token
-    preamble, entries = _parse(_MARKER_LINE.sub("", text))
+    token = next(iter(_MARKER_LINE.findall(text)), last.token)
+    latest = token == last.token  # an editor may save an older copy, which lacks whatever came after it
+    preamble, entries = _parse(without_markers(text))
+    # The text is searched too, since an entry whose record block was damaged has not been deleted.
+    keys, words = {entry.key for entry, _ in entries}, set(_TOKEN.findall(text))
     with ws.ledger.transaction():
-        _store(ws, entries)
-        if not latest:  # an editor saved an older copy, which lacks whatever came after it
-            last.save(ws, preamble=preamble or last.preamble)
-            return
-        # The text is searched too, since a damaged header hides an entry without removing it.
-        keys = {entry.key for entry, _ in entries}
-        gone = {key for name, key in last.revisions.items() if key not in keys and name not in text}
-        back = [n for n in last.deleted if (s := ws.ledger.get(n)) and s.entry.key not in gone]
-        dropped = [name for name, key in last.revisions.items() if key in gone]
-        deleted = [s.entry.revision for name in dropped for s in _unchanged_since(ws, name)]
-        if back:
-            ws.ledger.set_state(back, "pending")
-        if deleted:
-            ws.ledger.set_state(deleted, "dropped")
-        last.save(ws, preamble=preamble, deleted=(*(n for n in last.deleted if n not in back), *deleted))
+        back = {n for n in last.deleted if (s := ws.ledger.get(n)) and s.entry.key in keys}
+        _set_state(ws, back, "dropped", "pending")
+        typed = last.typed | dict.fromkeys(_store(ws, entries), token)
+        typed |= dict.fromkeys(_undo_edits(ws, [entry for entry, _ in entries], last.typed), token)
+        shown = dict(last.revisions) if latest else {}
+        shown |= _added_by_hand(ws, typed, token)
+        gone = [name for name, key in shown.items() if key not in keys and name not in words]
+        deleted = [s.entry.revision for name in gone for s in _unchanged_since(ws, name, typed)]
+        _set_state(ws, deleted, "pending", "dropped")
+        last.save(
+            ws,
+            preamble=preamble if latest else preamble or last.preamble,
+            deleted=(*(name for name in last.deleted if name not in back), *deleted),
+            typed=typed,
+        )
 
 
-def _unchanged_since(ws: Workspace, revision: str) -> list[Stored]:
-    """An entry's pending revisions, unless one is newer than the one that its deleter saw."""
+def _set_state(ws: Workspace, revisions: Iterable[str], old: State, new: State) -> None:
+    if names := [name for name in revisions if (s := ws.ledger.get(name)) and s.state == old]:
+        ws.ledger.set_state(names, new)
+
+
+def _undo_edits(ws: Workspace, entries: list[Entry], typed: dict[str, str]) -> list[str]:
+    """Where the file shows an earlier revision again and only edits came after it, that one is meant."""
+    made = []
+    for entry in entries if typed else ():
+        chain = sorted(ws.ledger.revisions(entry.key), key=lambda stored: stored.entry.order)
+        names = [stored.entry.revision for stored in chain]
+        later = chain[names.index(entry.revision) + 1 :] if entry.revision in names else []
+        if not later or not all(s.state == "pending" and s.entry.revision in typed for s in later):
+            continue
+        meant, newest = chain[-len(later) - 1].entry, later[-1].entry
+        fields = {name: value for name, value in meant if name not in ("revision", "parent", "revised")}
+        if any(getattr(newest, name) != value for name, value in fields.items()):
+            again = newest.revise(**fields)
+            ws.ledger.add(again, later[-1].owner)
+            made.append(again.revision)
+    return made
+
+
+def _added_by_hand(ws: Workspace, typed: dict[str, str], token: str) -> dict[str, str]:
+    """The entries that were first typed into this copy: each one's revision, with its key."""
+    stored = (ws.ledger.get(name) for name, copy in typed.items() if copy == token)
+    return {s.entry.revision: s.entry.key for s in stored if s and not s.entry.parent}
+
+
+def _unchanged_since(ws: Workspace, revision: str, typed: dict[str, str]) -> list[Stored]:
+    """An entry's pending revisions, unless one came from elsewhere after its deleter last saw it."""
     if not (shown := ws.ledger.get(revision)):
         return []
     chain = ws.ledger.revisions(shown.entry.key)
     pending = [s for s in chain if s.state == "pending" and s.owner[:2] == shown.owner[:2]]
-    return pending if all(s.entry.order <= shown.entry.order for s in pending) else []
+    return (
+        pending
+        if all(s.entry.order <= shown.entry.order or s.entry.revision in typed for s in pending)
+        else []
+    )
 
 
 def _read_unmarked(ws: Workspace, text: str) -> None:
@@ -140,9 +211,12 @@ def _read_unmarked(ws: Workspace, text: str) -> None:
     from_git, committed = names.get(blob), names.get(f"HEAD:{path}", "")
     if from_git is not None and (from_git == committed or worktree.is_busy(repository)):
         return
-    preamble, entries = _parse(text)
+    preamble, entries = _parse(without_markers(text))
     known = {entry.revision for entry in snapshots.readable_entries(committed)}
-    _store(ws, [(e, edited) for e, edited in entries if e.revision not in known and (edited or not from_git)])
+    with ws.ledger.transaction():
+        _store(
+            ws, [(e, edited) for e, edited in entries if e.revision not in known and (edited or not from_git)]
+        )
     if preamble and preamble != split_log(committed)[0]:
         Rendering.load(ws).save(ws, preamble=preamble)
 
@@ -160,7 +234,9 @@ def _parse(text: str) -> tuple[str, list[tuple[Entry, bool]]]:
     return redact(preamble), list(zip(entries, edited, strict=True))
 
 
-def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> None:
+def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> list[str]:
+    """Returns the revisions that are new, and were typed."""
+    typed = []
     ledger, keys = ws.ledger, {entry.key for entry, edited in entries if not edited}
     # The file shows the branch that was checked out when it was written.
     branch = ledger.note(f"branch:{ws.repository.worktree}")
@@ -168,7 +244,9 @@ def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> None:
     for entry, edited in entries:
         if not (ledger.get(entry.revision) or ledger.is_erased(entry.key)):
             ledger.add(_as_revision(ws, entry, entry.key in keys) if edited else entry, owner)
+            typed += [entry.revision] if edited else []
         keys.add(entry.key)
+    return typed
 
 
 def _as_revision(ws: Workspace, entry: Entry, copied: bool) -> Entry:

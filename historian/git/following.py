@@ -43,6 +43,10 @@ def follow_stashes(ws: Workspace) -> None:
     _remember(ws, still)
 
 
+def waits_for_stash(ws: Workspace) -> bool:
+    return bool(_waiting(ws))
+
+
 def _move(ws: Workspace, stored: Stored, branch: str) -> None:
     chain = ws.ledger.revisions(stored.entry.key)
     together = [s.entry.revision for s in chain if s.state == "pending" and s.owner[:2] == stored.owner[:2]]

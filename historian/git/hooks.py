@@ -2,34 +2,49 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from contextlib import suppress
 from pathlib import Path
 
-from historian.git import pending, reconcile, staging, working_log, worktree
+from historian.agents.commit_drafter import current
+from historian.git import (
+    commit_command,
+    commit_plan,
+    pending,
+    reconcile,
+    shortcut,
+    staging,
+    working_log,
+    worktree,
+)
+from historian.git.commit_plan import Plan
 from historian.git.edits import Rendering, read_edits
+from historian.git.paths import FOLDER
 from historian.protocols import commit_message
 from historian.protocols.commit_section import find_items
 from historian.protocols.entry import Entry
 from historian.protocols.errors import FormatError, HistorianError
-from historian.repository import Repository
 from historian.storage.files import write_atomically
-from historian.wiring import git_setup
-from historian.wiring.git_scripts import COMMAND_VARIABLE, PROCESS_VARIABLE
+from historian.wiring import git_setup, lost_wiring
 from historian.workspace import Workspace
 
-# Set by `historian commit`, so that it need not be recognised from git's command line.
-DECISIONS_ONLY = "HISTORIAN_DECISIONS_ONLY"
+_AFTER_GIT_ACTED = ("post-commit", "post-checkout", "post-merge", "post-rewrite", "reference-transaction")
 
 
 def run_hook(ws: Workspace, name: str, args: Sequence[str], stdin: bytes) -> str:
     """Returns what to tell the user. A fault never stops git: entries stay pending instead."""
     if name not in _HOOKS or not git_setup.is_installed(ws.repository):
         return ""
+    said = ""
     try:
         with worktree.exclusive(ws.repository):
-            return _HOOKS[name](ws, [*args, *stdin.decode(errors="replace").splitlines()]) or ""
+            git_setup.mend(ws)
+            said = _HOOKS[name](ws, [*args, *stdin.decode(errors="replace").splitlines()]) or ""
+            if name in _AFTER_GIT_ACTED and not worktree.is_replaying(ws.repository):
+                said += lost_wiring.mend_agents(ws)
+                shortcut.update(ws)
     except (HistorianError, OSError, sqlite3.Error) as error:
-        return f"historian: {error}\n"
+        said += f"historian: {error}\n"
+    return said
 
 
 def _pre_commit(ws: Workspace, _: list[str]) -> str:
@@ -38,8 +53,7 @@ def _pre_commit(ws: Workspace, _: list[str]) -> str:
     index = repository.env.get("GIT_INDEX_FILE")
     if not index or not (repository.root / index).exists():
         return ""
-    git_setup.mend(ws)
-    if stale := staging.load_plan(repository):
+    if stale := commit_plan.load(repository):
         staging.withdraw(ws, stale)
     reconcile.expect_revert(ws)
     if worktree.is_busy(repository):
@@ -47,22 +61,14 @@ def _pre_commit(ws: Workspace, _: list[str]) -> str:
     working_log.catch_up(ws)
     if working_log.has_changed(ws):
         working_log.choose_path(ws)
-    arguments = _git_arguments(repository)
-    alone = DECISIONS_ONLY in repository.env
     # An unreadable log may hold corrections, so nothing that was read from it before is committed.
-    readable = _is_readable(ws)
-    left = staging.stage(
-        ws,
-        pending.committable(ws) if readable else [],
-        Rendering.load(ws).preamble if readable else "",
-        alone=alone,
-        amend=not alone and _is_amend(repository, arguments),
-        fixup=any(word.startswith(("--fixup", "--squash")) for word in arguments),
-        allow_empty="--allow-empty" in arguments,
-        process=int(repository.env.get(PROCESS_VARIABLE) or 0) if arguments else 0,
+    entries, preamble = (
+        (pending.committable(ws), Rendering.load(ws).preamble) if _is_readable(ws) else ([], "")
     )
+    left = staging.stage(ws, entries, preamble, commit_command.running(repository))
     if left.no_change:
-        return f"historian: to commit {_ids(left.no_change)} with no other change, run `historian commit`.\n"
+        ids = pending.name_ids(left.no_change)
+        return f"historian: to commit {ids} with no other change, run `historian commit`.\n"
     return _tell_doubt(ws, left.in_doubt)
 
 
@@ -80,39 +86,31 @@ def _tell_doubt(ws: Workspace, entries: Sequence[Entry]) -> str:
     if not entries or ws.ledger.note(name) == revisions:
         return ""
     ws.ledger.set_note(name, revisions)
+    ids = pending.name_ids(entries)
     return (
-        f"historian: pending again after its work was undone, and left out of this commit: {_ids(entries)}. "
+        f"historian: pending again after its work was undone, and left out of this commit: {ids}. "
         "`historian review` asks whether it was a backtrack.\n"
     )
 
 
-def _ids(entries: Sequence[Entry]) -> str:
-    return ", ".join(entry.id for entry in entries[:5]) + (" and more" if entries[5:] else "")
+def _current_plan(ws: Workspace) -> Plan | None:
+    """A commit made with --no-verify may find the plan of an earlier one that failed."""
+    plan = commit_plan.load(ws.repository)
+    return plan if plan and not plan.abandoned and not worktree.is_busy(ws.repository) else None
 
 
-def _git_arguments(repository: Repository) -> list[str]:
-    """The command line of the git that runs this hook; empty if something else stands between."""
-    command = repository.env.get(COMMAND_VARIABLE, "")
-    arguments = command.split("\x1f") if "\x1f" in command else command.split()
-    return arguments if arguments and Path(arguments[0]).name in ("git", "git-commit") else []
-
-
-def _is_amend(repository: Repository, arguments: list[str]) -> bool:
-    if arguments:
-        options = (word for before, word in pairwise(arguments) if before not in ("-m", "--message"))
-        return any(len(word) > 3 and "--amend".startswith(word) for word in options)
-    # An amend keeps the author's date. A wrong guess only repeats an entry, or leaves it pending.
-    date = repository.git("log", "-1", "--no-show-signature", "--format=@%at ", check=False)
-    return bool(date) and repository.env.get("GIT_AUTHOR_DATE", "").startswith(date)
+def _with_section(message: str, plan: Plan, comment: str) -> str:
+    message = commit_message.remove_items(message, plan.forgotten)
+    return commit_message.add_section(message, plan.entries, plan.new, comment) if plan.entries else message
 
 
 def _prepare_commit_msg(ws: Workspace, args: list[str]) -> None:
     """Show the section in the editor."""
-    plan = staging.load_plan(ws.repository)
-    if not plan or plan.message is not None or not _uses_editor(ws) or worktree.is_busy(ws.repository):
+    plan = _current_plan(ws)
+    if not plan or plan.message is not None or not _uses_editor(ws):
         return
     message = worktree.read_text(path := ws.repository.root / args[0])
-    preview = commit_message.add_section(message, plan.entries, plan.new, _comment(ws, message))
+    preview = _with_section(message, plan, _comment(ws, message))
     _write(path, preview)
     untouched_aborts = args[1:2] in ([], [""], ["template"])
     changes = {"message": message if untouched_aborts else "", "preview": preview}
@@ -120,20 +118,19 @@ def _prepare_commit_msg(ws: Workspace, args: list[str]) -> None:
 
 
 def _commit_msg(ws: Workspace, args: list[str]) -> None:
-    plan = staging.load_plan(ws.repository)
-    if not plan or worktree.is_busy(ws.repository):
+    if not (plan := _current_plan(ws)):
         return
     message = worktree.read_text(path := ws.repository.root / args[0])
     comment = _comment(ws, plan.preview or message) if _uses_editor(ws) else ""
     if commit_message.says_nothing(message, comment) or (plan.message and message == plan.preview):
         if plan.preview:
             _write(path, plan.message or "")
-        if "--allow-empty-message" not in _git_arguments(ws.repository):
+        if not plan.command.allow_empty_message:
             staging.withdraw(ws, plan)
     elif plan.preview and not _was_replaced(message, plan.preview, comment):
         _write(path, commit_message.subject_first(message, comment))
     else:
-        _write(path, commit_message.add_section(message, plan.entries, plan.new, comment))
+        _write(path, _with_section(message, plan, comment))
 
 
 def _was_replaced(message: str, preview: str, comment: str) -> bool:
@@ -158,23 +155,24 @@ def _write(path: Path, text: str) -> None:
     write_atomically(path, text.encode(errors="surrogateescape"))  # a crash must not empty the message
 
 
-def _refused(ws: Workspace, _: list[str]) -> None:
-    """Another hook has failed the commit after the log was staged."""
-    if plan := staging.load_plan(ws.repository):
-        staging.withdraw(ws, plan)
+def _refused(ws: Workspace, args: list[str]) -> None:
+    """The commit has failed after the log was staged. `args` may name its process, to spare a retry."""
+    plan = commit_plan.load(ws.repository)
+    if plan and args in ([], [str(plan.command.process)]):
+        staging.withdraw(working_log.outside_commit(ws) if args else ws, plan)
 
 
 def _post_commit(ws: Workspace, _: list[str]) -> str:
-    plan = staging.load_plan(ws.repository)
+    plan, said = commit_plan.load(ws.repository), ""
     head = working_log.catch_up(ws, always=True)
-    if plan and plan.path and head and any(change.after == plan.blob for change in head.changes):
-        if plan.partial:
-            staging.unstage(ws, [plan.path])
+    if plan and staging.finish(ws, plan, head):
         if plan.preamble and plan.preamble == (last := Rendering.load(ws)).preamble:
             last.save(ws, preamble="")
-    elif plan:
-        staging.withdraw(ws, plan)
-    staging.discard_plan(ws.repository)
+        if plan.moved and head and any(change.path == ws.settings.log_path for change in head.changes):
+            said = (
+                f"historian: committed decisions now live in {FOLDER}/, and this commit moved the earlier "
+                f"ones there. You still work in {ws.settings.log_path}.\n"
+            )
     if head:
         reconcile.raise_revert(ws, head)
     try:
@@ -183,15 +181,27 @@ def _post_commit(ws: Workspace, _: list[str]) -> str:
         if plan and plan.new:  # it was broken only after they were staged
             raise
         problem = str(error).rstrip(".")
-        return (
+        said += (
             f"historian: {problem}. Committed without its entries, which stay pending until it is mended.\n"
         )
-    return ""
+    return said
+
+
+def _pre_push(ws: Workspace, args: list[str]) -> str:
+    """Each line after the remote's name and address starts with a local ref that is being pushed."""
+    with suppress(FormatError):
+        read_edits(ws)
+    pushed = {line.partition(" ")[0] for line in args[2:]}
+    others = (s.entry for s in pending.everywhere(ws) if f"refs/heads/{s.owner.branch}" in pushed)
+    if not (entries := current([*pending.here(ws), *others])):
+        return ""
+    ids = pending.name_ids(entries)
+    return f"historian: still pending, so not in this push: {ids}. `historian commit` commits them.\n"
 
 
 def _post_checkout(ws: Workspace, args: list[str]) -> str:
     if args and not args[0].strip("0"):
-        from historian.wiring.clients import wire_worktree
+        from historian.wiring.clients import wire_worktree  # slow to load, and only a new work tree needs it
 
         wire_worktree(ws)
     # `rebase --apply` detaches HEAD before there is any other sign of it.
@@ -209,12 +219,13 @@ def _post_rewrite(ws: Workspace, args: list[str]) -> str:
     working_log.write(ws, rebase_done=True)
     if not (back := [entry for entry in pending.here(ws) if entry.key not in before]):
         return ""
-    return f"historian: pending again after this rebase, for the next commit or amend: {_ids(back)}.\n"
+    ids = pending.name_ids(back)
+    return f"historian: pending again after this rebase, for the next commit or amend: {ids}.\n"
 
 
 def _moved(ws: Workspace, _: list[str]) -> str:
     before = ws.settings.log_path
-    if (plan := staging.load_plan(ws.repository)) and plan.abandoned:
+    if (plan := commit_plan.load(ws.repository)) and plan.abandoned:
         staging.withdraw(ws, plan)
     working_log.catch_up(ws, always=True)
     working_log.choose_path(ws)
@@ -229,6 +240,7 @@ _HOOKS: dict[str, Callable[[Workspace, list[str]], str | None]] = {
     "commit-msg": _commit_msg,
     "commit-refused": _refused,
     "post-commit": _post_commit,
+    "pre-push": _pre_push,
     "post-checkout": _post_checkout,
     "post-merge": _moved,
     "post-rewrite": _post_rewrite,

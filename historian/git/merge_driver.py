@@ -10,7 +10,7 @@ from pathlib import Path
 from historian.agents.commit_drafter import current
 from historian.protocols.errors import FormatError
 from historian.protocols.log_format import render_log
-from historian.protocols.log_parser import parse_log
+from historian.protocols.log_parser import file_layout_ids, parse_log
 
 
 def merge(base: str, ours: str, theirs: str) -> str | None:
@@ -26,7 +26,7 @@ def merge(base: str, ours: str, theirs: str) -> str | None:
     entries = current(entry for entry in (*left.entries, *right.entries) if entry.revision not in removed)
     changed = dict.fromkeys(log.preamble for log in (left, right) if log.preamble != old.preamble)
     preamble = "\n\n".join(filter(None, changed)) if changed else old.preamble
-    return render_log(entries, preamble) if entries else ours
+    return render_log(entries, preamble, file_layout_ids(f"{ours}\n{theirs}")) if entries else ours
 
 
 def main(base: str, ours: str, theirs: str) -> int:

@@ -1,10 +1,14 @@
 """Which pending revisions belong here, and which of them go with the next commit."""
 
+from collections.abc import Iterable, Sequence
+
 from historian.agents.commit_drafter import current
 from historian.git import snapshots, stashes, worktree
 from historian.protocols.entry import Entry
 from historian.storage.ledger import Stored
 from historian.workspace import Workspace
+
+_MOST_NAMED = 5
 
 
 def here(ws: Workspace) -> list[Entry]:
@@ -29,8 +33,18 @@ def for_next_commit(ws: Workspace) -> list[Entry]:
     staged = {change.path for change in staged_changes(ws)}
     if not staged:
         return entries
-    doubted = in_doubt(ws, entries, staged)
-    return [entry for entry in going_with(ws, entries, staged) if entry not in doubted]
+    return without(going_with(ws, entries, staged), in_doubt(ws, entries, staged))
+
+
+def without(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entry]:
+    revisions = {entry.revision for entry in others}
+    return [entry for entry in entries if entry.revision not in revisions]
+
+
+def name_ids(entries: Sequence[Entry]) -> str:
+    """For a message of one line."""
+    more = f" and {len(entries) - _MOST_NAMED:,} more" if entries[_MOST_NAMED:] else ""
+    return ", ".join(entry.id for entry in entries[:_MOST_NAMED]) + more
 
 
 def committable(ws: Workspace) -> list[Entry]:
@@ -49,7 +63,7 @@ def going_with(ws: Workspace, entries: list[Entry], staged: set[str]) -> list[En
         return entries
     changed, stashed = worktree.changed_files(ws.repository), stashes.recent(ws.repository)
     waiting = [e for e in doubtful if worktree.touches(e.files, changed) or stashes.holding(e, stashed)]
-    return [entry for entry in entries if entry not in waiting]
+    return without(entries, waiting)
 
 
 def in_doubt(ws: Workspace, entries: list[Entry], staged: set[str]) -> list[Entry]:
@@ -100,6 +114,7 @@ def _rescue(ws: Workspace, committed: list[Stored]) -> None:
         doubtful = [
             s for s in doubtful if s.entry.key not in newest or newest[s.entry.key].order < s.entry.order
         ]
+    lost = {s.entry.revision for s in doubtful}
     with ws.ledger.transaction():
-        ws.ledger.set_state([s.entry.revision for s in doubtful], "pending")
-        ws.ledger.move([s.entry.revision for s in committed if s not in doubtful], "", "")
+        ws.ledger.set_state(lost, "pending")
+        ws.ledger.move({s.entry.revision for s in committed} - lost, "", "")

@@ -11,6 +11,7 @@ from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.git_commands import makes_commit, opens_pull_request
 from historian.protocols.pull_request_section import HEADING, MAX_SECTION
+from historian.protocols.redaction import redact_model
 from historian.repository import Repository
 from historian.workspace import Workspace
 
@@ -60,9 +61,10 @@ def _render(ws: Workspace, revisions: list[str], coming: Sequence[Entry], limit:
             undone.update(other.id for name in each.reverts for other in commits if other.id.startswith(name))
     held = snapshots.held(ws.repository, commits)
     entries = current([*(entry for _, entry in held), *coming])
-    standing = {entry.revision for each, entry in held if each.id not in undone}
-    reverted = [entry.key for entry in entries if entry.revision not in standing and entry not in coming]
-    return pull_request_section.render(entries, reverted, limit)
+    standing = [*coming, *(entry for each, entry in held if each.id not in undone)]
+    reverted = [entry.key for entry in pending.without(entries, standing)]
+    shown = [redact_model(entry) for entry in entries if not ws.ledger.is_erased(entry.key)]
+    return pull_request_section.render(shown, reverted, limit)
 
 
 def _base(repository: Repository, named: str, branch: str) -> str:

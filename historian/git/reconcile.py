@@ -38,12 +38,18 @@ def catch_up(ws: Workspace, rewritten: Sequence[str] = ()) -> Commit | None:
     with ledger.transaction():
         ledger.set_note(_tip_name(ws, branch), tip)
         ledger.set_note(f"branch:{tree}", branch)
+        ledger.set_note(f"authored:{tree}", str(head.authored) if head and head.changes else None)
     return head
+
+
+def authored_if_logged(ws: Workspace) -> str:
+    """The author's time of the last HEAD seen, which an amend keeps. Empty if that commit touches no log."""
+    return ws.ledger.note(f"authored:{ws.repository.worktree}") or ""
 
 
 def expect_revert(ws: Workspace) -> None:
     """Before a commit that ends `git revert --no-commit`, whose message may not say what it reverts."""
-    if reverted := worktree.read_text(ws.repository.git_dir / "REVERT_HEAD").strip():
+    if reverted := worktree.special_ref(ws.repository, "REVERT_HEAD"):
         ws.ledger.set_note(f"reverting:{ws.repository.worktree}", f"{ws.repository.head()} {reverted}")
     elif ws.ledger.note(name := f"reverting:{ws.repository.worktree}"):
         ws.ledger.set_note(name, None)
@@ -111,13 +117,16 @@ def _unsettle(ws: Workspace, lost: Held, gained: Held) -> Held:
     """Make pending again what no commit holds now, and return that."""
     owner = Owner(ws.repository.worktree, worktree.branch(ws.repository))
     gone, undone = {each.id for each, _ in lost}, []
+    holders: dict[str, Held] = {}
+    for each, entry in gained:
+        holders.setdefault(entry.key, []).append((each, entry))
     for each, entry in lost:
         stored = ws.ledger.get(entry.revision)
         if stored and stored.state != "pending" and stored.commit not in gone:
             continue  # dropped, or a copy of a commit that still stands
         if ws.ledger.is_erased(entry.key):
             continue
-        holder = next((c for c, e in gained if e.key == entry.key and e.order >= entry.order), None)
+        holder = next((c for c, e in holders.get(entry.key, []) if e.order >= entry.order), None)
         if not holder:
             ws.ledger.add(entry, owner)
             ws.ledger.move([entry.revision], owner.worktree, owner.branch)

@@ -1,7 +1,7 @@
 """The revisions that given commits brought in, in either layout."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,9 +12,11 @@ from historian.protocols.log_parser import parse_entry, split_log
 from historian.repository import Repository
 
 PATHSPEC = (*LOG_PATHS, SNAPSHOT_GLOB)
+MOST_MOVED = 1000  # versions of the log that a move to the folder layout takes along; a hook has seconds
 # The user's configuration must not change what `git log` and `git diff` print.
 RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff")
 _CHANGE = re.compile(r"(:+)([0-7 ]+?(?: [0-9a-f]{40,})+) [A-Z]+\0([^\0]*)\0")
+_KEY = re.compile(r"key: (\w+)")
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,})", re.M)
 
 
@@ -31,6 +33,7 @@ class Commit(NamedTuple):
     parents: tuple[str, ...]
     message: str
     changes: list[Change]
+    authored: int = 0
 
     @property
     def reverts(self) -> list[str]:
@@ -47,15 +50,23 @@ def parse_changes(raw: str) -> list[Change]:
 
 def commits(repository: Repository, *revisions: str) -> list[Commit]:
     """The commits of a `git log` range that touch a log, oldest first. Missing ones are passed over."""
-    options = ("--format=%x00%x01%H %P%n%B%x00", "-c", "--root", "--no-show-signature", "--encoding=UTF-8")
+    options = (
+        "--format=%x00%x01%H %at %P%n%B%x00",
+        "-c",
+        "--root",
+        "--no-show-signature",
+        "--encoding=UTF-8",
+    )
     walk = ("--full-history", "--topo-order", "--reverse", "--ignore-missing")
     output = repository.git("log", *RAW, *options, *walk, *revisions, "--", *PATHSPEC, check=False)
     found = []
     for record in output.split("\0\x01")[1:]:
         text, _, raw = record.partition("\0")
         ids, _, message = text.partition("\n")
-        id_, *parents = ids.split()
-        found.append(Commit(id_, tuple(parents), message, parse_changes(raw)))
+        id_, authored, *parents = ids.split(" ")
+        found.append(
+            Commit(id_, tuple(filter(None, parents)), message, parse_changes(raw), int(authored or 0))
+        )
     return found
 
 
@@ -68,15 +79,34 @@ def held(
     repository: Repository, among: list[Commit], keys: Collection[str] = ()
 ) -> list[tuple[Commit, Entry]]:
     """Each revision with the commit that brought it in. With `keys`, logs that name none are passed over."""
-    changes = [(each, change) for each in among for change in _own_changes(repository, each)]
+    changes = [(each, change) for each in among for change in own_changes(repository, each)]
     logs = _read(repository, [change for _, change in changes], keys)
     return [(each, entry) for each, change in changes for entry in _added(change, logs)]
 
 
-def _own_changes(repository: Repository, made: Commit) -> list[Change]:
+def log_versions(repository: Repository, revisions: Sequence[str]) -> list[str]:
+    """The blob of each version of the log that these commits or their ancestors hold, the newest first."""
+    if not revisions:
+        return []
+    walk = ("--format=", "-m", "--root", "--no-show-signature", "--full-history", f"-{MOST_MOVED}")
+    raw = repository.git("log", *RAW, *walk, *revisions, "--", *LOG_PATHS, check=False)
+    return list(dict.fromkeys(change.after for change in parse_changes(raw) if change.after))
+
+
+def without_moved(repository: Repository, changes: list[Change], parents: Sequence[str]) -> list[Change]:
+    """A commit that deletes the log moves its versions into the folder. Those files bring nothing new."""
+    if not any(change.path in LOG_PATHS and not change.after for change in changes):
+        return changes
+    moved = set(log_versions(repository, parents))
+    return [
+        change._replace(before=(change.after,)) if change.after in moved else change for change in changes
+    ]
+
+
+def own_changes(repository: Repository, made: Commit) -> list[Change]:
     """What a revert puts back is not new, though an amend may have added to it."""
     if not (made.reverts and made.changes):
-        return made.changes
+        return without_moved(repository, made.changes, made.parents)
     reverted = commits(repository, "--no-walk", *made.reverts)
     restored = [blob for each in reverted for change in each.changes for blob in change.before]
     return [change._replace(before=(*change.before, *restored)) for change in made.changes]
@@ -115,9 +145,14 @@ def blobs(repository: Repository, names: Iterable[str]) -> dict[str, str]:
 def _read(
     repository: Repository, changes: list[Change], keys: Collection[str] = ()
 ) -> dict[str, list[Entry]]:
-    names = (blob for change in changes if change.after for blob in (*change.before, change.after))
-    texts = blobs(repository, names).items()
-    return {name: readable_entries(text) for name, text in texts if not keys or any(k in text for k in keys)}
+    news = (change for change in changes if change.after and change.after not in change.before)
+    texts = blobs(repository, (blob for change in news for blob in (*change.before, change.after)))
+    wanted = set(keys)
+    return {
+        name: readable_entries(text)
+        for name, text in texts.items()
+        if not wanted or not wanted.isdisjoint(_KEY.findall(text))
+    }
 
 
 def _added(change: Change, logs: dict[str, list[Entry]]) -> list[Entry]:

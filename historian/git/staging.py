@@ -1,55 +1,26 @@
 """Puts a commit's entries in its index, and takes them out again if the commit is abandoned."""
 
-import os
 import re
-import time
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
+from functools import partial
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from historian.agents.commit_drafter import current
-from historian.git import pending, snapshots, worktree
-from historian.git.layouts import layout
-from historian.git.paths import PLAN, SNAPSHOT_GLOB
+from historian.git import commit_plan, layouts, pending, snapshots, worktree
+from historian.git.commit_command import CommitCommand
+from historian.git.commit_plan import Plan
+from historian.git.edits import is_foreign, without_markers
+from historian.git.paths import FOLDER, SNAPSHOT_GLOB
+from historian.git.snapshots import Change, Commit
 from historian.protocols.entry import Entry
-from historian.protocols.model import Model
+from historian.protocols.errors import HistorianError
+from historian.protocols.log_format import render_log
+from historian.protocols.log_parser import split_log
+from historian.protocols.redaction import redact, redact_model
 from historian.repository import Repository
 from historian.storage.files import write_atomically
 from historian.workspace import Workspace
-
-_UNWATCHED_SECONDS = 60
-
-
-class Plan(Model):
-    """What pre-commit did, for the hooks that follow it. It lasts for one commit."""
-
-    entries: tuple[Entry, ...]  # all that the commit holds
-    new: tuple[str, ...] = ()  # the keys of those that were pending
-    path: str = ""  # what was staged, if anything
-    blob: str = ""
-    before: str = ""  # what was staged there until then; empty if that was HEAD's
-    preamble: str = ""
-    partial: bool = False  # `git commit PATH` commits from an index of its own
-    process: int = 0
-    started: float = 0
-    message: str | None = None  # what the editor would have shown without the section
-    preview: str = ""
-
-    @property
-    def abandoned(self) -> bool:
-        if not self.process:
-            return time.time() - self.started > _UNWATCHED_SECONDS
-        try:
-            os.kill(self.process, 0)
-        except OSError:
-            return True
-        return False
-
-    def save(self, repository: Repository) -> None:
-        write_atomically(_plan_path(repository), self.model_dump_json().encode())
 
 
 class LeftOut(NamedTuple):
@@ -59,98 +30,172 @@ class LeftOut(NamedTuple):
     in_doubt: Sequence[Entry] = ()
 
 
-def load_plan(repository: Repository) -> Plan | None:
-    try:
-        return Plan.model_validate_json(_plan_path(repository).read_bytes())
-    except FileNotFoundError:
-        return None
-    except ValidationError:
-        discard_plan(repository)
-        return None
-
-
-def discard_plan(repository: Repository) -> None:
-    _plan_path(repository).unlink(missing_ok=True)
-
-
-def stage(
-    ws: Workspace,
-    entries: list[Entry],
-    preamble: str,
-    *,
-    alone: bool,
-    amend: bool,
-    fixup: bool,
-    allow_empty: bool,
-    process: int,
-) -> LeftOut:
-    """Stage those of the pending `entries` that go with this commit. `alone` is for `historian commit`."""
-    repository = ws.repository
-    squashed = _squashed(repository)
-    if not (entries or amend or squashed):
-        return LeftOut()
+def stage(ws: Workspace, entries: list[Entry], preamble: str, command: CommitCommand) -> LeftOut:
+    """Stage those of the pending `entries` that go with this commit."""
     changes = pending.staged_changes(ws)
     paths = {change.path for change in changes}
-    left = LeftOut(in_doubt=() if alone else pending.in_doubt(ws, entries, paths))
-    due = [entry for entry in pending.going_with(ws, entries, paths) if entry not in left.in_doubt]
-    if not (changes or amend or allow_empty or alone):
-        return left if not due or worktree.changed_files(repository) else left._replace(no_change=due)
-    logs = [change for change in changes if _is_log(change.path)]
-    present = snapshots.added(repository, logs) + (_brought_by(repository, "HEAD") if amend else [])
-    everything = current([*present, *squashed, *due])
-    if not everything:
-        return left
-    plan = Plan(
-        entries=tuple(everything),
-        new=tuple(entry.key for entry in due),
-        partial="next-index" in repository.env.get("GIT_INDEX_FILE", ""),
-        process=process,
-        started=time.time(),
-    )
-    if all(entry in present for entry in everything):
-        plan.save(repository)
-        return left
-    if fixup:  # folded into the commit before it, this log takes the place of that one's
-        kept = _brought_by(repository, "HEAD")
-        everything, present = current([*kept, *everything]), [*present, *kept]
-    snapshot = layout(ws.settings).snapshot(everything, present, preamble)
-    blob = repository.git("hash-object", "-w", "--stdin", input=snapshot.text.encode())
-    before = next((change.after for change in logs if change.path == snapshot.path), "")
-    staged = {"path": snapshot.path, "blob": blob, "before": before, "preamble": preamble}
-    plan.model_copy(update=staged).save(repository)
-    if snapshot.path != ws.settings.log_path:
-        write_atomically(repository.root / snapshot.path, snapshot.text.encode())
-    _put(repository, snapshot.path, blob)
+    left = LeftOut(in_doubt=() if command.alone else pending.in_doubt(ws, entries, paths))
+    due = pending.without(pending.going_with(ws, entries, paths), left.in_doubt)
+    if not (changes or command.amend or command.allow_empty or command.alone):
+        return left if not due or worktree.changed_files(ws.repository) else left._replace(no_change=due)
+    staged = [change for change in changes if _is_log(change.path)]
+    plan, files = _plan(ws, due, preamble, command, staged)
+    if plan.entries or plan.forgotten or files:
+        plan.save(ws.repository)
+        _apply(ws, files, command.process)
     return left
+
+
+def _plan(
+    ws: Workspace, due: list[Entry], preamble: str, command: CommitCommand, staged: list[Change]
+) -> tuple[Plan, layouts.Files]:
+    repository, log_path = ws.repository, ws.settings.log_path
+    committed = layouts.committed_log(repository, log_path)
+    in_folder = layouts.in_force(ws.settings, committed) == "folder"
+    amended = snapshots.commit(repository, "HEAD") if command.amend else None
+    changes, texts = _log_changes(repository, staged, amended)
+    # The working log is staged by `git add -f`, or without its marker. Its entries are in the ledger.
+    present = snapshots.added(repository, [c for c in changes if c.path != log_path or c not in staged])
+    if amended and any(change.path == log_path for change in staged):
+        present += _brought_by(repository, "HEAD")
+    elif _is_squashing(repository):
+        present += _squashed(repository)
+    held = current([*present, *due])
+    forgotten = [entry for entry in held if ws.ledger.is_erased(entry.key)]
+    entries = list(map(redact_model, pending.without(held, forgotten)))
+    cleaned = partial(_cleaned, ws)
+    contents = layouts.Contents(entries, preamble, changes, texts, cleaned)
+
+    files: layouts.Files = {}
+    moved = in_folder and committed is not None and not command.fixup
+    if moved:
+        files = layouts.moved_to_folder(
+            repository, log_path, amended.parents if amended else ["HEAD"], cleaned
+        )
+    if in_folder:
+        files |= layouts.in_folder(contents, log_path)
+    elif staged or entries != present:
+        # Folded into the commit before it, a fixup's log takes the place of that one's.
+        kept = _brought_by(repository, "HEAD") if command.fixup and entries else []
+        contents = contents._replace(entries=current([*kept, *entries]))
+        files = layouts.in_file(contents, log_path, _highest_ids(ws))
+    plan = Plan(
+        command=command,
+        entries=tuple(entries),
+        new=frozenset(entry.key for entry in due) | {e.key for e in held if e != redact_model(e)},
+        forgotten=tuple(Entry(id=entry.id, key=entry.key, title=entry.id) for entry in forgotten),
+        added=tuple(path for path, text in files.items() if text is not None),
+        removed=tuple(path for path, text in files.items() if text is None),
+        before={change.path: change.after for change in staged if change.path in files and change.after},
+        moved=moved,
+        preamble=preamble if due else "",
+        partial="next-index" in repository.env.get("GIT_INDEX_FILE", ""),
+    )
+    return plan, files
+
+
+def _log_changes(
+    repository: Repository, staged: list[Change], amended: Commit | None
+) -> tuple[list[Change], dict[str, str]]:
+    """What the commit does to logs, against the parents that it will have, and the texts of those logs."""
+    changes = {
+        change.path: change for change in (snapshots.own_changes(repository, amended) if amended else [])
+    }
+    for change in snapshots.without_moved(repository, staged, ["HEAD"]):
+        changes[change.path] = changes.get(change.path, change)._replace(after=change.after)
+    texts = snapshots.blobs(repository, (b for c in changes.values() for b in (*c.before, c.after) if b))
+    return [change for change in changes.values() if not is_foreign(texts.get(change.after, ""))], texts
+
+
+def _cleaned(ws: Workspace, text: str) -> str | None:
+    entries = snapshots.readable_entries(text)
+    preamble = split_log(without_markers(text))[0]
+    clean = [redact_model(entry) for entry in entries if not ws.ledger.is_erased(entry.key)]
+    if clean == entries and redact(text) == text == without_markers(text):
+        return text
+    return render_log(clean, redact(preamble)) or None
+
+
+def _highest_ids(ws: Workspace) -> list[str]:
+    """For a shallow clone, which sees only the last log."""
+    ws.history.refresh_pending()
+    return [f"{area}-{ws.history.highest_number(area):03}" for area in ws.history.areas()]
+
+
+def _apply(ws: Workspace, files: layouts.Files, process: int) -> None:
+    repository, log_path = ws.repository, ws.settings.log_path
+    if not files:
+        return
+    written = {path: text for path, text in files.items() if text is not None and path != log_path}
+    folder = repository.root / FOLDER
+    if written and (folder.is_symlink() or folder.is_file()):
+        commit_plan.discard(repository)
+        raise HistorianError(
+            f"{FOLDER} is not a folder, so the entries stay pending. "
+            "Rename it, or run `historian config layout file`."
+        )
+    commit_plan.keep_index(repository)
+    new_files = [repository.root / path for path in written if not (repository.root / path).exists()]
+    for path, text in written.items():
+        write_atomically(repository.root / path, text.encode())
+    if written:
+        repository.git("update-index", "--add", "-z", "--stdin", input=_list(written))
+    if removed := [path for path, text in files.items() if text is None]:
+        repository.git("update-index", "--force-remove", "-z", "--stdin", input=_list(removed))
+    if (log := files.get(log_path)) is not None:
+        _put(repository, log_path, repository.git("hash-object", "-w", "--stdin", input=log.encode()))
+    if process:
+        commit_plan.prepare_undo(repository, process, new_files)
+
+
+def finish(ws: Workspace, plan: Plan, head: Commit | None) -> bool:
+    """After a commit: tidy up, and say whether it was the planned one."""
+    if not (head and set(plan.added) <= {change.path for change in head.changes}):
+        withdraw(ws, plan)
+        return False
+    if plan.partial:
+        unstage(ws, plan.paths)
+    else:
+        _remove_untracked(ws.repository, plan.removed)
+    commit_plan.discard(ws.repository)
+    return True
+
+
+def still_staged(ws: Workspace, plan: Plan) -> list[str]:
+    changes = pending.staged_changes(ws) if plan.paths else []
+    ours = set(plan.paths)
+    return [c.path for c in changes if c.path in ours and c.after != plan.before.get(c.path)]
 
 
 def withdraw(ws: Workspace, plan: Plan) -> None:
     """Undo `stage` for a commit that was not made."""
-    repository = ws.repository
-    if plan.path:
-        if repository.git("rev-parse", "-q", "--verify", f":{plan.path}", check=False) != plan.blob:
-            _remove_untracked(repository, [plan.path])
-        elif plan.before:
-            _put(repository, plan.path, plan.before)
-        else:
-            unstage(ws, [plan.path])
-    discard_plan(repository)
+    staged = still_staged(ws, plan)
+    for path in plan.before.keys() & staged:
+        _put(ws.repository, path, plan.before[path])
+    unstage(ws, set(staged) - plan.before.keys())
+    _remove_untracked(ws.repository, plan.added)
+    commit_plan.discard(ws.repository)
 
 
 def unstage(ws: Workspace, paths: Iterable[str]) -> None:
     """Make the index agree with HEAD about these logs."""
-    ws.repository.git("reset", "-q", "--", *(names := sorted(paths)))
-    _remove_untracked(ws.repository, names)
+    if names := sorted(paths):
+        ws.repository.git("--literal-pathspecs", "reset", "-q", "--", *names)
+        _remove_untracked(ws.repository, names)
 
 
-def _remove_untracked(repository: Repository, paths: list[str]) -> None:
-    if files := [path for path in paths if fnmatchcase(path, SNAPSHOT_GLOB)]:
-        for path in set(files) - set(repository.git("ls-files", "--", *files).splitlines()):
+def _remove_untracked(repository: Repository, paths: Iterable[str]) -> None:
+    if files := {path for path in paths if fnmatchcase(path, SNAPSHOT_GLOB)}:
+        for path in files - set(repository.git("ls-files", "-z", "--", FOLDER).split("\0")):
             (repository.root / path).unlink(missing_ok=True)
 
 
 def _put(repository: Repository, path: str, blob: str) -> None:
     repository.git("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}")
+
+
+def _list(paths: Iterable[str]) -> bytes:
+    return "".join(f"{path}\0" for path in paths).encode()
 
 
 def _is_log(path: str) -> bool:
@@ -162,13 +207,13 @@ def _brought_by(repository: Repository, *names: str) -> list[Entry]:
     return [entry for _, entry in snapshots.held(repository, commits)]
 
 
+def _is_squashing(repository: Repository) -> bool:
+    return (repository.git_dir / "SQUASH_MSG").exists()
+
+
 def _squashed(repository: Repository) -> list[Entry]:
-    """The entries of every commit in a `merge --squash`, which itself keeps only the last one's."""
+    """The entries of every commit in a `merge --squash`. In the file layout it keeps only the last one's."""
     names = re.findall(
         r"^commit ([0-9a-f]{40,})$", worktree.read_text(repository.git_dir / "SQUASH_MSG"), re.M
     )
     return _brought_by(repository, *names) if names else []
-
-
-def _plan_path(repository: Repository) -> Path:
-    return worktree.scratch(repository) / PLAN

@@ -7,9 +7,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from historian.git import following, pending, reconcile, staging, worktree
-from historian.git.edits import Rendering, holds_foreign, is_foreign, is_marked, keep_link, marker, read_edits
-from historian.git.paths import FILTER, LOG_PATHS
+from historian.git import commit_plan, following, pending, reconcile, staging, worktree
+from historian.git.edits import (
+    Rendering,
+    empty_notice,
+    holds_foreign,
+    is_foreign,
+    is_marked,
+    keep_link,
+    marker,
+    read_edits,
+)
+from historian.git.paths import FILTER, FOLDER, LOG_PATHS
 from historian.git.snapshots import Commit, blobs
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import render_log
@@ -19,16 +28,16 @@ from historian.wiring import git_setup
 from historian.workspace import Workspace
 
 _HIDE_ATTEMPTS = 5
-_POSITION = ("HEAD", "logs/HEAD")  # one of them changes whenever HEAD moves
+_MOST_UNDONE = 5000  # deleted revisions that an undo in the editor can bring back
 
 
 def refresh(ws: Workspace) -> None:
     """Read edits back, then rewrite the log. It takes git's lock: call it only while the user waits."""
-    if not git_setup.is_installed(ws.repository):
+    if not (git_setup.is_installed(ws.repository) or git_setup.was_wanted(ws.repository)):
         return
     with worktree.exclusive(ws.repository):
         git_setup.mend(ws)
-        if (plan := staging.load_plan(ws.repository)) and plan.abandoned:
+        if (plan := commit_plan.load(ws.repository)) and plan.abandoned:
             staging.withdraw(outside_commit(ws), plan)
         catch_up(ws)
         write(ws)
@@ -47,9 +56,9 @@ def catch_up(ws: Workspace, rewritten: Sequence[str] = (), always: bool = False)
     with suppress(FormatError):  # `write` reports it, and git's doings must be recorded all the same
         read_edits(ws)
     name = f"position:{repository.worktree}"
-    position = worktree.stamp(*(repository.git_dir / part for part in _POSITION))
+    position = worktree.stamp(*worktree.head_files(repository))
     if rewritten or not worktree.is_rebasing(repository):
-        if always or position != ws.ledger.note(name) or not (repository.git_dir / "logs/HEAD").exists():
+        if always or position != ws.ledger.note(name):
             head = reconcile.catch_up(ws, rewritten)
             ws.ledger.set_note(name, position)
         following.follow_stashes(ws)
@@ -67,7 +76,7 @@ def write(ws: Workspace, rebase_done: bool = False) -> None:
         choose_path(ws)
         read_edits(ws)
     path, last, entries = repository.root / ws.settings.log_path, Rendering.load(ws), pending.here(ws)
-    body = render_log(entries, last.preamble)
+    body = render_log(entries, last.preamble) or empty_notice((repository.root / FOLDER).is_dir())
     token, stamp = f"{zlib.crc32(body.encode()):08x}", worktree.stamp(path)
     if (token, stamp) == (last.token, last.written) or stamp != last.read:
         return
@@ -76,9 +85,22 @@ def write(ws: Workspace, rebase_done: bool = False) -> None:
     os.utime(path, (past := time.time() - 2, past))
     keep_link(ws)
     stamp, revisions = worktree.stamp(path), {entry.revision: entry.key for entry in entries}
-    rendering = Rendering(token=token, revisions=revisions, preamble=last.preamble, read=stamp)
+    keys = set(revisions.values())
+    rendering = Rendering(
+        token=token,
+        revisions=revisions,
+        preamble=last.preamble,
+        deleted=last.deleted[-_MOST_UNDONE:],
+        typed={
+            name: copy
+            for name, copy in last.typed.items()
+            if (s := ws.ledger.get(name)) and s.entry.key in keys
+        },
+        tracked=bool(repository.git("ls-files", "--", ws.settings.log_path)),
+        read=stamp,
+    )
     rendering.save(ws)
-    if _hide(ws):
+    if not rendering.tracked or _hide(ws):
         rendering.save(ws, written=stamp)
 
 
@@ -125,12 +147,10 @@ def _taken(ws: Workspace, path: str) -> bool:
 def _hide(ws: Workspace) -> bool:
     """Have git note the new file as unchanged. False if that must be tried again later."""
     repository, path = ws.repository, ws.settings.log_path
-    if ws.settings.layout == "folder" and not repository.git("ls-files", "--", path):
-        return True  # untracked, so there is no need to take git's lock
     unchanged = f"filter.{FILTER}.clean=git cat-file blob :%f"
     for _ in range(_HIDE_ATTEMPTS):
         done = repository.run("-c", unchanged, "update-index", "--", path, check=False)
-        if b".lock" not in done.stderr:  # it also fails, harmlessly, while the log is not tracked yet
+        if b".lock" not in done.stderr:
             return not repository.env.get("GIT_INDEX_FILE", "").endswith(".lock")
         time.sleep(0.02)
     return False

@@ -3,13 +3,12 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from historian.git.paths import SCRATCH
+from historian.locate import SCRATCH
 from historian.repository import Repository
 from historian.storage.files import locked
 
 LOCK_SECONDS = 3
 _REPLAYING = ("rebase-merge", "rebase-apply", "sequencer")
-_CONCLUDING = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
 def scratch(repository: Repository) -> Path:
@@ -34,7 +33,24 @@ def is_replaying(repository: Repository) -> bool:
 
 def is_busy(repository: Repository) -> bool:
     """Whether the next commit belongs to a merge, rebase, cherry-pick or revert."""
-    return is_replaying(repository) or any((repository.git_dir / name).exists() for name in _CONCLUDING)
+    if is_replaying(repository) or (repository.git_dir / "MERGE_HEAD").exists():
+        return True
+    return any(special_ref(repository, name) for name in ("CHERRY_PICK_HEAD", "REVERT_HEAD"))
+
+
+def special_ref(repository: Repository, name: str) -> str:
+    """The commit of a ref such as REVERT_HEAD, which is no file in a reftable repository. Empty if unset."""
+    if (repository.common_dir / "reftable").exists():
+        return repository.git("rev-parse", "-q", "--verify", name, check=False)
+    return read_text(repository.git_dir / name).strip()
+
+
+def head_files(repository: Repository) -> list[Path]:
+    """At least one of these files changes whenever HEAD moves."""
+    own, common = repository.git_dir, repository.common_dir
+    if (common / "reftable").exists():
+        return [folder / "reftable/tables.list" for folder in (own, common)]
+    return [own / "HEAD", own / "logs/HEAD", common / "refs/heads" / repository.branch]
 
 
 def branch(repository: Repository) -> str:

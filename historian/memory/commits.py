@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from historian.git import snapshots
 from historian.memory import messages, walk
 from historian.memory.copies import Copy, from_chunk
 from historian.memory.index import AMONG, Index, among
+from historian.protocols.commit_section import HEADING
 from historian.protocols.entry import ID_PATTERN
 from historian.protocols.errors import FormatError
-from historian.protocols.log_parser import Chunk, split_log
+from historian.protocols.log_parser import Chunk, file_layout_ids, split_log
 from historian.protocols.model import shorten
 from historian.repository import GitError, Repository
 
@@ -88,10 +90,26 @@ def _add(
     off_head = set(new) - set(walk.between(repository, known, [head])) if new else set()
     for start in range(0, len(new), BATCH_COMMITS):
         commits = walk.read_commits(repository, new[start : start + BATCH_COMMITS], paths)
+        commits = _without_moved(repository, commits)
         times = {commit.id: commit.time for commit in commits}
         copies = list(_snapshot_copies(index, repository, commits))
         index.add_commits(times, copies, off_head)
         index.add_commits(times, messages.copies_in(index, commits, copies), off_head)
+
+
+def _without_moved(repository: Repository, commits: list[walk.Commit]) -> list[walk.Commit]:
+    """The commit that moves a project to the folder layout is not the source of the entries that it moves."""
+    # A commit that adds one file and lists it, as most do, has moved nothing.
+    doubtful = [c.id for c in commits if sum(not each.before for each in c.changes) > (HEADING in c.message)]
+    moved = {
+        (made.id, change.after)
+        for made in (snapshots.commits(repository, "--no-walk", *doubtful) if doubtful else [])
+        for change in snapshots.without_moved(repository, made.changes, made.parents)
+        if change.after in change.before
+    }
+    return [
+        c._replace(changes=[each for each in c.changes if (c.id, each.blob) not in moved]) for c in commits
+    ]
 
 
 def _snapshot_copies(index: Index, repository: Repository, commits: list[walk.Commit]) -> Iterator[Copy]:
@@ -112,6 +130,8 @@ def _snapshot_copies(index: Index, repository: Repository, commits: list[walk.Co
         text = next(blobs)
         if text is None:
             _report(index, "", f"its log is missing or over {walk.MAX_SNAPSHOT_BYTES >> 20} MB", commit_id)
+        if ids := file_layout_ids(text or ""):
+            index.count_ids((id_, True) for id_ in ids)
         chunks = _chunks(text or "")
         for name, chunk in chunks.items():
             if name not in inherited and (copy := _read(index, chunk, commit_id)):

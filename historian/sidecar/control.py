@@ -23,7 +23,7 @@ _THIS_FILE = Path(__file__)
 
 
 def build() -> str:
-    """Changes when this installation is upgraded or removed."""
+    """Changes when this installation is upgraded or removed, so that a running sidecar knows to leave."""
     try:
         return f"{__file__} {_THIS_FILE.stat().st_ctime_ns}"
     except OSError:

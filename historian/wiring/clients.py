@@ -87,6 +87,38 @@ def wire_worktree(workspace: Workspace) -> list[str]:
     return apply(workspace, clients, plan(workspace, clients)) if clients else []
 
 
+def unwired(workspace: Workspace) -> list[str]:
+    """Those of the clients that `init` chose whose files no longer call Historian."""
+    repository = workspace.repository
+    receipts = Receipts.load(repository.state_dir)
+    here = receipts.worktrees.get(repository.worktree, {})
+
+    def is_wired(client: str) -> bool:
+        with suppress(HistorianError):
+            return all(_is_wired(repository, part) for part in _parts(repository, [client], here))
+        return False
+
+    return [client for client in receipts.clients if not is_wired(client)]
+
+
+def restore_deleted(workspace: Workspace) -> list[str]:
+    """Write again the untracked files of this work tree that are gone. Returns their paths."""
+    repository = workspace.repository
+    receipts = Receipts.load(repository.state_dir)
+    here = receipts.worktrees.setdefault(repository.worktree, {})
+    gone = [
+        _merged(repository, part, None)
+        for part in _parts(repository, receipts.clients, here)
+        if repository.relative(part.path)
+        and not (repository.root / part.path).exists()
+        and not _is_tracked(repository, part.path)
+    ]
+    here.update({change.path: change.receipt for change in gone if change.receipt})
+    receipts.save(repository.state_dir)
+    _exclude(repository, receipts)
+    return [change.path for change in gone if _write(repository, change)]
+
+
 def unwire(workspace: Workspace, keep: Sequence[str] = ()) -> list[str]:
     """In every work tree, for every client but those in `keep`."""
     listing = workspace.repository.git("worktree", "list", "--porcelain").split("\n")

@@ -1,29 +1,19 @@
 """Wires git for Historian, undoes that, and says what is wrong with it."""
 
-import re
 import shutil
 from functools import partial
 from pathlib import Path
 
-from historian.git import pending, staging, working_log, worktree
+from historian.git import commit_plan, pending, staging, working_log, worktree
 from historian.git.edits import holds_foreign, read_edits
-from historian.git.paths import FOLDER, LOG_PATHS, SCRATCH, SNAPSHOT_GLOB
+from historian.git.paths import LOG_PATHS
+from historian.locate import SCRATCH
 from historian.protocols.errors import FormatError, HistorianError
 from historian.repository import Repository
-from historian.settings import git_key, save_setting
+from historian.settings import git_key
 from historian.wiring import git_hooks, git_setup
 from historian.wiring.problem import Problem
 from historian.workspace import Workspace
-
-_PULL_REQUEST = re.compile(
-    r"^Merge pull request #\d|^Merged PR \d|\(pull request #\d+\)|^See merge request ", re.M
-)
-_SQUASHED = re.compile(r"\A.*\(#\d+\)$", re.M)
-_USE_FOLDER = "historian config layout folder"
-_WHY_FOLDER = (
-    "History shows merged pull requests. A server runs no merge driver, so two that both hold decisions "
-    f"conflict; with a file for each commit under {FOLDER}/, they never do"
-)
 
 
 def is_installed(ws: Workspace) -> bool:
@@ -32,18 +22,16 @@ def is_installed(ws: Workspace) -> bool:
 
 def install(ws: Workspace) -> list[str]:
     """Returns what changed, a line each."""
-    first, before = not is_installed(ws), ws.settings.log_path
+    before = ws.settings.log_path
     if before not in LOG_PATHS:
         raise HistorianError(f"The setting log_path must be one of {', '.join(LOG_PATHS)}.")
     with worktree.exclusive(ws.repository):
-        changes = working_log.choose_path(ws) + _join_layout(ws)
+        changes = working_log.choose_path(ws)
         read_edits(ws)
         changes += git_setup.wire(ws)
     working_log.refresh(ws)
     if ws.settings.log_path != before:
         changes.append(f"Left your {before} as it is; decisions go to {ws.settings.log_path}")
-    if first and _wants_folder(ws):
-        changes.append(f"{_WHY_FOLDER}. To switch: `{_USE_FOLDER}`")
     return changes
 
 
@@ -54,7 +42,7 @@ def uninstall(ws: Workspace) -> list[str]:
         working_log.read_back(tree)
     for tree in trees:
         with worktree.exclusive(tree.repository):
-            if plan := staging.load_plan(tree.repository):
+            if plan := commit_plan.load(tree.repository):
                 staging.withdraw(tree, plan)
             working_log.hand_back(tree)
     changes = git_setup.unwire(ws)
@@ -69,7 +57,7 @@ def diagnose(ws: Workspace) -> list[Problem]:
     if not is_installed(ws):
         return [Problem("Git is not wired, so commits carry no decisions", "historian init", again)]
     found = []
-    if fault := git_hooks.fault(repository, git_hooks.configured_path(repository)):
+    if fault := git_hooks.fault(repository):
         found.append(fault)
     found += [f".git/{name} does not list {ws.settings.log_path}" for name in git_setup.wrong_blocks(ws)]
     found += [
@@ -77,10 +65,12 @@ def diagnose(ws: Workspace) -> list[Problem]:
     ]
     if holds_foreign(repository.root / ws.settings.log_path):
         found.append(f"{ws.settings.log_path} is now a file of another kind, so the log needs another path")
-    if (plan := staging.load_plan(repository)) and plan.path and plan.abandoned:
-        found.append(f"An abandoned commit left {plan.path} staged")
-    if "layout" not in ws.settings.model_fields_set and _has_folder(ws):
-        found.append(f"This project keeps its entries under {FOLDER}/, and this clone does not")
+    if (
+        (plan := commit_plan.load(repository))
+        and plan.abandoned
+        and (staged := staging.still_staged(ws, plan))
+    ):
+        found.append(f"An abandoned commit left {staged[0]} staged")
     return [Problem(text, "historian init", again) for text in found] + _log_problems(ws)
 
 
@@ -93,31 +83,7 @@ def _log_problems(ws: Workspace) -> list[Problem]:
     if stranded := pending.stranded(ws):
         ids = ", ".join(stored.entry.id for stored in stranded[:5])
         problems.append(Problem(f"The branch or work tree of {ids} is gone", "historian review", advice=True))
-    if _wants_folder(ws):
-        switch = partial(save_setting, ws.repository, "layout", "folder")
-        problems.append(Problem(_WHY_FOLDER, _USE_FOLDER, switch, advice=True))
     return problems
-
-
-def _join_layout(ws: Workspace) -> list[str]:
-    """The setting is each clone's own, so a clone that has made no choice follows the team."""
-    if "layout" in ws.settings.model_fields_set or not _has_folder(ws):
-        return []
-    save_setting(ws.repository, "layout", "folder")
-    ws.settings = ws.settings.model_copy(update={"layout": "folder"})
-    return [f"Set layout to folder, since this project keeps its entries under {FOLDER}/"]
-
-
-def _has_folder(ws: Workspace) -> bool:
-    return bool(ws.repository.git("ls-files", "--", SNAPSHOT_GLOB))
-
-
-def _wants_folder(ws: Workspace) -> bool:
-    if "layout" in ws.settings.model_fields_set:  # either choice stands
-        return False
-    options = ("-200", "-z", "--format=%B", "--no-show-signature")
-    messages = ws.repository.git("log", *options, check=False).split("\0")
-    return any(_PULL_REQUEST.search(text) or _SQUASHED.match(text) for text in messages)
 
 
 def _work_trees(ws: Workspace) -> list[Workspace]:

@@ -4,11 +4,13 @@ import re
 import sys
 from pathlib import Path
 
-from historian.git.paths import FILTER, SCRATCH, SNAPSHOT_GLOB, WIRED
+from historian.git.paths import FILTER, SNAPSHOT_GLOB, WIRED
 from historian.git.worktree import read_text, stamp
+from historian.locate import SCRATCH
 from historian.repository import Repository
 from historian.storage.files import locked, write_atomically
-from historian.wiring import git_hooks, git_scripts
+from historian.wiring import git_hooks, git_scripts, hooks_path
+from historian.wiring.receipts import Receipts
 from historian.workspace import Workspace
 
 _START, _END = "# Historian's log: start\n", "# Historian's log: end\n"
@@ -17,6 +19,11 @@ _BLOCK = re.compile(f"{_START}.*?{_END}", re.S)
 
 def is_installed(repository: Repository) -> bool:
     return _receipt(repository).exists()
+
+
+def was_wanted(repository: Repository) -> bool:
+    """`init` wires git with every agent, and `uninstall` unwires the agents first."""
+    return bool(Receipts.load(repository.state_dir).clients)
 
 
 def wire(ws: Workspace) -> list[str]:
@@ -38,8 +45,19 @@ def wire(ws: Workspace) -> list[str]:
 
 def mend(ws: Workspace) -> None:
     """Wire again if another tool has replaced the hooks, or the repository has moved."""
-    if _receipt(ws.repository).read_bytes() != _fingerprint(ws.repository):
+    if may_have_changed(ws.repository):
         wire(ws)
+
+
+def may_have_changed(repository: Repository) -> bool:
+    return not is_installed(repository) or _receipt(repository).read_bytes() != _fingerprint(repository)
+
+
+def watched(repository: Repository) -> list[Path]:
+    """The files on which the wiring depends."""
+    common, home = repository.common_dir, Path(repository.env.get("HOME", "/"))
+    files = [common / "config", common / "info/attributes", common / "info/exclude", home / ".gitconfig"]
+    return [*files, Path(git_scripts.__file__), *git_hooks.watched(repository)]
 
 
 def unwire(ws: Workspace) -> list[str]:
@@ -72,9 +90,9 @@ def wrong_settings(repository: Repository) -> dict[str, str]:
 
 
 def _blocks(ws: Workspace) -> dict[str, str]:
-    log = ws.settings.log_path
+    log, both = ws.settings.log_path, f"merge={FILTER} -text"
     lines = {
-        "info/attributes": f"/{log} filter={FILTER} merge={FILTER} -text\n/{SNAPSHOT_GLOB} -text\n",
+        "info/attributes": f"/{log} filter={FILTER} {both}\n/{SNAPSHOT_GLOB} {both}\n",
         "info/exclude": f"/{log}\n/{SNAPSHOT_GLOB}\n",
     }
     return {name: f"{_START}{text}{_END}" for name, text in lines.items()}
@@ -93,7 +111,5 @@ def _receipt(repository: Repository) -> Path:
 
 
 def _fingerprint(repository: Repository) -> bytes:
-    common, home = repository.common_dir, Path(repository.env.get("HOME", "/"))
-    files = [common / "config", common / "info/attributes", common / "info/exclude", home / ".gitconfig"]
-    stamps = stamp(*files, Path(git_scripts.__file__), *git_hooks.watched(repository))
-    return f"{common}\n{sys.executable}\n{stamps}\n".encode(errors="surrogateescape")
+    stamps = stamp(*watched(repository)) + hooks_path.state(repository)
+    return f"{repository.common_dir}\n{sys.executable}\n{stamps}\n".encode(errors="surrogateescape")

@@ -27,7 +27,12 @@ def repo(plain, server):
     return plain.wire(server)
 
 
-@pytest.fixture(params=["file", "folder"])
+@pytest.fixture
+def in_file(plain, server):
+    return plain.wire(server, "file")
+
+
+@pytest.fixture(params=["file", None], ids=["file", "folder"])
 def either(request, plain, server):
     """Each layout in turn, with one decision already committed."""
     plain.wire(server, request.param).decide("base")

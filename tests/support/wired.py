@@ -64,8 +64,8 @@ class HookServer:
 class Wired(Project):
     server = None
 
-    def wire(self, server=None, layout="file"):
-        if layout != "file":
+    def wire(self, server=None, layout=None):
+        if layout:
             self.git("config", "historian.layout", layout)
         if server:
             self.server, state = server, self.workspace().repository.state_dir
@@ -78,7 +78,7 @@ class Wired(Project):
         other.server = self.server
         return other
 
-    def clone(self, name, source=None, layout="file"):
+    def clone(self, name, source=None, layout=None):
         self.git("clone", "-q", str(source or self.root), str(self.root.parent / name))
         return self.at(self.root.parent / name).wire(self.server, layout)
 

@@ -1,0 +1,80 @@
+"""What kind of commit is being made. Git does not tell its hooks, so its own arguments are read."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from historian.repository import Repository
+
+PROCESS_VARIABLE = "HISTORIAN_GIT_PROCESS"  # the hook's parent
+DECISIONS_ONLY = "HISTORIAN_DECISIONS_ONLY"  # set by `historian commit`
+
+_MOST_WRAPPERS = 5  # hook managers that stand between git and our hook
+_SHORT_WITH_VALUE = re.compile(r"-[^-mFCctSuU]*[mFCctU]")
+_LONG_WITH_VALUE = (
+    *("--message", "--file", "--reuse-message", "--reedit-message", "--author", "--date", "--fixup"),
+    *("--squash", "--trailer", "--template", "--cleanup", "--pathspec-from-file"),
+)
+
+
+class CommitCommand(NamedTuple):
+    process: int = 0  # git's; 0 if it cannot be seen from here
+    alone: bool = False  # the entries and nothing else
+    amend: bool = False
+    fixup: bool = False
+    allow_empty: bool = False
+    allow_empty_message: bool = False
+
+
+def running(repository: Repository) -> CommitCommand:
+    alone = DECISIONS_ONLY in repository.env
+    process, arguments = _git_process(repository)
+    if not process:
+        return CommitCommand(alone=alone, amend=not alone and _keeps_author_date(repository))
+    return parse(arguments)._replace(process=process, alone=alone)
+
+
+def parse(arguments: list[str]) -> CommitCommand:
+    """`arguments` are those after `commit`. Git accepts the start of a long option for the whole."""
+    options, words = [], iter(arguments)
+    for word in words:
+        if word == "--":
+            break
+        options.append(word.partition("=")[0])
+        if _SHORT_WITH_VALUE.fullmatch(word) or _abbreviates(word, *_LONG_WITH_VALUE):
+            next(words, None)
+    amends = [option for option in options if _abbreviates(option, "--amend") or option.startswith("--no-am")]
+    return CommitCommand(
+        amend=bool(amends) and not amends[-1].startswith("--no-"),
+        fixup=any(_abbreviates(option, "--fixup", "--squash") for option in options),
+        allow_empty="--allow-empty" in options,
+        allow_empty_message=any(option.startswith("--allow-empty-") for option in options),
+    )
+
+
+def _abbreviates(word: str, *names: str) -> bool:
+    return len(word) > 2 and any(name.startswith(word) for name in names)
+
+
+def _git_process(repository: Repository) -> tuple[int, list[str]]:
+    import psutil  # only a commit needs it
+
+    with suppress(psutil.Error, KeyError, ValueError):
+        process: psutil.Process | None = psutil.Process(int(repository.env[PROCESS_VARIABLE]))
+        for _ in range(_MOST_WRAPPERS):
+            if not process:
+                break
+            program, *arguments = process.cmdline() or [""]
+            if Path(program).name == "git-commit":
+                return process.pid, arguments
+            if Path(program).name == "git" and "commit" in arguments:
+                return process.pid, arguments[arguments.index("commit") + 1 :]
+            process = process.parent()
+    return 0, []
+
+
+def _keeps_author_date(repository: Repository) -> bool:
+    """As an amend does. A wrong guess only lists an entry again, or leaves it pending."""
+    date = repository.git("log", "-1", "--no-show-signature", "--format=@%at ", check=False)
+    return bool(date) and repository.env.get("GIT_AUTHOR_DATE", "").startswith(date)

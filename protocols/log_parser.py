@@ -90,9 +90,9 @@ def split_log(text: str) -> tuple[str, list[Chunk]]:
 
 def _damaged_starts(text: str) -> list[int]:
     """Where entries with a damaged or deleted header begin. The entry above must not take their text."""
-    if Chunk(text, 0).untouched:
-        return []
     header = _ENTRY_START.match(text)
+    if header and Chunk(text, 0).untouched:
+        return []
     starts = [match.start() for match in _DAMAGED_START.finditer(text, header.end() if header else 0)]
     # A record block ends its entry, so the next one needs a header between them.
     ends = [match.end() for match in _CHAIN_LINE.finditer(text)]

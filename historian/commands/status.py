@@ -13,7 +13,7 @@ from historian.sidecar import control
 from historian.storage.faults import Faults
 from historian.storage.pauses import Pauses
 from historian.storage.spool import Spool
-from historian.wiring import git_hooks, git_setup, lost_wiring
+from historian.wiring import git_setup, lost_wiring
 from historian.wiring.receipts import Receipts
 from historian.workspace import Workspace
 
@@ -39,8 +39,7 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         fault = str(error)
     sidecar, entries = control.ping(state_dir), pending.here(workspace)
     clients, unwired = Receipts.load(state_dir).clients, lost_wiring.unwired_agents(workspace)
-    changed = clients and git_setup.may_have_changed(workspace.repository)
-    git_fault = git_hooks.fault(workspace.repository) if changed else ""
+    git_fault = clients and git_setup.is_lost(workspace.repository)
     return {
         "running": sidecar is not None,
         "pid": sidecar["pid"] if sidecar else None,

@@ -140,7 +140,8 @@ def _read_working_copy(ws: Workspace, text: str) -> None:
     latest = token == last.token  # an editor may save an older copy, which lacks whatever came after it
     preamble, entries = _parse(without_markers(text))
     # The text is searched too, since an entry whose record block was damaged has not been deleted.
-    keys, words = {entry.key for entry, _ in entries}, set(_TOKEN.findall(text))
+    words = {*_TOKEN.findall(text), *(entry.revision for entry, _ in entries)}
+    keys = {entry.key for entry, _ in entries}
     with ws.ledger.transaction():
         back = {n for n in last.deleted if (s := ws.ledger.get(n)) and s.entry.key in keys}
         _set_state(ws, back, "dropped", "pending")

@@ -45,11 +45,18 @@ def wire(ws: Workspace) -> list[str]:
 
 def mend(ws: Workspace) -> None:
     """Wire again if another tool has replaced the hooks, or the repository has moved."""
-    if may_have_changed(ws.repository):
+    if _may_have_changed(ws.repository):
         wire(ws)
 
 
-def may_have_changed(repository: Repository) -> bool:
+def is_lost(repository: Repository) -> bool:
+    """Whether git would commit without running our hooks."""
+    return not is_installed(repository) or (
+        _may_have_changed(repository) and bool(git_hooks.fault(repository))
+    )
+
+
+def _may_have_changed(repository: Repository) -> bool:
     return not is_installed(repository) or _receipt(repository).read_bytes() != _fingerprint(repository)
 
 

@@ -1,6 +1,15 @@
+import os
+
 import pytest
 
 from tests.support.wired import HookServer, Wired
+
+
+@pytest.fixture(autouse=True)
+def ref_format(private_home, monkeypatch):
+    """TEST_REF_FORMAT=reftable runs these tests on reftable repositories."""
+    if chosen := os.environ.get("TEST_REF_FORMAT"):
+        monkeypatch.setenv("GIT_DEFAULT_REF_FORMAT", chosen)
 
 
 @pytest.fixture(scope="session")

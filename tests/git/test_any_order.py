@@ -35,13 +35,15 @@ def is_ours(line):
 
 
 class Run:
-    def __init__(self, repo, twin, seed):
+    def __init__(self, repo, twin, seed, layout):
+        self.layout = layout
         self.repo, self.twin, self.random = repo, twin, random.Random(seed)
         self.reasons, self.count = {}, 0  # what each entry must say
 
     def step(self):
         weights = {self.record: 5, self.commit: 7, self.revise: 2, self.edit_log: 2, self.switch: 4}
         weights |= {self.change: 2, self.undo: 3, self.combine: 5, self.rewrite: 2, self.delete_branch: 1}
+        weights |= {self.merge_on_server: 4}
         self.random.choices(list(weights), list(weights.values()))[0]()
 
     def pick(self, options):
@@ -158,6 +160,28 @@ class Run:
             self.git("add", "-A")
             self.git("commit", "--no-edit")
 
+    def merge_on_server(self):
+        """A merge button: a bare repository with no hook and no driver merges or squashes another branch."""
+        self.put_work_away()
+        self.git(
+            "push", "--force", "../hub.git", "HEAD:refs/heads/base", f"{self.pick(BRANCHES)}:refs/heads/topic"
+        )
+        hubs = [Wired(each.root.parent / "hub.git") for each in (self.repo, self.twin)]
+        ours, plain = (
+            hub.run("git", "merge-tree", "--write-tree", "base", "topic", check=False) for hub in hubs
+        )
+        assert self.layout == "file" or ours.returncode == plain.returncode, ours.stdout
+        if ours.returncode or plain.returncode:
+            return
+        parents, subject = self.pick([["-p", "base"], ["-p", "base", "-p", "topic"]]), self.word()
+        for hub, merged in zip(hubs, (ours, plain), strict=True):
+            hub.git(
+                "update-ref",
+                "refs/heads/base",
+                hub.git("commit-tree", merged.stdout.strip(), *parents, "-m", subject),
+            )
+        self.git("pull", "--ff-only", "../hub.git", "base")
+
     def rewrite(self):
         self.put_work_away()
         editor = f"sed -i '{self.pick(TODO_EDITS)}'"
@@ -172,7 +196,7 @@ class Run:
     def finish(self):
         """Resolve conflicts in the code and go on, or give up."""
         for attempt in range(20):
-            found = [name for mark, name in UNDER_WAY.items() if (self.twin.root / ".git" / mark).exists()]
+            found = [name for mark, name in UNDER_WAY.items() if self.is_under_way(mark)]
             conflicts = self.repo.git("diff", "-z", "--name-only", "--diff-filter=U").split("\0")[:-1]
             assert not any(map(is_ours, conflicts))
             for path in conflicts:
@@ -185,6 +209,10 @@ class Run:
                 print("record", entry.title)
             self.git(found[0], "--abort" if attempt > 5 or self.random.random() < 0.3 else "--continue")
 
+    def is_under_way(self, mark):
+        as_ref = self.twin.git("rev-parse", "-q", "--verify", mark, check=False)
+        return bool(as_ref) or (self.twin.root / ".git" / mark).exists()
+
     def check(self):
         repo, ws = self.repo, self.repo.workspace()
         assert repo.status() == self.twin.status()
@@ -195,7 +223,9 @@ class Run:
         ws.history.refresh()
         listed = [(record.entry.key, record.entry.why) for record in ws.history.records()]
         assert sorted(listed) == sorted(self.reasons.items())
-        assert all("pending again" in text or "no other change" in text for text in repo.server.said)
+        assert all(
+            re.search("pending again|no other change|still pending", text) for text in repo.server.said
+        )
         repo.server.said.clear()
         if self.random.random() < 0.3:
             print("refresh")
@@ -208,8 +238,10 @@ class Run:
 @pytest.mark.parametrize("layout", ["file", "folder"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_order_of_commands_loses_an_entry_or_changes_git(server, tmp_path, layout, seed):
-    repo, twin = (Wired.create(tmp_path / name, first_commit=False) for name in ("project", "twin"))
-    run = Run(repo.wire(server, layout), twin, f"{layout}{seed}")
+    repo, twin = (Wired.create(tmp_path / name / "work", first_commit=False) for name in ("project", "twin"))
+    for each in (repo, twin):
+        each.git("init", "-q", "--bare", "../hub.git")
+    run = Run(repo.wire(server, "file" if layout == "file" else None), twin, f"{layout}{seed}", layout)
     run.record()  # every branch starts with a log; test_moving.py has the case of one that does not
     run.git("add", "-A")
     run.git("commit", "-m", "Start")

@@ -1,8 +1,10 @@
+import shlex
 import shutil
 
 import pytest
 
-from historian.git import pending
+from historian.git import commit_command, pending
+from historian.protocols.entry import Entry
 from historian.wiring import git as wiring
 from tests.support.wired import Wired
 
@@ -89,13 +91,30 @@ def test_an_empty_or_untouched_message_still_aborts(either, options):
     either.check(["base"], ["tokens"], ["A  a.py"])
 
 
-def test_a_failed_editor_leaves_the_log_staged_only_until_the_next_hook(either):
+@pytest.mark.parametrize("options", [[], ["-a"], ["a.py"], ["--amend"]])
+@pytest.mark.parametrize("failing", ["core.editor=false", "gpg.program=false", "hook.lint.command=false"])
+def test_a_commit_that_git_gives_up_leaves_nothing_staged(either, failing, options):
+    if failing.startswith("hook") and either.git_version() < (2, 54):
+        pytest.skip("this git runs no hooks from its configuration")
     either.record("tokens")
     either.stage("a.py")
-    assert either.run("git", "commit", env=either.editor("false"), check=False).returncode
-    assert "abandoned commit" in wiring.diagnose(either.workspace())[0].description
-    either.refresh()
+    how = {"core": [], "gpg": ["-Sm", "Change"], "hook": ["-m", "Change"]}[failing.partition(".")[0]]
+    event = ["-c", "hook.lint.event=pre-commit"] if failing.startswith("hook") else []
+    assert either.run("git", "-c", failing, *event, "commit", *how, *options, check=False).returncode
+    either.wait_for(lambda: not any("decisions" in line.lower() for line in either.status()))
+    assert wiring.diagnose(either.workspace()) == []
     either.check(["base"], ["tokens"], ["A  a.py"])
+    either.git("commit", "--no-verify", "-em", "Quick", env=either.editor("true"))
+    assert either.message() == "Quick"
+    either.check(["base"], ["tokens"])
+
+
+def test_what_is_staged_while_the_editor_is_open_stays_staged_when_it_fails(repo):
+    repo.record("tokens")
+    repo.stage("a.py")
+    repo.run("git", "commit", env=repo.editor("echo b >b.py; git add b.py; false"), check=False)
+    repo.wait_for(lambda: repo.status() == ["A  a.py", "A  b.py"])
+    assert repo.pending() == ["tokens"]
 
 
 def test_a_dropped_entry_is_not_carried_by_a_retry(either):
@@ -117,25 +136,28 @@ def test_nothing_to_commit_stays_nothing_to_commit_and_names_the_way(either, ser
     either.check(["base", "tokens"])
 
 
-def test_a_log_added_by_force_is_committed_without_its_marker(repo):
-    repo.record("tokens")
-    repo.git("add", "-f", "DECISIONS.md")
-    repo.git("commit", "-m", "Decide")
-    assert repo.git("show", "HEAD:DECISIONS.md").startswith("====") and repo.listed() == ["tokens"]
-    repo.check(["tokens"])
+def test_a_log_added_by_force_is_committed_as_any_other(plain, server):
+    for layout, path in (("folder", ".decisions/"), ("file", "DECISIONS.md")):
+        plain.wire(server, layout).record(layout)
+        plain.git("add", "-f", "DECISIONS.md")
+        plain.git("commit", "-m", "Decide")
+        (committed,) = plain.git("show", "--format=", "--name-only").splitlines()
+        assert committed.startswith(path) and plain.git("show", f"HEAD:{committed}").startswith("====")
+        assert plain.listed() == [layout]
+    plain.check(["folder", "file"])
 
 
 @pytest.mark.parametrize(
     "command",
     ["fix", "commit --amend -C HEAD", "commit --amend -qa -F README.md", "commit --amend -m New first.py"],
 )
-def test_other_forms_of_amend(repo, command):
-    repo.git("config", "alias.fix", "commit --amend --no-edit")
-    repo.decide("first")
-    repo.record("second")
-    repo.git(*command.split())
-    assert repo.carried() == repo.listed() == ["first", "second"]
-    repo.check(["first", "second"])
+def test_other_forms_of_amend(either, command):
+    either.git("config", "alias.fix", "commit --amend --no-edit")
+    either.decide("first")
+    either.record("second")
+    either.git(*command.split())
+    assert either.carried() == either.listed() == ["first", "second"]
+    either.check(["base", "first", "second"])
 
 
 def test_a_commit_from_a_subfolder(either):
@@ -169,17 +191,66 @@ def test_amend_keeps_the_commits_entries(either, options, more):
     )
 
 
-def test_amend_with_a_correction_replaces_the_item(repo):
-    repo.store(repo.decide("first").revise("user", why="The rate limit"))
-    repo.git("commit", "--amend", "--no-edit")
-    assert "The rate limit" in repo.message() and "Because" not in repo.message()
-    repo.check(["first"])
+def test_amend_with_a_correction_replaces_the_item(either):
+    either.store(either.decide("first").revise("user", why="The rate limit"))
+    either.git("commit", "--amend", "--no-edit")
+    assert "The rate limit" in either.message() and "Because" not in either.message()
+    assert "Because of first" not in either.git("show")
+    either.check(["base", "first"])
 
 
 def test_a_message_that_mentions_amend_is_no_amend(repo):
     repo.decide("first")
     repo.decide("second", "-m", "--amend", "-m", "use --amend less")
-    assert repo.carried() == ["second"]
+    assert repo.carried() == repo.listed() == ["second"]
+
+
+@pytest.mark.parametrize(
+    ("line", "amend"),
+    [
+        ("--amend", True),
+        ("-qa --amen -m New", True),
+        ("-m=x --amend", True),
+        ("-Skey --amend", True),
+        ("-am --amend", False),
+        ("--mess --amend", False),
+        ("--trailer --amend", False),
+        ("--amend --no-amend", False),
+        ("-m x -- --amend", False),
+        ("'-mstop using --amend'", False),
+    ],
+)
+def test_an_amend_is_read_from_the_arguments(line, amend):
+    assert commit_command.parse(shlex.split(line)).amend == amend
+
+
+@pytest.mark.parametrize("options", [["--no-edit"], ["-m", "New"], ["--no-edit", "--reset-author"], []])
+@pytest.mark.parametrize("others", [[], ["kept"]])
+def test_forget_then_amend_takes_the_entry_out_of_the_commit(either, options, others):
+    for title in others:
+        either.record(title)
+    entry = either.record("private")
+    either.stage("a.py")
+    either.git("commit", "-m", "Change")
+    assert "--amend" in either.historian("forget", entry.id).stdout
+    either.git("commit", "--amend", *options, env=either.editor("true"))
+    assert "private" not in either.git("log", "-p") and entry.id not in either.message()
+    assert ("Decisions:" in either.message()) == bool(others)
+    either.check(["base", *others])
+    assert "private" not in "".join(path.read_text() for path in either.root.glob(".decisions/*"))
+
+
+def test_a_long_section_is_cut_and_says_how_many_more_there_are(either):
+    ws = either.workspace()
+    for number in range(60):
+        ws.ledger.add(Entry(id=f"DB-{number + 1:03}", title=f"Choice {number}", why="Because"), ws.owner())
+    either.stage("a.py")
+    either.git("commit", "-m", "Change")
+    assert (len(either.listed()), len(either.carried())) == (20, 60) and "and 40 more" in either.message()
+    either.record("late")
+    either.git("commit", "--amend", "--no-edit")
+    assert either.message().count(" more ") == 1 and "and 41 more" in either.message()
+    assert len(either.entries()) == 62
 
 
 @pytest.mark.parametrize("options", [[], ["--amend"]])

@@ -1,5 +1,6 @@
-"""The real husky, lefthook, pre-commit and commitlint, from the npm prefix TEST_TOOLS or from PATH."""
+"""The real husky, lefthook, pre-commit, git-lfs and commitlint, from the npm prefix TEST_TOOLS or PATH."""
 
+import itertools
 import os
 import shutil
 import sys
@@ -10,7 +11,7 @@ import pytest
 from historian.wiring import git as wiring
 
 # Passes only if the log is not staged yet, as a Markdown linter would, and unless told to refuse.
-LINT = "test ! -e .git/refuse && ! git diff --cached --name-only | grep -q DECISIONS"
+LINT = "test ! -e .git/refuse && ! git diff --cached --name-only | grep -qi decisions"
 MANAGERS = {
     "husky": ({".husky/pre-commit": "sh lint.sh\n"}, []),
     "lefthook": (
@@ -86,6 +87,95 @@ def test_a_manager_installed_between_the_record_and_the_commit_loses_nothing(rep
     repo.git("commit", "-m", "Change")
     repo.decide("other")
     repo.check(["other", "tokens"])
+
+
+REMOVALS = {
+    "husky": "git config --unset-all core.hooksPath; rm -rf .husky",
+    "lefthook": "lefthook uninstall; rm lefthook.yml",
+    "pre-commit": "pre-commit uninstall; rm .pre-commit-config.yaml",
+    "a folder": "git config --unset-all core.hooksPath; rm -rf .githooks",
+}
+
+
+def set_up(repo, manager):
+    if manager == "a folder":
+        repo.hook(".githooks/pre-commit", "sh lint.sh")
+        repo.git("config", "core.hooksPath", ".githooks")
+        return
+    need(manager)
+    files, arguments = MANAGERS[manager]
+    for path, text in files.items():
+        repo.write(path, text)
+    repo.git("add", *files)
+    repo.run(manager, *arguments)
+
+
+def runs_of_the_check(repo, title):
+    repo.write(".git/linted", "")
+    repo.git("add", "-A")
+    repo.decide(title)
+    assert repo.listed() == [title]
+    return repo.read(".git/linted").count("ran")
+
+
+@pytest.mark.parametrize("commit_between", [False, True])
+@pytest.mark.parametrize(("old", "new"), list(itertools.permutations(REMOVALS, 2)))
+def test_swapping_managers_switches_no_check_off_and_leaves_none_behind(
+    plain, server, old, new, commit_between
+):
+    plain.commit("Lint", {"lint.sh": "echo ran >> .git/linted"})
+    set_up(plain, old)
+    assert runs_of_the_check(plain.wire(server), "old") == 1
+    plain.run("sh", "-c", REMOVALS[old])
+    if commit_between:
+        assert runs_of_the_check(plain, "between") == 0
+    set_up(plain, new)
+    assert runs_of_the_check(plain, "new") == 1 and wiring.diagnose(plain.workspace()) == []
+
+
+@pytest.mark.parametrize("unset_first", [True, False])
+def test_a_hook_installed_where_git_was_pointed_by_historian_keeps_running(plain, server, unset_first):
+    plain.commit("Lint", {"lint.sh": "echo ran >> .git/linted"})
+    plain.hook(".githooks/post-merge", "true")
+    plain.git("config", "core.hooksPath", ".githooks")
+    plain.wire(server)
+    if unset_first:
+        plain.git("config", "--unset", "core.hooksPath")
+    plain.hook(f"{plain.git('rev-parse', '--git-path', 'hooks')}/pre-commit", "sh lint.sh")
+    assert runs_of_the_check(plain, "first") == runs_of_the_check(plain, "second") == 1
+    wiring.uninstall(plain.workspace())
+    plain.commit("Without", {"a": "a"})
+    assert plain.read(".git/linted") == "ran\n" * 2
+
+
+@pytest.mark.parametrize("order", ["lfs, historian, lfs", "historian, lfs, lfs"])
+@pytest.mark.parametrize("hooks_path", [False, True])
+def test_git_lfs_installs_and_uploads_in_any_order(plain, server, order, hooks_path):
+    need("git-lfs")
+    if hooks_path:
+        plain.git("config", "core.hooksPath", ".githooks")
+    for step in order.split(", "):
+        plain.wire(server) if step == "historian" else plain.git("lfs", "install")
+        plain.refresh()
+    plain.git("lfs", "track", "*.bin")
+    plain.git("add", "-A")
+    plain.stage("big.bin")
+    plain.decide("tokens")
+    assert plain.shown() == [] and wiring.diagnose(plain.workspace()) == []
+    plain.record("late")
+    plain.git("init", "-q", "--bare", "../hub.git")
+    plain.git("remote", "add", "origin", f"file://{plain.root.parent}/hub.git")
+    assert "AUTH-002" in plain.run("git", "push", "origin", "main").stderr and server.said.pop()
+    assert any(path.is_file() for path in (plain.root.parent / "hub.git/lfs/objects").rglob("*"))
+
+
+def test_pre_commit_can_be_installed_for_pushes(repo):
+    need("pre-commit")
+    config = MANAGERS["pre-commit"][0][".pre-commit-config.yaml"] + "default_stages: [pre-push]\n"
+    repo.commit("Lint", {".pre-commit-config.yaml": config, "lint.sh": "echo ran >> .git/linted"})
+    repo.run("pre-commit", "install", "-t", "pre-push")
+    repo.git("push", ".", "main:other")
+    assert repo.read(".git/linted") == "ran\n"
 
 
 def test_pre_commit_keeps_running_a_hook_older_than_both(plain, server):

@@ -4,7 +4,6 @@ import pytest
 
 from historian.git import pending
 from historian.protocols.entry import Entry
-from historian.wiring import git as wiring
 from tests.support.wired import Wired
 
 
@@ -264,7 +263,7 @@ def test_clones_that_picked_the_same_id_merge(repo):
     assert sorted(entry["title"] for entry in clone.entries()) == ["ours", "theirs"]
 
 
-@pytest.mark.parametrize(("layout", "conflicts"), [("file", True), ("folder", False)])
+@pytest.mark.parametrize(("layout", "conflicts"), [("file", True), (None, False)])
 def test_a_server_with_no_driver_merges_and_squashes_the_folder_layout(plain, server, layout, conflicts):
     hub = Wired(plain.root.parent / "hub.git")
     plain.git("clone", "-q", "--bare", ".", str(hub.root))
@@ -288,25 +287,6 @@ def test_a_server_with_no_driver_merges_and_squashes_the_folder_layout(plain, se
         clone.git("push", "origin", ":b")
         assert pending.stranded(clone.workspace()) == []
         clone.check(["a1", "a2", "b1", "b2"])
-
-
-def test_the_layout_can_change_in_the_middle_of_a_history(repo):
-    repo.decide("first")
-    repo.git("config", "historian.layout", "folder")
-    repo.decide("second")
-    assert repo.git("show", "--format=", "--name-only").startswith(".decisions/")
-    repo.check(["first", "second"])
-    assert len(repo.entries()) == 2
-
-
-def test_a_clone_joins_a_team_that_uses_the_folder_layout(repo):
-    early = repo.clone("early")
-    repo.git("config", "historian.layout", "folder")
-    repo.decide("first")
-    early.git("pull")
-    (problem,) = wiring.diagnose(early.workspace())
-    problem.fix()
-    assert [each.workspace().settings.layout for each in (early, repo.clone("late"))] == ["folder"] * 2
 
 
 def test_each_work_tree_has_its_own_log(either):

@@ -35,14 +35,14 @@ def test_install_twice_changes_nothing_and_uninstall_restores_everything(plain, 
     assert plain.wire(server).shown() == ["tokens"]
 
 
-def test_uninstall_keeps_an_unread_edit_and_restores_every_work_tree(repo):
-    repo.decide("base")
-    repo.git("worktree", "add", "../linked")
-    linked = repo.at(repo.root.parent / "linked")
+def test_uninstall_keeps_an_unread_edit_and_restores_every_work_tree(in_file):
+    in_file.decide("base")
+    in_file.git("worktree", "add", "../linked")
+    linked = in_file.at(in_file.root.parent / "linked")
     linked.record("tokens")
     linked.log.write_text(linked.log.read_text().replace("tokens", "cookies"))
-    wiring.uninstall(repo.workspace())
-    assert repo.status() == linked.status() == [] and linked.shown() == ["base"]
+    wiring.uninstall(in_file.workspace())
+    assert in_file.status() == linked.status() == [] and linked.shown() == ["base"]
     assert linked.pending() == ["cookies"]
 
 
@@ -75,6 +75,39 @@ def test_earlier_hooks_get_their_input_and_a_linked_one_still_runs(plain, server
     assert plain.read(".git/reference-transaction.log").endswith(
         f"committed\n{'0' * 40} {new} refs/tags/v1\n"
     )
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "#!/usr/bin/env bash\nset -euo pipefail\n[[ -e .git/allow ]]\n",
+        "#!/bin/sh -eu\nexec test -e .git/allow\n",
+        "test -e .git/allow\n",
+        f"#!{sys.executable}\nimport os, sys\nsys.exit(not os.path.exists('.git/allow'))\n",
+    ],
+    ids=["bash", "sh with options", "no first line", "python"],
+)
+def test_a_hook_in_any_language_still_runs_and_is_put_back_as_it_was(plain, server, script):
+    plain.write(".git/hooks/pre-commit", script)
+    (plain.root / ".git/hooks/pre-commit").chmod(0o750)
+    before = files_under(plain.root / ".git/hooks")
+    plain.wire(server).record("tokens")
+    assert fails_to_commit(plain)
+    plain.write(".git/allow", "")
+    assert not fails_to_commit(plain) and plain.listed() == ["tokens"]
+    wiring.uninstall(plain.workspace())
+    assert files_under(plain.root / ".git/hooks") == before
+
+
+def test_a_hooks_folder_that_links_to_tracked_files_is_not_written_to(plain, server):
+    plain.hook("hooks/pre-commit", "test ! -e .git/refuse")
+    plain.git("add", "hooks")
+    shutil.rmtree(plain.root / ".git/hooks")
+    (plain.root / ".git/hooks").symlink_to("../hooks")
+    plain.wire(server).decide("tokens")
+    plain.check(["tokens"])
+    plain.write(".git/refuse", "")
+    assert fails_to_commit(plain)
 
 
 def test_a_shared_hooks_path_is_never_written_and_all_its_hooks_run(plain, server, private_home):
@@ -137,15 +170,6 @@ def test_lines_added_to_a_hook_of_ours_are_kept(repo, place):
     assert fails_to_commit(repo) and "historian" not in repo.read(".git/hooks/pre-commit")
 
 
-@pytest.mark.parametrize("subject", ["Merge pull request #7 from dev/feature", "Add tokens (#7)"])
-def test_merged_pull_requests_bring_the_offer_of_the_folder_layout(plain, server, subject):
-    plain.commit(subject, {"a": "a"})
-    assert "layout folder" in plain.wire(server).installed[-1]
-    (offer,) = wiring.diagnose(plain.workspace())
-    offer.fix()
-    assert offer.advice and wiring.diagnose(plain.workspace()) == []
-
-
 @pytest.mark.parametrize("tracked", [True, False])
 def test_a_file_of_another_kind_is_left_alone(plain, server, tracked):
     (plain.root / "DECISIONS.md").write_bytes(FOREIGN)
@@ -156,7 +180,7 @@ def test_a_file_of_another_kind_is_left_alone(plain, server, tracked):
     plain.decide("tokens")
     assert (plain.root / "DECISIONS.md").read_bytes() == FOREIGN
     assert plain.status() == ([] if tracked else ["?? DECISIONS.md"])
-    assert "tokens" in plain.git("show", "HEAD:DECISIONS.historian.md")
+    assert plain.carried() == ["tokens"]
 
 
 def test_real_decision_files_are_left_alone(repo, shared):
@@ -188,7 +212,7 @@ def test_git_works_after_the_environment_is_deleted(plain, server, tmp_path, mon
     python.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(python))
     plain.hook(".git/hooks/pre-commit", "test ! -e .git/refuse")
-    plain.wire(server).decide("base")
+    plain.wire(server, "file").decide("base")
     for branch in (["-c", "side"], ["main"]):
         plain.git("switch", *branch)
         plain.decide(branch[-1])

@@ -48,14 +48,13 @@ def test_an_edit_just_before_the_commit_is_committed(either, options):
     either.check(["base", "cookies"])
 
 
-def test_an_edit_survives_git_replacing_the_file(repo):
-    repo.decide("base")
-    repo.decide("undone")
-    repo.record("tokens")
-    edit(repo, "tokens", "session cookies")
-    repo.git("add", "-A")
-    repo.git("reset", "--hard", "HEAD~")
-    repo.check(["base"], ["undone", "session cookies"])
+def test_an_edit_survives_git_replacing_the_file(either):
+    either.decide("undone")
+    either.record("tokens")
+    edit(either, "tokens", "session cookies")
+    either.git("add", "-A")
+    either.git("reset", "--hard", "HEAD~")
+    either.check(["base"], ["undone", "session cookies"])
 
 
 @pytest.mark.parametrize("keep_marker", [True, False])
@@ -100,12 +99,121 @@ def test_saving_an_older_copy_drops_nothing_and_its_edit_wins(repo):
     repo.check([], ["cookies", "newer"])
 
 
-@pytest.mark.parametrize("spoil", [lambda path: path.unlink(), lambda path: path.write_text("")])
-def test_a_missing_or_blank_file_is_written_again(either, spoil):
+def test_a_missing_file_is_written_again(either):
     either.record("tokens")
-    spoil(either.log)
+    either.log.unlink()
     either.refresh()
     either.check(["base"], ["tokens"])
+
+
+@pytest.mark.parametrize("blank", ["", "\n\n", "\ufeff\r\n"])
+@pytest.mark.parametrize("options", [[], ["-a"]])
+def test_emptying_the_log_drops_its_entries_and_restore_brings_them_back(either, blank, options):
+    entry = either.record("private")
+    either.log.write_text(blank)
+    either.stage("a.py")
+    either.git("commit", "-m", "Change", *options)
+    assert "private" not in either.git("show")
+    either.check(["base"])
+    either.historian("restore", entry.id)
+    either.check(["base"], ["private"])
+
+
+def test_an_entry_deleted_along_with_the_marker_is_dropped(either):
+    either.record("private")
+    either.record("tokens")
+    text = either.log.read_text()
+    either.log.write_text(text[text.index("[DECISION] AUTH-003") :])
+    either.refresh()
+    either.check(["base"], ["tokens"])
+
+
+def test_an_empty_log_says_where_the_history_is_and_that_line_is_never_committed(repo):
+    repo.decide("base")
+    assert ".decisions/" in repo.log.read_text() and "historian why" in repo.log.read_text()
+    repo.log.write_text(repo.log.read_text() + BY_HAND)
+    repo.decide("other")
+    assert "historian why" not in repo.git("show")
+    repo.check(["base", "By hand", "other"])
+
+
+@pytest.mark.parametrize("look", [working_log.read_back, working_log.refresh])
+def test_undo_and_redo_in_the_editor_count(either, look):
+    either.record("tokens", why="Right", author="agent")
+    original = either.log.read_text()
+    wrong = original.replace("Right", "Wrong")
+    for text, why in [(wrong, "Wrong"), (original, "Right")] * 2:
+        either.log.write_text(text)
+        look(either.workspace())
+        assert only(either).why == why
+    assert (only(either).author, only(either).confirmed) == ("agent", False)
+    either.decide("other")
+    assert "Wrong" not in either.git("show")
+
+
+@pytest.mark.parametrize("look", [working_log.read_back, working_log.refresh])
+@pytest.mark.parametrize("change", [lambda text: text + BY_HAND, lambda text: ""], ids=["added", "emptied"])
+def test_undoing_an_addition_or_a_deletion_counts(repo, look, change):
+    repo.record("tokens")
+    original = repo.log.read_text()
+    for text in (change(original), original):
+        repo.log.write_text(text)
+        look(repo.workspace())
+    assert repo.pending() == ["tokens"]
+
+
+def test_saving_an_older_copy_does_not_undo_what_the_agent_did(repo):
+    first = repo.record("tokens")
+    dropped = repo.record("dropped")
+    older = repo.log.read_text()
+    repo.workspace().ledger.drop(dropped.key)
+    repo.store(first.revise("agent", why="Later"))
+    repo.log.write_text(older)
+    repo.refresh()
+    assert only(repo).why == "Later"
+
+
+@pytest.mark.parametrize("keep_marker", [True, False])
+@pytest.mark.parametrize("way", ["commit -am Change", "add -f DECISIONS.md"])
+def test_a_line_above_the_marker_is_redacted(either, keep_marker, way):
+    either.record("tokens")
+    text = either.log.read_text().partition("\n")
+    either.log.write_text("Note: DB_PASSWORD=s3cr3tValue9\n" + "".join(text[0 if keep_marker else 1 :]))
+    either.stage("a.py")
+    either.git(*way.split())
+    if "commit" not in way:
+        either.git("commit", "-m", "Change")
+    shown = either.git("show")
+    assert "+Note: DB_PASSWORD=" in shown and "s3cr3t" not in shown and "<!-- Historian" not in shown
+    either.check(["base", "tokens"])
+
+
+@pytest.mark.parametrize(
+    "command", ["reset --hard", "checkout .", "switch -f -", "stash", "pull --rebase . main"]
+)
+def test_an_edit_saved_as_a_new_file_blocks_nothing_and_is_kept(repo, command):
+    repo.decide("base")
+    repo.git("switch", "-c", "side")
+    repo.decide("side")
+    repo.record("tokens")
+    repo.run("sed", "-i.bak", "s/tokens/session cookies/", "DECISIONS.md")
+    (repo.root / "DECISIONS.md.bak").unlink()
+    assert repo.status() == []
+    repo.git(*command.split())
+    repo.git("switch", "side")
+    repo.refresh()
+    repo.check(["base", "side"], ["session cookies"])
+
+
+def test_a_record_is_kept_while_the_log_cannot_be_read(repo):
+    repo.record("tokens")
+    edit(repo, "| ACTIVE |", "| ACCEPTED |")
+    broken = repo.log.read_text()
+    told = repo.historian("record", "Use Kafka", "--why", "Replay")
+    assert "ACCEPTED" in told.stderr and repo.log.read_text() == broken
+    edit(repo, "| ACCEPTED |", "| ACTIVE |")
+    repo.refresh()
+    repo.check([], ["tokens", "Use Kafka"])
 
 
 def test_a_forgotten_entry_does_not_come_back(repo):
@@ -154,22 +262,22 @@ def test_a_reason_corrected_in_a_broken_log_never_enters_git(either, server, opt
 
 def test_text_that_is_not_utf8_is_refused_and_kept(repo):
     repo.log.write_bytes(text := repo.log.read_bytes() + b"caf\xe9\n")
-    with pytest.raises(FormatError, match="line 2: the text is not UTF-8"):
+    with pytest.raises(FormatError, match="line 4: the text is not UTF-8"):
         repo.refresh()
     assert repo.log.read_bytes() == text
 
 
-def test_a_conflict_in_the_log_is_left_to_the_user(repo, server):
-    repo.git("branch", "old")
-    repo.decide("first")
-    repo.decide("second")
-    repo.git("switch", "old")
-    assert "modify/delete" in repo.git("cherry-pick", "main", check=False)
-    repo.record("meanwhile")
-    assert "DU DECISIONS.md" in repo.status()
-    repo.git("add", "DECISIONS.md")
-    repo.git("cherry-pick", "--continue", env={"GIT_EDITOR": "true"})
-    repo.check(["second"], ["meanwhile"])
+def test_a_conflict_in_the_log_is_left_to_the_user(in_file, server):
+    in_file.git("branch", "old")
+    in_file.decide("first")
+    in_file.decide("second")
+    in_file.git("switch", "old")
+    assert "modify/delete" in in_file.git("cherry-pick", "main", check=False)
+    in_file.record("meanwhile")
+    assert "DU DECISIONS.md" in in_file.status()
+    in_file.git("add", "DECISIONS.md")
+    in_file.git("cherry-pick", "--continue", env={"GIT_EDITOR": "true"})
+    in_file.check(["second"], ["meanwhile"])
 
 
 def test_a_held_index_lock_only_puts_off_hiding(either):

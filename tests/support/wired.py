@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 import threading
+import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -103,6 +104,16 @@ class Wired(Project):
     def stage(self, path, text=None):
         self.write(path, text or f"{path} {os.urandom(4).hex()}\n")
         self.git("add", "--", path)
+
+    def git_version(self):
+        return tuple(map(int, self.git("version").split()[2].split(".")[:2]))
+
+    @staticmethod
+    def wait_for(condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, "it never came about"
+            time.sleep(0.02)
 
     def refresh(self):
         working_log.refresh(self.workspace())

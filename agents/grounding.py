@@ -100,8 +100,9 @@ def _sections(finding: Finding) -> dict[str, Any]:
 
 def _link(finding: Finding, known: Sequence[Entry]) -> dict[str, Any]:
     # Two clones can pick one id, and then the id alone does not say which entry is meant.
-    is_shown = sum(entry.id == finding.related.text for entry in known) == 1
-    return {finding.relation: finding.related.text} if is_shown and finding.relation != "new" else {}
+    named = finding.related.text.upper()
+    is_shown = sum(entry.id == named for entry in known) == 1
+    return {finding.relation: named} if is_shown and finding.relation != "new" else {}
 
 
 def _area(named: str, areas: Sequence[str]) -> str:

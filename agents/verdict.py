@@ -1,11 +1,13 @@
 """A model judge's answer. Each quote comes before its claim, so that the claim follows from it."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from historian.protocols.entry import DecisionType, Status
+from historian.protocols.any_case import AnyCaseStatus, AnyCaseType, in_lower_case
 from historian.protocols.model import Line, Model, Text
+
+_FOR_THE_RECORD = "In your own words, for teammates. Nothing about people or private matters"
 
 
 def _strict(schema: dict[str, Any]) -> None:
@@ -22,18 +24,18 @@ class _Part(Model):
 
 class Claim(_Part):
     quote: str = ""
-    text: Text = ""
+    text: Text = Field("", description=_FOR_THE_RECORD)
 
 
 class Candidate(_Part):
     quote: str = ""
     name: Line = ""
-    reason: Text = ""
+    reason: Text = Field("", description=_FOR_THE_RECORD)
 
 
 class Finding(_Part):
     evidence: tuple[str, ...]
-    status: Status
+    status: AnyCaseStatus
     title: Line
     question: Line = ""
     answer: Text = ""
@@ -43,11 +45,11 @@ class Finding(_Part):
     waiting_on: Claim = Claim()
     options: tuple[Candidate, ...] = ()
     constraints: tuple[Claim, ...] = ()
-    type: DecisionType | None = None
+    type: AnyCaseType = None
     area: Line = ""
     tags: tuple[Line, ...] = ()
     files: tuple[Line, ...] = ()
-    relation: Literal["new", "updates", "supersedes"] = "new"
+    relation: Annotated[Literal["new", "updates", "supersedes"], in_lower_case(if_blank="new")] = "new"
     related: Claim = Claim()
     confidence: float = Field(ge=0, le=1)
 

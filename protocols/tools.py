@@ -1,10 +1,9 @@
 """The arguments of the MCP tool `record_decision`. Their descriptions are read by the coding agent."""
 
-from typing import Any
+from pydantic import Field
 
-from pydantic import Field, ValidationInfo, field_validator
-
-from historian.protocols.entry import Alternative, DecisionType, Name, Option, Status
+from historian.protocols.any_case import AnyCaseStatus, AnyCaseType
+from historian.protocols.entry import Alternative, Name, Option
 from historian.protocols.model import Line, Model, Text
 from historian.protocols.proposal import MAX_TITLE, Proposal
 
@@ -15,15 +14,15 @@ class RecordArguments(Model):
         description="The choice in under 10 words, like a commit subject: 'Queue jobs in PostgreSQL'."
         " For BACKTRACKED, the approach that was abandoned",
     )
-    status: Status = Field(
+    status: AnyCaseStatus = Field(
         "ACTIVE",
         description="ACTIVE: chosen. BACKTRACKED: built or adopted in this work, then abandoned."
         " REJECTED: ruled out unbuilt, with nothing chosen yet. EXPLORING: options still open",
     )
     why: Text = Field(
         "",
-        description="The reason, in a sentence or two, as it was stated or observed. For BACKTRACKED,"
-        " what went wrong. Omit it if none was given",
+        description="The reason that was stated or observed, in a sentence or two of your own, with nothing"
+        " about people or private matters. For BACKTRACKED, what went wrong. Omit it if none was given",
     )
     question: Line = Field("", description="What had to be settled: 'Where do background jobs wait?'")
     decided: Text = Field(
@@ -37,18 +36,11 @@ class RecordArguments(Model):
     waiting_on: Line = Field("", description="EXPLORING only: what would settle it")
     constraints: tuple[Line, ...] = Field((), description="Rules that later work must keep because of this")
     area: Line = Field("", description="One word, the id's prefix: AUTH, DB, UI. Reuse an existing one")
-    type: DecisionType | None = None
+    type: AnyCaseType = None
     tags: tuple[Line, ...] = Field((), description="Up to four topics")
     files: tuple[Line, ...] = Field((), description="The main files, relative to the repository")
     updates: Line = Field("", description="The id of the entry that this settles, adds to or backtracks")
     supersedes: Line = Field("", description="The id of an older decision that this one replaces")
-
-    @field_validator("status", "type", mode="before")
-    @classmethod
-    def _in_any_case(cls, value: Any, info: ValidationInfo) -> Any:
-        if not isinstance(value, str):
-            return value
-        return value.strip().upper() if info.field_name == "status" else value.strip().lower() or None
 
     def proposal(self) -> Proposal:
         fields = dict(self)

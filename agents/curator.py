@@ -47,7 +47,9 @@ def curate(proposal: Proposal, notebook: Notebook) -> Outcome:
 
 
 def _created(proposal: Proposal, notebook: Notebook) -> Entry:
-    about = " ".join([proposal.title, proposal.question, proposal.context, *proposal.tags, *proposal.files])
+    # Quotes may be chat, but they only select among areas that exist already.
+    texts = proposal.title, proposal.question, proposal.context
+    about = " ".join([*texts, *proposal.quotes, *proposal.tags, *proposal.files])
     area = choose_area(proposal.area, about, notebook.areas(), exact=proposal.author == "user")
     fields = proposal.content()
     if proposal.status != "EXPLORING":

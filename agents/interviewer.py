@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from historian.agents.prompts import FOR_THE_RECORD
 from historian.agents.state import Inquiry
 from historian.agents.subjects import named_in, overlap
 from historian.protocols.entry import Entry
@@ -17,9 +18,19 @@ def about_reason(entry: Entry, turn: str) -> Inquiry:
     asked = "What went wrong with it?" if backtracked else "What were the grounds?"
     text = (
         f"Historian logged {entry.id} as {entry.status}, “{shorten(entry.title, 100)}”, without a reason."
-        f" {asked} If this session shows that, pass it as `why` to correct_decision. If not, do not guess."
+        f" {asked} Chat is not copied there, so if the user said or this session shows that, pass it as `why`"
+        f" to correct_decision. {FOR_THE_RECORD} If not, do not guess."
     )
     return Inquiry(text=text, urgent=backtracked, entry=entry.key, turn=turn)
+
+
+def about_pick(name: str) -> str:
+    """Goes with the prompt that picks, so that the reason is on the record before the work is committed."""
+    return (
+        f"Historian will log that “{shorten(name, 100)}” was picked, but copies nothing from this prompt."
+        " If the user gave a reason, call record_decision with that title and the reason as `why`."
+        f" {FOR_THE_RECORD} {_UNSEEN}"
+    )
 
 
 def about_nomination(nomination: Nomination, related: Sequence[Entry], turn: str) -> Inquiry:
@@ -41,7 +52,7 @@ def about_nomination(nomination: Nomination, related: Sequence[Entry], turn: str
             f"was a choice between approaches just settled{quote}? If so, and a later developer would want to"
             " know, call record_decision with the reason that was given."
         )
-    text = f"Historian asks: {asked} {_OTHERWISE}"
+    text = f"Historian asks: {asked} {FOR_THE_RECORD} {_OTHERWISE}"
     return Inquiry(
         text=text,
         urgent=nomination.strong,

@@ -6,7 +6,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 
 from historian.agents import backtrack_detector, commit_drafter, curator, interviewer, reviewer, scout, scribe
-from historian.agents.matching import is_inferred
+from historian.agents.matching import is_inferred, same_decision
 from historian.agents.state import Answer, Context, Finding, Inquiry, State
 from historian.agents.subjects import words
 from historian.protocols.entry import Entry
@@ -27,17 +27,11 @@ def write(state: State, runtime: Runtime[Context]) -> State:
     if (answer := state.get("answer")) and (inquiry := state.get("inquiry")):
         proposals, drafts = scribe.read_answer(inquiry, answer, context)
         return {"proposals": proposals, "drafts": drafts, "nomination": None}
-    proposals, judged = scribe.read_turn(context)
+    proposals, drafts, judged = scribe.read_turn(context)
     nomination = state["nomination"]
     if nomination and (judged or _accounted_for(nomination, [*proposals, *context.recorded])):
         nomination = None
-    sure = context.policy.min_confidence
-    drafts = [each for each in proposals if each.confidence is not None and each.confidence < sure]
-    return {
-        "proposals": [p for p in proposals if p not in drafts],
-        "drafts": drafts,
-        "nomination": nomination,
-    }
+    return {"proposals": proposals, "drafts": drafts, "nomination": nomination}
 
 
 def _accounted_for(nomination: Nomination, written: list[Proposal | Entry]) -> bool:
@@ -74,7 +68,7 @@ def curate(state: State, runtime: Runtime[Context]) -> State:
 
 def _place(proposal: Proposal, context: Context) -> tuple[str, Entry | None]:
     fingerprint = _fingerprint(proposal)
-    if is_inferred(proposal) and context.notebook.has_seen(fingerprint):
+    if is_inferred(proposal) and context.notebook.has_seen(fingerprint) and not _explains(proposal, context):
         return "unchanged", None
     try:
         outcome = curator.curate(proposal, context.notebook)
@@ -82,6 +76,14 @@ def _place(proposal: Proposal, context: Context) -> tuple[str, Entry | None]:
         return _draft(proposal.model_copy(update={"updates": "", "supersedes": ""}), context)
     context.notebook.mark_seen(fingerprint)
     return outcome.action, outcome.entry
+
+
+def _explains(proposal: Proposal, context: Context) -> bool:
+    """Whether a judge has worded the reason for a pick that was logged without one."""
+    if proposal.origin != "judge" or not proposal.reason:
+        return False
+    entry = same_decision(proposal, context.notebook.related(proposal.title))
+    return bool(entry and entry.status == proposal.status and not entry.reason)
 
 
 def _draft(proposal: Proposal, context: Context) -> tuple[str, None]:
@@ -114,7 +116,9 @@ def _inquiry(nomination: Nomination | None, written: list[Entry], context: Conte
     recorded = [
         entry for entry in context.recorded if entry.status == "BACKTRACKED" and entry.author != "user"
     ]
-    unexplained = [e for e in (*written, *recorded) if not e.reason and e.status != "EXPLORING"]
+    # A judge may have given the reason that the same turn's pick lacked.
+    latest = commit_drafter.current([*written, *recorded])
+    unexplained = [e for e in latest if not e.reason and e.status != "EXPLORING"]
     inquiries = [interviewer.about_reason(entry, context.turn.id) for entry in unexplained]
     if nomination and nomination.kind != "exploring":
         related = context.notebook.related(" ".join(nomination.quotes))

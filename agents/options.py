@@ -2,7 +2,7 @@
 
 import re
 
-from historian.agents.subjects import named_in
+from historian.agents.subjects import named_in, words
 from historian.protocols.entry import Option
 from historian.protocols.model import shorten
 
@@ -27,6 +27,10 @@ _BY_PLACE = re.compile(
     re.I,
 )
 _RULES_OUT = re.compile(rf"^not [^,;?]+[,;]\s*(?=(?:let's )?{_CHOOSING} )", re.I)
+_PICKING = words(
+    f"{' '.join(_ORDINALS)} last one ok okay yes sure please thanks let's i'd i'll do going pick prefer take"
+    " try implement want like then not sounds looks good"
+)
 _BECAUSE = re.compile(r"\b(?=(?:because|since)\s)", re.I)
 
 
@@ -79,16 +83,12 @@ def _tidy(text: str) -> str:
     return shorten(text.replace("**", "").strip(" \n:—–-"), _MAX_DETAIL)
 
 
-def _as_sentence(clause: str) -> str:
-    return clause[:1].upper() + clause[1:]
-
-
-def read_pick(prompt: str, menu: dict[str, Option]) -> tuple[Option, str] | None:
-    """The option that the prompt's first sentence plainly picks, and the reason that it gives, if any."""
+def read_pick(prompt: str, menu: dict[str, Option]) -> tuple[Option, bool] | None:
+    """The option that the prompt's first sentence plainly picks, and whether the prompt says more."""
     sentence = re.split(
         r"(?<=[.!?])\s|\n", re.sub(r"(?i)^\s*(?:ok|okay|yes|sure)\W+", "", prompt[:1000].strip())
     )[0]
-    choice, *reason = _BECAUSE.split(_RULES_OUT.sub("", sentence), maxsplit=1)
+    choice = _BECAUSE.split(_RULES_OUT.sub("", sentence), maxsplit=1)[0]
     if not menu or _DOUBT.search(choice):
         return None
     alone = r"\b(?=\s*(?:$|[.,!:;)—–-]|please|then|it is|sounds|looks|is\b|and\b))"
@@ -104,4 +104,5 @@ def read_pick(prompt: str, menu: dict[str, Option]) -> tuple[Option, str] | None
         position = named_in(choice, [option.name for option in options])
         plain = re.search(_CHOOSING, choice, re.I) or len(choice.split()) <= 4
         picked = options[position] if position is not None and plain else None
-    return (picked, _as_sentence("".join(reason))) if picked else None
+    naming = words(" ".join([*menu, *(option.name for option in menu.values())]))
+    return (picked, bool(words(prompt[:1000]) - naming - _PICKING)) if picked else None

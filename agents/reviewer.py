@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
+from historian.agents.prompts import FOR_THE_RECORD
 from historian.agents.state import Chat, Policy
 from historian.protocols.correction import Correction
 from historian.protocols.entry import Alternative, Author, Entry, now
@@ -53,7 +54,7 @@ def remind(chat: Chat, entries: Sequence[Entry]) -> str:
     return (
         f"Historian has just shown the user these log entries and asked if they are right:\n{listed}\n"
         "If this prompt confirms, corrects or adds to one, correct_decision applies that,"
-        " with from_user true. Otherwise no action is needed."
+        f" with from_user true. {FOR_THE_RECORD} Otherwise no action is needed."
     )
 
 
@@ -101,7 +102,9 @@ def _options(entry: Entry) -> str:
 def _backtrack(entry: Entry) -> str:
     title = shorten(entry.title, 70)
     if not entry.reason:
-        return f"Historian logged that “{title}” was abandoned ({entry.id}), with no reason. Do you have one?"
+        return (
+            f"Historian logged that “{title}” was abandoned ({entry.id}). What should the log say went wrong?"
+        )
     return (
         f"Historian logged that “{title}” didn't work ({entry.id}):\n{shorten(entry.reason, 200)}\nAccurate?"
     )

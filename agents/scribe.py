@@ -1,14 +1,15 @@
-"""Turns a turn, or the agent's answer, into proposals. Every word in them was said by someone."""
+"""Turns a turn, or the agent's answer, into proposals. None of them holds the user's chat."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from historian.agents import scout
+from historian.agents import chat_filter, scout
 from historian.agents.ports import JudgeUnavailable
 from historian.agents.signals import read_signals
 from historian.agents.state import Answer, Context, Inquiry
 from historian.agents.subjects import named_in
+from historian.agents.user_words import UserWords, said_in
 from historian.protocols.entry import Entry, Status
 from historian.protocols.model import shorten
 from historian.protocols.proposal import FindingKind, Nomination, Proposal
@@ -19,6 +20,7 @@ _STATUS: dict[FindingKind, Status] = {
     "exploring": "EXPLORING",
 }
 _MAX_REASON = 600
+_MAX_ANSWER = 4_000
 _MAX_FILES = 8
 _DECLINES = re.compile(
     r"\W*(?:no\b|nothing|none|not\b|n/a|unknown|I (?:do not|don't|did not|didn't|can't|cannot) )"
@@ -42,32 +44,48 @@ _INTERJECTION = re.compile(
 )
 
 
-def read_turn(context: Context) -> tuple[list[Proposal], bool]:
-    """The turn's proposals, and whether a model judged it."""
+def read_turn(context: Context) -> tuple[list[Proposal], list[Proposal], bool]:
+    """The turn's proposals and drafts, and whether a model judged it."""
     turn = context.turn
     plans = " ".join(call.after for call in turn.calls if call.kind == "plan")
-    proposals = list(read_signals(turn, context.notebook.related(plans) if plans else []))
-    judged = False
-    if context.judge and not scout.is_empty(turn):
-        known = context.notebook.related(" ".join([turn.prompt, *turn.messages[-1:]]))
-        try:
-            proposals += context.judge.read(turn, known, context.notebook.areas())
-            judged = True
-        except JudgeUnavailable:
-            pass  # the nomination stands, as it would with the `agent` judge
-    return [_placed(proposal, context) for proposal in proposals], judged
+    related = context.notebook.related(plans) if plans else []
+    proposals = [_placed(each, context) for each in read_signals(turn, related, context.said_before)]
+    if not context.judge or scout.is_empty(turn):
+        return proposals, [], False
+    known = context.notebook.related(" ".join([turn.prompt, *turn.messages[-1:]]))
+    try:
+        findings = context.judge.read(turn, known, context.notebook.areas())
+    except JudgeUnavailable:
+        return proposals, [], False  # the nomination stands, as it would with the `agent` judge
+    drafts, user = [], _user_words(context)
+    for finding in (_placed(chat_filter.from_judge(each, user), context) for each in findings):
+        is_sure = finding.confidence is None or finding.confidence >= context.policy.min_confidence
+        if finding.title and is_sure:
+            proposals.append(finding)
+        else:
+            drafts.append(
+                finding.model_copy(update={"title": finding.title or _untitled(finding, context.turn.id)})
+            )
+    return proposals, drafts, True
 
 
 def draft(
     nomination: Nomination, turn: str, context: Context, entry: Entry | None = None, said: str = ""
 ) -> Proposal:
-    """A nomination as something a person can review: only its quotes, and no claim of a reason."""
+    """A nomination as something a person can review, with no claim of a reason.
+
+    Accepting it commits its title and context, so the user's own sentences are only among its quotes.
+    """
     quotes = [shorten(quote, _MAX_REASON) for quote in (*nomination.quotes[:4], said) if quote]
+    user = _user_words(context)
+    # With no chat left to compare with, any quote may be the user's.
+    fit = [q for q in quotes if user.texts and not user.holds(q) and chat_filter.from_chat(q, user) == q]
+    titles = [quote if quote in fit else chat_filter.act(quote) for quote in quotes]
     proposal = Proposal(
         status=_STATUS[nomination.kind],
-        title=entry.title if entry else _title(quotes) or f"A {nomination.kind}",
+        title=entry.title if entry else _title([*filter(None, titles)]) or _untitled(nomination, turn),
         updates=entry.key if entry else "",
-        context="" if entry or not quotes else f"Said in the session: “{'” “'.join(quotes[:2])}”",
+        context="" if entry or not fit else f"The agent said: “{'” “'.join(fit[:2])}”",
         files=nomination.files[:_MAX_FILES],
         confidence=round(min(max(nomination.score, 0), 1), 2),
         origin="import",
@@ -75,6 +93,15 @@ def draft(
         quotes=tuple(quotes),
     )
     return _placed(proposal, context)
+
+
+def _user_words(context: Context) -> UserWords:
+    return UserWords([*context.said_before(), *said_in(context.turn)])
+
+
+def _untitled(found: Nomination | Proposal, turn: str) -> str:
+    """It names the turn, since drafts of one session that share a title count as one."""
+    return f"A {found.kind} in turn {turn[:12]}" if turn else f"A {found.kind}"
 
 
 def _title(quotes: Sequence[str]) -> str:
@@ -94,10 +121,13 @@ def read_answer(inquiry: Inquiry, answer: Answer, context: Context) -> tuple[lis
     entry = context.notebook.get(inquiry.entry) if inquiry.entry else None
     nomination = inquiry.nomination
     plain_reason = answer.direct and not nomination
-    if entry and answer.text and (plain_reason or _GIVES_GROUNDS.search(answer.text)):
+    # What the agent said on its way to other work was not written for the record.
+    fit = chat_filter.from_answer if answer.direct else chat_filter.from_chat
+    text = fit(answer.text[:_MAX_ANSWER], _user_words(context)) if answer.text else ""
+    if entry and text and (plain_reason or _GIVES_GROUNDS.search(text)):
         if entry.reason and (not nomination or entry.status == "BACKTRACKED"):
             return [], []  # someone else has answered meanwhile
-        return [_placed(_answered(entry, nomination, answer.text), context)], []
+        return [_placed(_answered(entry, nomination, text), context)], []
     if nomination and nomination.strong:
         return [], [draft(nomination, inquiry.turn, context, entry, answer.text if answer.direct else "")]
     return [], []

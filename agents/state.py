@@ -1,5 +1,6 @@
 """What flows through the graph, and what is handed to it from outside."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol, TypedDict
@@ -86,6 +87,8 @@ class Context:
     chat: Chat | None = None  # None when nobody is there to check in with
     recorded: list[Entry] = field(default_factory=list)  # what the agent itself wrote during the turn
     committing: list[Entry] = field(default_factory=list)
+    # The user's words from the rest of the session. Few turns need them, so they are read on demand.
+    said_before: Callable[[], Sequence[str]] = tuple
     may_prolong: bool = False  # an urgent question would be asked at once
     source: str = ""
     describes: str = ""

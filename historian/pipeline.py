@@ -1,6 +1,9 @@
 """Past turns, through the same graph as live ones."""
 
+from collections import deque
+
 from historian.agents.state import Context, Finding
+from historian.agents.user_words import REMEMBERED, said_in
 from historian.git import working_log
 from historian.graph_runner import GraphRunner
 from historian.judges.factory import make_judge
@@ -20,11 +23,14 @@ class Pipeline:
         self._judge = make_judge(workspace)
         self._runner = GraphRunner()
         self._pauses = Pauses(workspace.repository.state_dir)
+        self._said: deque[str] = deque(maxlen=REMEMBERED)
         if not dry_run:
             working_log.read_back(workspace)
             workspace.history.refresh()
 
     def import_turn(self, turn: Turn, source: str) -> list[Finding]:
+        said_before = tuple(self._said)
+        self._said += said_in(turn)
         if turn.started and self._pauses.covers(turn.started):
             return []
         context = Context(
@@ -33,6 +39,7 @@ class Pipeline:
             turn=redact_model(turn),
             moment="import",
             judge=self._judge,
+            said_before=lambda: said_before,
             source=source,
         )
         return self._runner.start(context)["findings"]

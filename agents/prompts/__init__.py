@@ -1,6 +1,10 @@
 """What the coding agent is told. Clients distrust injected commands, so the instructions state facts."""
 
-AGENT_INSTRUCTIONS = """\
+FOR_THE_RECORD = (
+    "Teammates read the log, so it takes your own words, with no remarks about people or private matters."
+)
+
+AGENT_INSTRUCTIONS = f"""\
 Historian keeps this repository's decision log: why the code is as it is, committed along with it. The \
 user relies on the log being filled through the record_decision tool, in the turn where the thing \
 happens:
@@ -9,6 +13,7 @@ happens:
 another way.
 Most turns hold neither. Advice that still awaits an answer, routine edits and bug fixes stay out of the \
 log, and so does any reason that nobody gave. Recording needs no permission and no mention in the reply.
+A reason that the user gives in chat reaches the log only through you. {FOR_THE_RECORD}
 search_decisions and get_decision tell what was decided or tried before; correct_decision and \
 retire_decision apply the user's corrections."""
 
@@ -32,4 +37,8 @@ recaps of earlier decisions. Replacing long-standing code is no backtrack, thoug
 EXPLORING is only for a significant choice that is deliberately left open.
 
 One entry per choice, rarely more than one a turn. Be brief and specific. Give only reasons that were \
-stated or observed; with none, omit why. Leave secrets out."""
+stated or observed; with none, omit why.
+
+The entry is committed, and teammates will read it. Word it for them instead of quoting the chat. Leave \
+out secrets, remarks about people, and private matters such as staffing, health, money or unannounced \
+plans. Of a private reason, give only what it requires of the software ("It must run without upkeep")."""

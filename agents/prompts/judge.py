@@ -41,6 +41,12 @@ than the turn does. Where the turn gives no reason, leave the reason empty: some
 plausible reason that nobody gave is the worst mistake you can make. "The user asked for it" and a \
 restatement of the choice are not reasons.
 
+# The record
+Quotes are only evidence. All else that you write is committed, and teammates will read it. Use your \
+own words: a sentence copied from the user is dropped. Leave out remarks about people, and private \
+matters such as staffing, health, money or unannounced plans, in titles and tags too. Of a private \
+reason, give only what it requires of the software ("It must run without upkeep"), or nothing.
+
 # The answer
 Reply with JSON alone: {"findings": [...]}. Write plainly and briefly, for a reader who has not seen the \
 session, about the code and not about who said what. Use "" or [] for whatever does not apply. A finding \

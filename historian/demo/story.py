@@ -24,6 +24,7 @@ Option C: Custom JWT service
 Pros: full control. Cons: we would own the security work
 
 Which do you prefer?"""
+_REASON = "Most users already have an account with a provider."
 _BACKTRACK = (
     "The OAuth redirect doesn't work with iOS deep links: the app never receives the callback."
     " I'm dropping OAuth and switching to magic links instead."
@@ -49,6 +50,7 @@ class Story:
             self._reply(_OPTIONS)
 
             self._user("Go with option B, because most of our users have a Google account.")
+            await self._call(tools, "record_decision", title="OAuth providers", why=_REASON)
             self._write("auth/signin.py", "def sign_in(provider):\n    return oauth.authorize(provider)\n")
             self._reply("OAuth sign-in is in place.")
 

@@ -1,12 +1,15 @@
 """Takes a live session's turns to the graph, and keeps its questions until they are answered."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
 from historian.agents import commit_drafter
-from historian.agents.interviewer import riding_along
+from historian.agents.interviewer import about_pick, riding_along
 from historian.agents.ports import Judge
+from historian.agents.signals import explained_pick
 from historian.agents.state import Answer, Context
+from historian.agents.user_words import REMEMBERED, typed_into
 from historian.git import pending
 from historian.notebook import WorkspaceNotebook
 from historian.protocols.entry import Entry, new_token, now
@@ -19,6 +22,8 @@ from historian.workspace import Workspace
 
 if TYPE_CHECKING:
     from historian.graph_runner import GraphRunner
+
+_CALLS_SEARCHED = 200  # for what the user typed into a tool's dialog
 
 
 class Examiner:
@@ -50,7 +55,7 @@ class Examiner:
         self, turn: Turn, moment: Literal["turn", "commit"], judge: Judge | None = None, may_stop: bool = True
     ) -> Question | None:
         """Run a turn through the graph. Returns a question that is worth stopping the agent for."""
-        context = self._context()
+        context = self._context(turn.id)
         context.turn, context.moment, context.judge = turn, moment, judge
         context.may_prolong = may_stop and self._may_prolong()
         context.describes = self._commit_just_made(turn)
@@ -60,8 +65,12 @@ class Examiner:
         if not inquiry:
             return None
         stops = inquiry.urgent and context.may_prolong
-        if already_asked or (moment == "commit" and not stops):
+        later = moment == "commit" and not stops
+        if already_asked or (later and (inquiry.nomination or inquiry.urgent)):
             self._runner().discard(thread)  # asked already, or the end of the turn will raise it again
+            return None
+        if later:  # the entry is written by now, so the end of the turn will not miss its reason
+            self._session.questions.append(OpenQuestion(id=thread, text=inquiry.text))
             return None
         return self._open(OpenQuestion(id=thread, text=inquiry.text), stops)
 
@@ -74,7 +83,7 @@ class Examiner:
         waiting = [question for question in self._session.questions if not question.asked]
         for question in waiting:
             question.asked = self.mark()
-        return "\n".join(riding_along(question.text) for question in waiting)
+        return "\n".join([*(riding_along(question.text) for question in waiting), *self._about_pick()])
 
     def settle(
         self, which: Callable[[OpenQuestion], object], answer: str = "", check_in: bool = False
@@ -102,6 +111,21 @@ class Examiner:
         if not context.committing or not context.chat or not self._live:
             return ""
         return self._runner().start(context, new_token()).get("confirm", "")
+
+    def _about_pick(self) -> list[str]:
+        """A note if this prompt picks from a menu and may say why. A model judge needs none."""
+        if self._workspace.settings.judge != "agent":
+            return []
+        ends = self._journal.before(self._session.id, self._seq, ["turn_end"], 4)
+        previous = next((event.text for event in reversed(ends) if not event.continued), "")
+        prompts = self._journal.before(self._session.id, self._seq + 1, ["prompt"], 1)
+        return [about_pick(name) for event in prompts if (name := explained_pick(previous, event.text))]
+
+    def _said_before(self, turn_id: str) -> list[str]:
+        prompts = self._journal.before(self._session.id, self._seq, ["prompt"], REMEMBERED)
+        calls = self._journal.before(self._session.id, self._seq, ["tool_end"], _CALLS_SEARCHED)
+        typed = [text for event in calls if event.call for text in typed_into(event.call)]
+        return [*(event.text for event in prompts if event.id != turn_id), *typed]
 
     def _open(self, question: OpenQuestion, stops: bool) -> Question | None:
         self._session.questions.append(question)
@@ -141,12 +165,13 @@ class Examiner:
             if stored.entry.revised >= mark.time and stored.owner.session in (self._session.id, "")
         )
 
-    def _context(self) -> Context:
+    def _context(self, turn_id: str = "") -> Context:
         return Context(
             notebook=WorkspaceNotebook(self._workspace, self._session.id),
             policy=self._workspace.settings,
             chat=self._session.chat if self._attended else None,
             recorded=self._written_since(self._began) if self._began else [],
+            said_before=cache(partial(self._said_before, turn_id)),
         )
 
     def _commit_just_made(self, turn: Turn) -> str:

@@ -38,6 +38,7 @@ def tool_call(name: object, input: object, response: object = None, ok: bool = T
     if tool in _READS:
         return ToolCall(kind="read", name=tool, path=path, ok=ok)
     if tool == "AskUserQuestion":
+        output = clip("\n".join(filter(None, [output, *_notes(given, result)])), MAX_OUTPUT)
         return ToolCall(kind="question", name=tool, choices=_choices(given, result), ok=ok, output=output)
     if tool == "ExitPlanMode":
         plan = clip(as_str(result.get("plan")) or as_str(given.get("plan")), MAX_PLAN)
@@ -74,6 +75,12 @@ def _sides(given: Json, result: Json) -> tuple[str, str]:
     edits = dicts(given.get("edits")) or [given]
     before = "\n".join(as_str(edit.get("old_string")) for edit in edits)
     return before, "\n".join(first_str(edit, ("new_string", "new_source")) for edit in edits)
+
+
+def _notes(given: Json, result: Json) -> list[str]:
+    """What the user typed beside the options that they picked."""
+    annotations = as_dict(result.get("annotations")) or as_dict(given.get("annotations"))
+    return [as_str(as_dict(each).get("notes")) for each in annotations.values()]
 
 
 def _choices(given: Json, result: Json) -> tuple[Choice, ...]:

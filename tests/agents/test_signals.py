@@ -69,11 +69,13 @@ def test_doubt_and_other_talk_pick_nothing(prompt):
     assert read_pick(prompt, read_menu(MENUS[0])) is None
 
 
-def test_a_pick_strikes_out_the_rest_and_keeps_only_a_reason_that_was_given():
+def test_a_pick_strikes_out_the_rest_and_leaves_the_users_reason_to_be_worded():
     (picked,) = signals(previous=MENUS[0], prompt="B, because we have no ops team.")
-    assert (picked.title, picked.why) == ("SQLite", "Because we have no ops team.")
+    assert (picked.title, picked.why) == ("SQLite", "")
+    assert "one file" in picked.decided
     assert [(each.name, each.reason) for each in picked.alternatives] == [("Redis", "a server")]
     assert signals(previous=MENUS[2], prompt="B")[0].why == ""
+    assert signals(previous=MENUS[0], prompt="B please")[0].why == "Offered with these advantages: one file"
 
 
 def answered(question, answer, *names):

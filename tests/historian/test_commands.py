@@ -151,3 +151,5 @@ def test_the_demo_tells_the_whole_story(tmp_path):
     ):
         assert part in shown
     assert "custom URL schemes" in shown.partition("Weeks later")[2]
+    log = shown.partition("just before the commit")[2]
+    assert "Most users already have an account" in log and "Google" not in log

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from historian.agents import curator, reviewer
 from historian.agents.curator import Outcome
+from historian.agents.stored_chat import draft_without_chat
 from historian.agents.subjects import choose_area
 from historian.git import pending, shortcut, working_log
 from historian.notebook import WorkspaceNotebook
@@ -173,7 +174,9 @@ class Desk:
             "origin": "review",
             **{name: value for name, value in chosen.items() if value},
         }
-        entry = curator.curate(draft.proposal.model_copy(update=changes), self._notebook).entry
+        entry = curator.curate(
+            draft_without_chat(draft.proposal).model_copy(update=changes), self._notebook
+        ).entry
         self._workspace.drafts.close(draft.number)
         return entry
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 from historian.protocols.commit_section import (
     HEADING,
-    MAX_ITEMS,
     MORE,
     TRAILER,
     SectionItem,
@@ -42,16 +41,17 @@ def says_nothing(message: str, comment: str) -> bool:
     return all(not x.strip() or _AUTOMATIC.match(x) or (comment and x.startswith(comment)) for x in lines)
 
 
-def add_section(message: str, entries: Sequence[Entry], new: Collection[str], comment: str) -> str:
-    """List the first entries and count the rest. An item keeps its wording unless its key is in `new`."""
+def add_section(
+    message: str, entries: Sequence[Entry], new: Collection[str], comment: str, more: int = 0
+) -> str:
+    """List the entries, and count `more`. An item keeps its wording unless its key is in `new`."""
     text, tail = split_comments(message, comment)
     text, trailers = _split_trailers(MORE.sub("", text))
-    listed = entries[:MAX_ITEMS]
-    for entry in listed:
+    for entry in entries:
         text = _with_item(text, entry, replace=entry.key in new)
-    if more := len(entries) - len(listed):
+    if more:
         text = _appended(text, render_more(more))
-    trailers += [line for line in dict.fromkeys(map(render_trailer, listed)) if line not in trailers]
+    trailers += [line for line in dict.fromkeys(map(render_trailer, entries)) if line not in trailers]
     return _joined(text, trailers, tail)
 
 

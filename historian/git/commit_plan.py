@@ -23,7 +23,8 @@ _EARLIER_INDEX = "index-before"
 
 class Plan(Model):
     command: CommitCommand
-    entries: tuple[Entry, ...]  # all that the commit holds
+    entries: tuple[Entry, ...]  # those that the message lists
+    more: int = 0  # how many others the commit holds
     new: frozenset[str] = frozenset()  # the keys of those whose item in the message must be written afresh
     forgotten: tuple[Entry, ...] = ()  # taken out of the commit; only their names
     added: tuple[str, ...] = ()  # the paths that were staged

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -24,6 +25,14 @@ _EMPTY_LINE = re.compile(rf"^{_EMPTY} .*`historian log`\.\r?$", re.M)
 _TOKEN = re.compile(r"\w+")
 
 
+class Typed(NamedTuple):
+    """Where a revision that an edit made came from."""
+
+    key: str
+    token: str  # of the copy that was edited
+    first: bool  # the entry began with it
+
+
 class Rendering(Model):
     """What was last written to the working log, and what has been read from it since."""
 
@@ -31,8 +40,7 @@ class Rendering(Model):
     revisions: dict[str, str] = Field(default_factory=dict)  # each with its key
     preamble: str = ""
     deleted: tuple[str, ...] = ()  # revisions that edits dropped, which undoing the edit brings back
-    # Pending revisions that edits made, each with the token of the copy that was edited.
-    typed: dict[str, str] = Field(default_factory=dict)
+    typed: dict[str, Typed] = Field(default_factory=dict)  # by revision, while its entry is pending
     tracked: bool = True  # whether git's index held the log when it was last written
     read: str = ""  # the file's stamp when it was last read or written
     written: str = ""  # its stamp when it was last written and hidden from git
@@ -145,10 +153,10 @@ def _read_working_copy(ws: Workspace, text: str) -> None:
     with ws.ledger.transaction():
         back = {n for n in last.deleted if (s := ws.ledger.get(n)) and s.entry.key in keys}
         _set_state(ws, back, "dropped", "pending")
-        typed = last.typed | dict.fromkeys(_store(ws, entries), token)
-        typed |= dict.fromkeys(_undo_edits(ws, [entry for entry, _ in entries], last.typed), token)
+        made = [*_store(ws, entries), *_undo_edits(ws, [entry for entry, _ in entries], last.typed)]
+        typed = last.typed | {entry.revision: Typed(entry.key, token, not entry.parent) for entry in made}
         shown = dict(last.revisions) if latest else {}
-        shown |= _added_by_hand(ws, typed, token)
+        shown |= {name: edit.key for name, edit in last.typed.items() if edit.first and edit.token == token}
         gone = [name for name, key in shown.items() if key not in keys and name not in words]
         deleted = [s.entry.revision for name in gone for s in _unchanged_since(ws, name, typed)]
         _set_state(ws, deleted, "pending", "dropped")
@@ -165,10 +173,10 @@ def _set_state(ws: Workspace, revisions: Iterable[str], old: State, new: State) 
         ws.ledger.set_state(names, new)
 
 
-def _undo_edits(ws: Workspace, entries: list[Entry], typed: dict[str, str]) -> list[str]:
+def _undo_edits(ws: Workspace, entries: list[Entry], typed: dict[str, Typed]) -> list[Entry]:
     """Where the file shows an earlier revision again and only edits came after it, that one is meant."""
-    made = []
-    for entry in entries if typed else ():
+    made, edited = [], {edit.key for edit in typed.values()}
+    for entry in (entry for entry in entries if entry.key in edited):
         chain = sorted(ws.ledger.revisions(entry.key), key=lambda stored: stored.entry.order)
         names = [stored.entry.revision for stored in chain]
         later = chain[names.index(entry.revision) + 1 :] if entry.revision in names else []
@@ -179,17 +187,11 @@ def _undo_edits(ws: Workspace, entries: list[Entry], typed: dict[str, str]) -> l
         if any(getattr(newest, name) != value for name, value in fields.items()):
             again = newest.revise(**fields)
             ws.ledger.add(again, later[-1].owner)
-            made.append(again.revision)
+            made.append(again)
     return made
 
 
-def _added_by_hand(ws: Workspace, typed: dict[str, str], token: str) -> dict[str, str]:
-    """The entries that were first typed into this copy: each one's revision, with its key."""
-    stored = (ws.ledger.get(name) for name, copy in typed.items() if copy == token)
-    return {s.entry.revision: s.entry.key for s in stored if s and not s.entry.parent}
-
-
-def _unchanged_since(ws: Workspace, revision: str, typed: dict[str, str]) -> list[Stored]:
+def _unchanged_since(ws: Workspace, revision: str, typed: dict[str, Typed]) -> list[Stored]:
     """An entry's pending revisions, unless one came from elsewhere after its deleter last saw it."""
     if not (shown := ws.ledger.get(revision)):
         return []
@@ -235,17 +237,17 @@ def _parse(text: str) -> tuple[str, list[tuple[Entry, bool]]]:
     return redact(preamble), list(zip(entries, edited, strict=True))
 
 
-def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> list[str]:
+def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> list[Entry]:
     """Returns the revisions that are new, and were typed."""
-    typed = []
+    typed: list[Entry] = []
     ledger, keys = ws.ledger, {entry.key for entry, edited in entries if not edited}
     # The file shows the branch that was checked out when it was written.
     branch = ledger.note(f"branch:{ws.repository.worktree}")
     owner = Owner(ws.repository.worktree, worktree.branch(ws.repository) if branch is None else branch)
     for entry, edited in entries:
         if not (ledger.get(entry.revision) or ledger.is_erased(entry.key)):
-            ledger.add(_as_revision(ws, entry, entry.key in keys) if edited else entry, owner)
-            typed += [entry.revision] if edited else []
+            typed += [_as_revision(ws, entry, entry.key in keys)] if edited else []
+            ledger.add(typed[-1] if edited else entry, owner)
         keys.add(entry.key)
     return typed
 

@@ -101,7 +101,11 @@ def _current_plan(ws: Workspace) -> Plan | None:
 
 def _with_section(message: str, plan: Plan, comment: str) -> str:
     message = commit_message.remove_items(message, plan.forgotten)
-    return commit_message.add_section(message, plan.entries, plan.new, comment) if plan.entries else message
+    return (
+        commit_message.add_section(message, plan.entries, plan.new, comment, plan.more)
+        if plan.entries
+        else message
+    )
 
 
 def _prepare_commit_msg(ws: Workspace, args: list[str]) -> None:

@@ -13,6 +13,7 @@ from historian.git.commit_plan import Plan
 from historian.git.edits import is_foreign, without_markers
 from historian.git.paths import FOLDER, SNAPSHOT_GLOB
 from historian.git.snapshots import Change, Commit
+from historian.protocols.commit_section import MAX_ITEMS
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.log_format import render_log
@@ -79,10 +80,12 @@ def _plan(
         kept = _brought_by(repository, "HEAD") if command.fixup and entries else []
         contents = contents._replace(entries=current([*kept, *entries]))
         files = layouts.in_file(contents, log_path, _highest_ids(ws))
+    fresh = {entry.key for entry in due}
     plan = Plan(
         command=command,
-        entries=tuple(entries),
-        new=frozenset(entry.key for entry in due) | {e.key for e in held if e != redact_model(e)},
+        entries=tuple(entries[:MAX_ITEMS]),
+        more=len(entries[MAX_ITEMS:]),
+        new=frozenset(entry.key for entry in entries[:MAX_ITEMS] if entry.key in fresh or entry not in held),
         forgotten=tuple(Entry(id=entry.id, key=entry.key, title=entry.id) for entry in forgotten),
         added=tuple(path for path, text in files.items() if text is not None),
         removed=tuple(path for path, text in files.items() if text is None),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from historian.git import commit_plan, following, pending, reconcile, staging, worktree
+from historian.git import commit_plan, following, pending, reconcile, staging, upgrade, worktree
 from historian.git.edits import (
     Rendering,
     empty_notice,
@@ -55,6 +55,7 @@ def catch_up(ws: Workspace, rewritten: Sequence[str] = (), always: bool = False)
     repository, head = ws.repository, None
     with suppress(FormatError):  # `write` reports it, and git's doings must be recorded all the same
         read_edits(ws)
+    upgrade.remove_chat(ws)
     name = f"position:{repository.worktree}"
     position = worktree.stamp(*worktree.head_files(repository))
     if rewritten or not worktree.is_rebasing(repository):
@@ -91,11 +92,7 @@ def write(ws: Workspace, rebase_done: bool = False) -> None:
         revisions=revisions,
         preamble=last.preamble,
         deleted=last.deleted[-_MOST_UNDONE:],
-        typed={
-            name: copy
-            for name, copy in last.typed.items()
-            if (s := ws.ledger.get(name)) and s.entry.key in keys
-        },
+        typed={name: edit for name, edit in last.typed.items() if edit.key in keys},
         tracked=bool(repository.git("ls-files", "--", ws.settings.log_path)),
         read=stamp,
     )

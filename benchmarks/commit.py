@@ -1,4 +1,4 @@
-"""Times what Historian adds to `git commit`, with the sidecar running, against `python -c pass`.
+"""Times what Historian adds to `git commit`, with and without the sidecar running, against `python -c pass`.
 
 usage: python benchmarks/commit.py [--runs N] [COMMITS_OF_HISTORY ...]
 """
@@ -18,11 +18,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from historian.git.layouts import file_name
 from historian.protocols.entry import Entry
 from historian.protocols.log_format import render_log
 from historian.sidecar import control
 
-TARGET = 6
+CASES = ("with an entry", "with none", "with none and no sidecar")
 HISTORIES = (10, 100_000)
 RUNS = 21
 COMMITS_PER_ENTRY = 10
@@ -52,19 +53,21 @@ def measure(histories: Sequence[int] = HISTORIES, runs: int = RUNS) -> list[Resu
                 _run(
                     wired, *HISTORIAN, "record", f"Use cache {number}", "--area", "DB", "--why", "It is fast."
                 )
-                for case in ("with an entry", "with none"):
+                _run(wired, *HISTORIAN, "start")
+                for case in CASES:
                     wait_until_idle(wired)
+                    if "no sidecar" in case:
+                        _run(wired, *HISTORIAN, "stop")
                     times["python"].append(_run(plain, f"{bare}/bin/python", "-c", "pass"))
                     times[size].append(_commit(plain))
                     times[size, case].append(_commit(wired))
                     carried = "Decision: DB-" in (wired / ".git/COMMIT_EDITMSG").read_text()
                     assert carried == (case == "with an entry"), "the hooks did not do their work"
-                wait_until_idle(wired)
     middle = {name: statistics.median(values) for name, values in times.items()}
     return [
         Result(size, case, middle[size, case] - middle[size], middle["python"])
         for size in histories
-        for case in ("with an entry", "with none")
+        for case in CASES
     ]
 
 
@@ -94,7 +97,8 @@ def _imported(number: int) -> bytes:
     files = {f"src/{number % 10}/module_{number % 200}.py": f"value = {number}\n"}
     if number % COMMITS_PER_ENTRY == 0:
         entry = Entry(id=f"OLD-{number + 1:03}", title=f"Use queue {number}", why="It was at hand.")
-        files["DECISIONS.md"] = render_log([entry])
+        text = render_log([entry])
+        files[file_name(text, [entry])] = text
     header = f"commit refs/heads/main\ncommitter Dev <dev@example.com> {1_600_000_000 + number} +0000\n"
     changes = (f"M 100644 inline {path}\ndata {len(text.encode())}\n{text}\n" for path, text in files.items())
     return f"{header}data 6\nChange\n{''.join(changes)}".encode()
@@ -125,9 +129,9 @@ def main() -> None:
     parser.add_argument("histories", nargs="*", type=int, default=HISTORIES)
     parser.add_argument("--runs", type=int, default=RUNS)
     results = measure(**vars(parser.parse_args()))
-    print(f"python -c pass: {results[0].baseline * 1000:.1f} ms. Target: {TARGET}x, flat.")
+    print(f"python -c pass: {results[0].baseline * 1000:.1f} ms.")
     for each in results:
-        print(f"{each.commits:>7,} commits, {each.case:13}  +{each.added * 1000:5.1f} ms  {each.ratio:.1f}x")
+        print(f"{each.commits:>7,} commits, {each.case:24}  +{each.added * 1000:5.1f} ms  {each.ratio:.1f}x")
 
 
 if __name__ == "__main__":

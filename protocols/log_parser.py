@@ -232,6 +232,8 @@ def _reason(text: str) -> str:
 
 
 def _unescape(text: str) -> str:
+    if not text:  # as most sections are
+        return ""
     lines = text.strip().split("\n")
     return clean_text(
         "\n".join(line[1:] if line[:1] == "\\" and STRUCTURE.match(line, 1) else line for line in lines)

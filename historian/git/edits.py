@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from historian.storage.ledger import Owner, State, Stored
 from historian.workspace import Workspace
 
 MAX_LOG_BYTES = 8 * 1024 * 1024
+MAX_TYPED_ENTRIES = 5000  # more would outlast the seconds that a hook has
 _MARKER_LINE = re.compile(rf"^\ufeff?{MARKER} (\w+):.*-->[ \t\r]*$", re.M)
 _EMPTY = "Nothing is waiting for the next commit."
 _EMPTY_LINE = re.compile(rf"^{_EMPTY} .*`historian log`\.\r?$", re.M)
@@ -232,8 +234,14 @@ def _parse(text: str) -> tuple[str, list[tuple[Entry, bool]]]:
         raise FormatError(f"the log is larger than {MAX_LOG_BYTES >> 20} MiB", 1)
     if undecodable := re.search("[\udc80-\udcff]", text):
         raise FormatError("the text is not UTF-8", text.count("\n", 0, undecodable.start()) + 1)
+    chunks = split_log(text)[1]
+    edited = [not chunk.untouched for chunk in chunks]
+    if beyond := list(compress(chunks, edited))[MAX_TYPED_ENTRIES:]:
+        problem = (
+            f"over {MAX_TYPED_ENTRIES:,} entries are new or edited; `historian import` reads such a file"
+        )
+        raise FormatError(problem, beyond[0].line)
     preamble, entries = parse_log(text)
-    edited = [not chunk.untouched for chunk in split_log(text)[1]]
     return redact(preamble), list(zip(entries, edited, strict=True))
 
 

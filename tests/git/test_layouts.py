@@ -1,6 +1,7 @@
 """The folder layout by default, the move to it, and the file layout by choice."""
 
 import re
+import shutil
 
 import pytest
 
@@ -165,6 +166,16 @@ def test_a_shallow_clone_of_a_moved_project_has_every_entry(unchosen, server):
     unchosen.git("clone", "-q", "--depth=1", f"file://{unchosen.root}", "../shallow")
     shallow = unchosen.at(unchosen.root.parent / "shallow").wire(server)
     assert len(shallow.entries()) == 4 and next_id(shallow, "JOBS") == "JOBS-002"
+
+
+@pytest.mark.skipif(not shutil.which("jj"), reason="jj is not installed")
+def test_jj_shows_no_change(repo):
+    if (repo.root / ".git/reftable").exists():
+        pytest.skip("jj does not read reftable repositories")
+    repo.decide("base")
+    repo.run("jj", "git", "init", "--colocate")
+    repo.record("tokens")
+    assert repo.run("jj", "diff", "--summary").stdout == ""
 
 
 def test_a_persons_own_file_in_the_folder_is_left_alone(repo):

@@ -260,6 +260,14 @@ def test_a_reason_corrected_in_a_broken_log_never_enters_git(either, server, opt
     assert "New reason" in history and "Old reason" not in history
 
 
+def test_more_typed_entries_than_a_hook_can_read_are_refused_and_kept(repo):
+    typed = "".join(f"[DECISION] G-{number} | ACTIVE | 2026-01-01\nA\n" for number in range(5001))
+    repo.log.write_text(text := repo.log.read_text() + typed)
+    with pytest.raises(FormatError, match=r"over 5,000 entries .* `historian import`"):
+        repo.refresh()
+    assert repo.log.read_text() == text
+
+
 def test_text_that_is_not_utf8_is_refused_and_kept(repo):
     repo.log.write_bytes(text := repo.log.read_bytes() + b"caf\xe9\n")
     with pytest.raises(FormatError, match="line 4: the text is not UTF-8"):

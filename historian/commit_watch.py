@@ -32,6 +32,8 @@ def watch(undo_file: str) -> int:
     nowhere = posix.open("/dev/null", posix.O_RDWR)
     for stream in (0, 1, 2):
         posix.dup2(nowhere, stream)
+    # Git waits for its filters, such as git-lfs, and they wait until nobody holds the pipes to them.
+    posix.closerange(3, min(posix.sysconf("SC_OPEN_MAX"), 65536))
     _wait_for_exit(process)
     if posix.access(undo_file, posix.F_OK) and all(_stamp(path) == was for path, was in head.items()):
         if not _put_back(index, staged, earlier):

@@ -33,8 +33,16 @@ def _distinct(items: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, items)))
 
 
+def _tag(text: str) -> str:
+    if (tag := normalise_tag(text)) == text:
+        return tag
+    from historian.protocols.redaction import redact  # slow to load, and stored tags are normal already
+
+    return normalise_tag(redact(text))  # once normalised, a secret could no longer be told
+
+
 Lines = Annotated[tuple[Line, ...], AfterValidator(_distinct)]
-Tags = Annotated[tuple[Line, ...], AfterValidator(lambda tags: _distinct(map(normalise_tag, tags)))]
+Tags = Annotated[tuple[Line, ...], AfterValidator(lambda tags: _distinct(map(_tag, tags)))]
 Name = Annotated[Line, Field(min_length=1)]
 
 

@@ -35,22 +35,25 @@ _ASSIGNED = re.compile(
     re.IGNORECASE,
 )
 _LOCATED = [
-    # The password may itself hold an @, so it runs to the last one before the host.
+    # The name and the password may hold an @, so the password runs to the last one before the host.
+    # In `ssh://git@host:owner/name@tag` the colon starts a path.
     (
         "://",
-        re.compile(r"://[^\s/:@\"']{0,200}+:(?!\d{1,5}[/?#,])((?:(?!://)[^\s\"'`]){1,300})(?<!/)@"),
+        re.compile(r"://(?!git@)[^\s/:\"']{0,200}+:(?!\d{1,5}[/?#,])((?:(?!://)[^\s\"'`]){1,300})(?<!/)@"),
     ),
     ("@tcp(", re.compile(r":([^\s:\"']{1,100})@tcp\(")),
     ("curl", re.compile(r" (?:-u ?|--user[ =])[\"']?[^\s:\"']{1,100}+:([^\s\"']++)")),
-    ("mysql", re.compile(r"mysql[^\n]{0,120}? -p[\"']?([^\s\"']++)")),
     ("sshpass", re.compile(r"sshpass -p ?[\"']?([^\s\"']++)")),
-    (" login ", re.compile(r"(?:docker|podman|az) login[^\n]{0,120}? -p [\"']?([^\s\"']++)")),
-    ("redis-cli", re.compile(r"redis-cli[^\n]{0,120}? -a [\"']?([^\s\"']++)")),
     (
         "auth",
         re.compile(r"""(?:auth ?= ?|basic_?auth)\(["'][^"'\n]{1,100}+["'], ?["']([^"'\n]{1,200}+)["']\)"""),
     ),
-    ("identified by", re.compile(r"identified by '([^'\n]{1,200}+)'")),
+    ("etcdctl", re.compile(r" --user[ =][\"']?[^\s:\"']{1,100}+:([^\s\"']++)")),
+    ("identified ", re.compile(r"identified (?:with \w{1,40}+ )?by '([^'\n]{1,200}+)'")),
+    ("identified by", re.compile(r"(?:create|alter) user \S{1,100}+ identified by \"?([^\s'\";`]{1,200}+)")),
+    ("connect to", re.compile(r"connect to \w{1,60}+ user \w{1,60}+ using ['\"]?([^\s'\";`]{1,200}+)")),
+    (".logon ", re.compile(r"\.logon [\w.-]{1,200}+/\w{1,60}+, ?([^\s;`]{1,200}+)")),
+    (":5432:", re.compile(r":5432:[a-z_*][\w-]{0,60}+:[\w*.@-]{1,60}+:([^\s\"'`]{1,200}+)")),  # .pgpass
     ("digest ", re.compile(r"\bresponse=\\?\"?([0-9a-f]{32,128}+)")),
     ("aws4-hmac", re.compile(r"\bsignature=([0-9a-f]{64})")),
     ("cookie: ", re.compile(r"cookie: ([\w.-]{1,60}+=[^\s;\"']++(?:; [\w.-]{1,60}+=[^\s;\"']++)*+)")),
@@ -61,8 +64,9 @@ _HEADER = re.compile(
     r"(?P<value>[\w.~+/=:|-]{6,}+)"
 )
 _URL_TOKEN = re.compile(r"://([\w-]{20,}+)(?::|:x-oauth-basic)?@")
+_CUE = re.compile("|".join([_NAME.pattern, "bearer ", *(re.escape(cue) for cue, _ in _LOCATED)]))
 
-_PLACEHOLDER = re.compile(
+PLACEHOLDER = re.compile(
     r"\$[{(]|\$[A-Z_]+[A-Z0-9_]*$|\$[a-z_:]+$|[{<]|%[s(vq]|%\w+%|#\{|\[?REDACTED|\*\*\*|\*+$|\.\.\.|…"
     r"|~?/[a-z]+/|\./|(?i:x{3,}$|your[_ -])"
 )
@@ -75,14 +79,21 @@ _NOT_A_VALUE = re.compile(
 )
 
 
-def secrets_by_context(text: str) -> Iterator[Span]:
-    lower = text.encode("ascii", "replace").translate(_LOWER).decode()
+def lowered(text: str) -> str:
+    return text.encode("ascii", "replace").translate(_LOWER).decode()
+
+
+def has_context_cue(lower: str) -> bool:
+    """False if `secrets_by_context` can find nothing, in this text or in any piece of it."""
+    return _CUE.search(lower) is not None
+
+
+def secrets_by_context(text: str, lower: str) -> Iterator[Span]:
     yield from _assignments(text, lower)
     for cue, pattern in _LOCATED:
         if cue in lower:
-            # In `mysql -P3306` the capital matters.
-            spans = (match.span(1) for match in pattern.finditer(text if cue == "mysql" else lower))
-            yield from (span for span in spans if not _PLACEHOLDER.match(text[slice(*span)]))
+            spans = (match.span(1) for match in pattern.finditer(lower))
+            yield from (span for span in spans if not PLACEHOLDER.match(text[slice(*span)]))
     yield from (match.span(1) for match in _URL_TOKEN.finditer(text) if looks_random(match[1]))
     if "authorization" in lower or "bearer " in lower:
         for match in _HEADER.finditer(lower):
@@ -111,7 +122,7 @@ def _holds_secret(text: str, name: str, match: re.Match[str]) -> bool:
     sign = match["sign"].strip(" \t\xa0*")
     if sign == ">":
         value = value.partition("</")[0]
-    if not value or _PLACEHOLDER.match(value) or _NOT_A_VALUE.fullmatch(value):
+    if not value or PLACEHOLDER.match(value) or _NOT_A_VALUE.fullmatch(value):
         return False
     line = text[max(0, match.start() - 60) : match.start()].rpartition("\n")[2]
     is_flag = bool(re.search(r"(?:^|\s)--[\w-]+$", line))

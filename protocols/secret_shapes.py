@@ -36,6 +36,7 @@ _KEY_TAIL = re.compile(r"(?s).{0,120}?END [A-Z0-9 ]{0,24}PRIVATE KEY")
 _HEADLESS_KEY = re.compile(r"(?m)^(?:[A-Za-z0-9+/]{60,76}\r?\n)++(?P<last>[A-Za-z0-9+/=]*+\s*+-----END )?")
 
 _CANDIDATE = re.compile(r"[\w+/=.:-]{20,400}", re.ASCII)
+_TOKEN_CHARACTERS = bytes(ord("w" if re.match(rb"[\w+/=.:\\-]", bytes([n])) else " ") for n in range(256))
 _RUN = re.compile(r"[A-Za-z0-9]{10,}")
 _DIGEST = re.compile(r"[0-9a-f]++")
 _JOINT = re.compile(r"[a-z][A-Z0-9]|[0-9][A-Za-z]|[A-Z][0-9]")
@@ -43,8 +44,8 @@ _WORDS = re.compile(r"(?:[A-Z]{0,5}[a-z]{2,}+[0-9]{0,4}+[_-]?)++[A-Z]{0,5}")
 
 
 def secrets_by_shape(text: str) -> Iterator[Span]:
-    if len(text) < 20:
-        return
+    if b"w" * 16 not in text.encode("ascii", "replace").translate(_TOKEN_CHARACTERS):
+        return  # ordinary prose has no word as long as a token
     yield from _prefixed(text)
     yield from (match.span() for match in _JWT.finditer(text) if match["signed"])
     yield from (match.span(1) for match in _WEBHOOK.finditer(text))

@@ -9,7 +9,7 @@ from historian.mining.signals import confidence
 from historian.storage.database import open_cache, transaction
 
 FILE = "mining.db"
-RULES = 1  # raise it when the signals or the merit change, and every commit is scored again
+RULES = 2  # raise it when the signals, the merit or redaction change, and every commit is scored again
 _MIGRATIONS = [
     """
     CREATE TABLE scores (id TEXT PRIMARY KEY, rules INTEGER NOT NULL, body TEXT) WITHOUT ROWID;

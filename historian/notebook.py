@@ -4,7 +4,6 @@ from historian.git import pending
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Proposal
-from historian.protocols.redaction import redact_model
 from historian.workspace import Workspace
 
 _NEAREST = 8
@@ -45,13 +44,12 @@ class WorkspaceNotebook:
 
     def save(self, *entries: Entry) -> None:
         ledger, owner = self._workspace.ledger, self._workspace.owner(self._session)
-        cleaned = list(map(self._cleaned, entries))
         with ledger.transaction():
-            for entry in cleaned:
-                ledger.add(entry, owner)
+            for entry in entries:
+                ledger.add(self._with_own_files(entry), owner)
 
     def save_draft(self, proposal: Proposal, fingerprint: str) -> None:
-        self._workspace.drafts.add(redact_model(proposal), fingerprint)
+        self._workspace.drafts.add(proposal, fingerprint)
 
     def has_seen(self, fingerprint: str) -> bool:
         return self._workspace.drafts.has_seen(fingerprint)
@@ -59,9 +57,9 @@ class WorkspaceNotebook:
     def mark_seen(self, fingerprint: str) -> None:
         self._workspace.drafts.mark_seen(fingerprint)
 
-    def _cleaned(self, entry: Entry) -> Entry:
+    def _with_own_files(self, entry: Entry) -> Entry:
         files = filter(None, map(self._workspace.repository.relative, entry.files))
-        return redact_model(entry.model_copy(update={"files": tuple(dict.fromkeys(files))}))
+        return entry.model_copy(update={"files": tuple(dict.fromkeys(files))})
 
 
 class BlankNotebook:

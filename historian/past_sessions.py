@@ -65,14 +65,18 @@ def transcripts_at(source: str, repository: Repository) -> list[Transcript]:
     return [Transcript(each, Path(each).stat().st_size, reader) for each, reader in readers if reader]
 
 
+def claude_projects(repository: Repository) -> Path:
+    """Where Claude Code keeps a folder of transcripts for each project."""
+    return Path(repository.env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "projects")
+
+
 def claude_sessions(repository: Repository) -> list[Transcript]:
     """Claude Code's sessions in this work tree or a folder of it, oldest first."""
-    home = Path(repository.env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     name = re.sub(r"[^a-zA-Z0-9]", "-", str(repository.root))
     # The dashes make `app/web` and `app-web` alike, and a long name is cut, so the records decide.
     paths = [
         path
-        for path in (home / "projects").glob(f"{name[:200]}*/*.jsonl")
+        for path in claude_projects(repository).glob(f"{name[:200]}*/*.jsonl")
         if path.is_file() and _is_within(_started_in(path), repository, otherwise=path.parent.name == name)
     ]
     paths.sort(key=lambda path: path.stat().st_mtime)

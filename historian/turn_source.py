@@ -1,10 +1,11 @@
 """Turns, put together from the journal's events or read from a transcript."""
 
+import glob
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from historian.past_sessions import transcripts_at
+from historian.past_sessions import claude_projects, transcripts_at
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event
@@ -54,9 +55,8 @@ def source_turn(workspace: Workspace, entry: Entry) -> Turn:
         raise HistorianError(f"{entry.id} did not come from a turn of a coding session.")
     journal = Journal(workspace.repository.state_dir)
     if span := journal.span_of_turn(entry.session, entry.turn):
-        return journal_turn(journal, entry.session, *span)
-    path = workspace.repository.root / re.sub(r"^~(?=/)", lambda _: str(Path.home()), entry.source)
-    if path.is_file():
+        return redact_model(journal_turn(journal, entry.session, *span))
+    for path in filter(Path.is_file, _transcript_paths(workspace, entry)):
         for transcript in transcripts_at(str(path), workspace.repository):
             for turn, _ in transcript.turns(Skipped()):
                 if (turn.session, turn.id) == (entry.session, entry.turn):
@@ -67,3 +67,13 @@ def source_turn(workspace: Workspace, entry: Entry) -> Turn:
     raise HistorianError(
         f"The turn behind {entry.id} is not here. Turns stay in the clone that saw them, for {days:g} days."
     )
+
+
+def _transcript_paths(workspace: Workspace, entry: Entry) -> Iterator[Path]:
+    """A commit may hold only the file's name. The clone that imported it knows the rest."""
+    repository, name = workspace.repository, Path(entry.source).name
+    imported = (path for path in workspace.ledger.transcripts(entry.session) if Path(path).name == name)
+    for source in (*imported, entry.source):
+        yield repository.root / re.sub(r"^~(?=/)", lambda _: str(Path.home()), source)
+    if name.endswith(".jsonl"):
+        yield from claude_projects(repository).glob(f"*/{glob.escape(name)}")

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from historian.local_paths import LocalPaths
 from historian.repository import Repository
 from historian.settings import Settings, load_settings
 from historian.storage.drafts import Drafts
@@ -31,8 +32,12 @@ class Workspace:
         return load_settings(self.repository)
 
     @cached_property
+    def local_paths(self) -> LocalPaths:
+        return LocalPaths(self.repository)
+
+    @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.repository.state_dir)
+        return Ledger(self.repository.state_dir, self.local_paths)
 
     @cached_property
     def drafts(self) -> Drafts:

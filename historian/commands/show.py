@@ -11,6 +11,7 @@ from historian.memory.team import teammates_of
 from historian.protocols.entry import Record, header_time
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
+from historian.protocols.redaction import redact
 from historian.protocols.turns import Message, Turn
 from historian.repository import Repository
 from historian.screen import Row, print_rows
@@ -96,7 +97,7 @@ def _subjects(repository: Repository, commits: set[str]) -> dict[str, str]:
     layout = ("--no-walk", "--ignore-missing", "--format=%x00%H %s (%an)")
     listing = repository.git("rev-list", *layout, *commits, "--", check=False) if commits else ""
     lines = (piece.partition("\n")[0].partition(" ") for piece in listing.split("\0")[1:])
-    return {commit: f" {shorten(subject, 120)}" for commit, _, subject in lines}
+    return {commit: f" {shorten(redact(subject), 120)}" for commit, _, subject in lines}
 
 
 def _turn(turn: Turn) -> Iterator[Row]:

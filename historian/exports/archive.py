@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from historian.local_paths import portable_source
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Line, Model
@@ -42,6 +43,7 @@ def entries(ws: Workspace) -> list[Json]:
         life = [each for each in ws.history.life(record.entry.key) if each.state not in ("dropped", "global")]
         revisions = [
             each.entry.model_dump(mode="json")
+            | {"source": portable_source(each.entry.source)}
             | {"commit": each.commit or ws.ledger.note(COMMIT_NOTE + each.entry.revision)}
             for each in life
         ]

@@ -17,7 +17,6 @@ from historian.protocols.entry import Entry
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import checksum
 from historian.protocols.model import Model, explain
-from historian.protocols.redaction import redact_model
 from historian.workspace import Workspace
 
 MAX_BYTES = 100_000_000
@@ -39,7 +38,7 @@ def import_json(ws: Workspace, path: Path, dry_run: bool) -> list[Entry]:
     files = _files(path)
     if not files:
         raise HistorianError(f"{path} holds neither a JSON export nor per-scope JSON.")
-    read = [(_source(ws, file), _read(file)) for file in files]  # all are checked before any is stored
+    read = [(str(file.resolve()), _read(file)) for file in files]  # all are checked before any is stored
     return _Importer(ws, "user").take(read, dry_run)
 
 
@@ -58,8 +57,8 @@ class _Importer(Desk):
 
     def _news(self, read: list[tuple[str, Archive | Scope]]) -> list[tuple[Entry, str | None]]:
         news = [pair for _, held in read if isinstance(held, Archive) for pair in self._restored(held)]
-        nodes = {
-            entry.key: redact_model(entry)
+        nodes = {  # cleaned now, to be compared with what the ledger holds
+            entry.key: self._workspace.local_paths.clean_entry(entry)
             for source, held in read
             if isinstance(held, Scope)
             for entry in (scopes.as_entry(node, held.scope, source) for node in held.decisions)
@@ -76,7 +75,7 @@ class _Importer(Desk):
                 continue
             for revision in (*each.earlier, each):
                 if revision.revision not in known and not (life and revision.order < life[-1].entry.order):
-                    yield redact_model(revision.entry), revision.commit
+                    yield self._workspace.local_paths.clean_entry(revision.entry), revision.commit
 
     def _adopted(self, entries: list[Entry]) -> Iterator[Entry]:
         history = self._workspace.history
@@ -175,12 +174,3 @@ def _valid(shape: type[M], data: Any, file: Path) -> M:
         return shape.model_validate(data)
     except ValidationError as error:
         raise HistorianError(f"{file} cannot be imported. {explain(error)}") from None
-
-
-def _source(ws: Workspace, file: Path) -> str:
-    """It goes into a commit, so it does not name the user's home."""
-    path = file.absolute()
-    at_home = path.is_relative_to(Path.home())
-    return ws.repository.relative(str(path)) or (
-        f"~/{path.relative_to(Path.home())}" if at_home else str(path)
-    )

@@ -7,6 +7,7 @@ from pathlib import Path
 from historian.exports import marks
 from historian.lasting.gate import verdict_of
 from historian.lasting.upkeep import Upkeep
+from historian.local_paths import portable_source
 from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
@@ -92,6 +93,6 @@ def _line(record: Record) -> str:
         "proven",
         f"[{shorten(', '.join(entry.tags), 40)}]",
         shorten(entry.reason, 160) or "no reason was recorded",
-        f"commit {source}" if source else shorten(entry.source, 60) or "not committed yet",
+        f"commit {source}" if source else shorten(portable_source(entry.source), 60) or "not committed yet",
     )
     return " | ".join(re.sub(r"`{3,}", "`", cell).replace("|", "¦") for cell in cells) + "\n"

@@ -7,6 +7,7 @@ from datetime import UTC
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from historian.local_paths import LocalPaths
 from historian.protocols.entry import ID_PATTERN, NO_REASON, STATUSES, Entry, Note, Status
 from historian.protocols.errors import FormatError
 from historian.protocols.log_format import FORMAT, RECORD_HEADING, render_entry
@@ -25,6 +26,10 @@ _CHAIN = re.compile(
     r"\n- key: (\w+) \| revision: (\w+)(?: \| parent: \w+)?"
     rf" \| revised: (\d{{4}}-[\d-]{{5}}T[\d:.]{{12}})Z \| format: {FORMAT} "
 )
+_PLAIN_CHAIN = re.compile(
+    r"\n- key: [0-9a-f]{12} \| revision: [0-9a-f]{12}(?: \| parent: [0-9a-f]{12})? \| revised: [-\d:.T]{23}Z"
+)
+_RULER = re.compile(r"\n={8,}(?=\n|\Z)")
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 _FURNITURE = re.compile(
     r"\n(?:###.*|={8,}|~~\[REJECTED\]|\*\*Option \w+:|(?:Why|Question|Pros|Cons|Waiting on):)"
@@ -89,6 +94,25 @@ def from_chunk(chunk: Chunk, commit: str) -> Copy:
     return Copy._make(
         (key, revision, revised, id_, status, title, moment, mark, text, "snapshot", "committed", commit)
     )
+
+
+def cleaned(copy: Copy, paths: LocalPaths) -> Copy:
+    """Most entries are seen to be clean without being parsed."""
+    from historian.protocols.redaction import is_plain  # slow to load, and only new commits need it
+
+    if not copy.body.startswith("{"):
+        # Its id (AUTH-001), its rulers and its `key:` line would make every entry look suspect.
+        text = _RULER.sub("", _PLAIN_CHAIN.sub("", copy.body.partition(copy.id)[2]))
+        # An escape can hide a secret from the quick look, and a source may be a path of any kind.
+        needs_parsing = "\\" in text or "source: " in text or paths.appear_in(text)
+        if not needs_parsing and is_plain(text):
+            return copy
+    entry = load(copy)
+    clean = paths.clean_entry(entry)
+    if clean is entry and entry.title == copy.title and entry.key == copy.key:
+        return copy
+    title, moment, body = clean_line(clean.title), paths.clean(copy.moment), clean.model_dump_json()
+    return copy._replace(key=clean.key, revision=clean.revision, title=title, moment=moment, body=body)
 
 
 def mark_of(entry: Entry) -> str:

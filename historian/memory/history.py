@@ -287,4 +287,7 @@ def _spellings(name: str) -> list[str]:
 
 
 def _problem(id_: str, problem: str, commit: str) -> str:
+    from historian.protocols.redaction import redact  # slow to load, and problems are rare
+
+    problem = redact(problem)  # it quotes the text that could not be read
     return f"{id_ or 'Something'} in commit {commit[:7]} cannot be read: {problem.removeprefix(f'{id_}: ')}."

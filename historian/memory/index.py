@@ -8,12 +8,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from historian.local_paths import LocalPaths
 from historian.memory import words
-from historian.memory.copies import Copy, Located, elect, prose
+from historian.memory.copies import Copy, Located, cleaned, elect, prose
 from historian.storage.database import connect, transaction
 
-# Raise it when the tables, the log's format or the spelling of words change: the index is then rebuilt.
-VERSION = "1"
+# Raise it when the tables, the log's format, redaction or the spelling of words change: it is then rebuilt.
+VERSION = "2"
 _SCHEMA = f"""
     CREATE TABLE copies (
         number INTEGER PRIMARY KEY, key, revision, revised, id, status, title, moment, mark, body,
@@ -44,7 +45,8 @@ def among(values: Iterable[str]) -> str:
 
 
 class Index:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, paths: LocalPaths) -> None:
+        self.paths = paths
         self.db = connect(path, [_SCHEMA])
         if self.note("version") != VERSION:
             self.db.close()
@@ -88,6 +90,8 @@ class Index:
         )
 
     def add_commits(self, times: dict[str, int], copies: Sequence[Copy], off_head: Collection[str]) -> None:
+        """All text from git comes in here, and is cleaned once so that no reader has to."""
+        copies = [cleaned(copy, self.paths) for copy in copies]
         keys: dict[str, str] = {}
         for copy in copies:
             keys[str(copy.commit)] = f"{keys.get(str(copy.commit), '')}\n{copy.key}"

@@ -106,15 +106,16 @@ class Keeper:
         return self._workspace.ledger
 
     def _ledger_in(self, folder: Path, name: str) -> Ledger:
+        paths = None if name == "personal" else self._workspace.local_paths
         if os.access(folder, os.W_OK):
-            return Ledger(folder)
+            return Ledger(folder, paths)
         # SQLite cannot read a database with a write-ahead log without writing beside it.
         spare = Path(self._scratch.name, name)
         spare.mkdir()
         for file in ("ledger.db", "ledger.db-wal"):
             with suppress(FileNotFoundError):
                 shutil.copyfile(folder / file, spare / file)
-        return Ledger(spare)
+        return Ledger(spare, paths)
 
     @cached_property
     def _scratch(self) -> "tempfile.TemporaryDirectory[str]":
@@ -129,7 +130,7 @@ class Keeper:
         with locked(self._path.with_suffix(".open.lock"), 10):
             if not self._path.exists():
                 remove_database(self._path)  # another process may still be using the deleted file's log
-            index = Index(self._path)
+            index = Index(self._path, self._workspace.local_paths)
             self._inode = inode_of(self._path)
         return index
 

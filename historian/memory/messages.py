@@ -51,6 +51,8 @@ def adopt_keyless(index: Index) -> None:
 
 
 def _entry(index: Index, item: SectionItem, commit: Commit) -> Entry | None:
+    # Cleaned first, because the key and the revision are digests of these words.
+    item = item._replace(title=index.paths.clean(item.title), reason=index.paths.clean(item.reason))
     # Git's times are whole seconds, and a commit comes after the revisions that it sums up.
     moment = datetime.fromtimestamp(max(commit.authored, 0), UTC) + timedelta(milliseconds=999)
     key = item.key or _known_key(index, item) or digest(item.id, item.title)

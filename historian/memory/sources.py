@@ -69,9 +69,12 @@ def read_documents(index: Index, workspace: "Workspace") -> None:
 
     signature = documents.signature(workspace)
     if signature != index.note("documents"):
-        copies = [
-            from_entry(entry, "external", "external") for entry in documents.external_entries(workspace)
-        ]
+        paths, copies = workspace.local_paths, []
+        for entry in documents.external_entries(workspace):
+            # The reader needs the way to the document. The ledger and the exports cut that to a name.
+            source = {"source": paths.clean(entry.source)}
+            clean = paths.clean_entry(entry).model_copy(update=source)
+            copies.append(from_entry(clean, "external", "external"))
         with index.transaction():
             index.replace("external", {*index.kept_in("external"), *(copy.key for copy in copies)}, copies)
             index.set_note("documents", signature)

@@ -34,7 +34,7 @@ class Drafts:
         """False if a draft with this fingerprint was ever added, so what was dismissed stays dismissed."""
         cursor = self.db.execute(
             "INSERT OR IGNORE INTO drafts (fingerprint, body, rank) VALUES (?, ?, ?)",
-            (fingerprint, proposal.model_dump_json(exclude_defaults=True), rank),
+            (fingerprint, _redacted(proposal).model_dump_json(exclude_defaults=True), rank),
         )
         return cursor.rowcount == 1
 
@@ -44,7 +44,8 @@ class Drafts:
             "SELECT number, body FROM drafts WHERE body IS NOT NULL"
             " ORDER BY rank IS NOT NULL, rank DESC, json_extract(body, '$.confidence') DESC, number"
         )
-        return [Draft(number, Proposal.model_validate_json(body)) for number, body in rows]
+        # Redacted again, since an earlier release knew fewer secrets.
+        return [Draft(number, _redacted(Proposal.model_validate_json(body))) for number, body in rows]
 
     def count(self) -> int:
         return int(self.db.execute("SELECT count(body) FROM drafts").fetchone()[0])
@@ -66,3 +67,9 @@ class Drafts:
     def mark_seen(self, fingerprint: str) -> None:
         """Remember a finding that went straight to the log, so that it is never drafted as well."""
         self.db.execute("INSERT OR IGNORE INTO drafts (fingerprint) VALUES (?)", (fingerprint,))
+
+
+def _redacted(proposal: Proposal) -> Proposal:
+    from historian.protocols.redaction import redact_model  # slow to load, and most commands meet no draft
+
+    return redact_model(proposal)

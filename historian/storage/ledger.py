@@ -1,11 +1,16 @@
-"""Every revision made in this clone, who owns it, and whether a commit holds it yet."""
+"""Every revision made in this clone, who owns it, and whether a commit holds it yet.
 
+Whatever goes in or comes out is clean: without secrets, invisible characters or this machine's paths.
+"""
+
+import json
 import shutil
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from historian.local_paths import LocalPaths
 from historian.protocols.entry import Entry
 from historian.storage.database import connect, transaction
 
@@ -13,6 +18,10 @@ State = Literal["pending", "committed", "dropped"]
 
 # A folder of marks that tell git's shell hooks that nothing is pending. Every change removes it.
 NOTHING_PENDING = "nothing-pending"
+
+# Ends the JSON of a revision that was cleaned when it was stored. Any other is cleaned as it is read, so
+# raise the number when redaction learns more.
+_CLEANED = ',"cleaned":1}'
 
 _MIGRATIONS = [
     """
@@ -48,7 +57,8 @@ class Stored(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, state_dir: Path) -> None:
+    def __init__(self, state_dir: Path, paths: LocalPaths | None = None) -> None:
+        self._paths = paths or LocalPaths()
         self.db = connect(state_dir / "ledger.db", _MIGRATIONS)
         self._marks = state_dir / NOTHING_PENDING
 
@@ -57,7 +67,9 @@ class Ledger:
 
     def add(self, entry: Entry, owner: Owner) -> None:
         """Store a pending revision. Storing it again changes nothing."""
-        body = entry.model_dump_json()
+        source, entry = entry.source, self._paths.clean_entry(entry)
+        local = "" if source == entry.source or not entry.turn else f',"transcript":{json.dumps(source)}'
+        body = entry.model_dump_json().removesuffix("}") + local + _CLEANED
         with self.transaction():
             self.db.execute(
                 "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, 'pending', NULL, ?, ?, ?, ?)",
@@ -87,6 +99,15 @@ class Ledger:
 
     def revisions(self, key: str) -> list[Stored]:
         return self._select("key = ?", key)
+
+    def transcripts(self, session: str) -> list[str]:
+        """Where a session was imported from. An entry's own `source` may be only the file's name."""
+        rows = self.db.execute(
+            "SELECT DISTINCT coalesce(json_extract(body, '$.transcript'), json_extract(body, '$.source'))"
+            " FROM revisions WHERE json_extract(body, '$.session') = ?",
+            (session,),
+        )
+        return [path for (path,) in rows if path]
 
     def last_change(self) -> int:
         return int(self.note("change") or 0)
@@ -157,6 +178,12 @@ class Ledger:
         columns = "body, state, commit_id, worktree, branch, session, change"
         rows = self.db.execute(f"SELECT {columns} FROM revisions WHERE {condition} ORDER BY rowid", values)
         return [
-            Stored(Entry.model_validate_json(body), state, commit, Owner(*owner), change)
+            Stored(self._entry(body), state, commit, Owner(*owner), change)
             for body, state, commit, *owner, change in rows
         ]
+
+    def _entry(self, body: str) -> Entry:
+        entry = Entry.model_validate_json(body)
+        if body.endswith(_CLEANED) or (cleaned := self._paths.clean_entry(entry)) is entry:
+            return entry
+        return Entry.model_validate_json(cleaned.model_dump_json())  # as if it had been stored clean

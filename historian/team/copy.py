@@ -12,6 +12,7 @@ from historian.memory import words
 from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
+from historian.protocols.redaction import redact, redact_model
 from historian.protocols.team_format import decode
 from historian.storage.database import connect
 from historian.team.membership import MAX_NAME
@@ -101,7 +102,8 @@ class Teammates:
                 entry = decode(body)
                 if entry and (entry.key, entry.revision) == (key, revision):
                     commit = commit if re.fullmatch("[0-9a-f]{7,64}", commit or "") else None
-                    yield Shared(entry, shorten(repository, MAX_NAME), shorten(author, MAX_NAME), commit)
+                    repository, author = (shorten(redact(name), MAX_NAME) for name in (repository, author))
+                    yield Shared(redact_model(entry), repository, author, commit)
 
 
 def teammates(workspace: "Workspace") -> Teammates:

@@ -8,6 +8,7 @@ from historian.memory import sources
 from historian.memory.copies import is_summary
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
+from historian.protocols.redaction import redact
 from historian.protocols.team_format import MAX_BYTES, Change, encode
 from historian.repository import Repository
 from historian.team.membership import MAX_NAME
@@ -84,7 +85,7 @@ def _signed(repository: Repository, changes: list[Change]) -> list[Change]:
         listing = repository.git("rev-list", *layout, input=commits.encode(), check=False)
         names.update(piece.partition("\n")[0].partition(" ")[::2] for piece in listing.split("\0")[1:])
     return [
-        each._replace(author=shorten(names.get(each.commit, ""), MAX_NAME) or "unknown")
+        each._replace(author=shorten(redact(names.get(each.commit, "")), MAX_NAME) or "unknown")
         if each.body
         else each
         for each in changes

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from historian.local_paths import LocalPaths
 from historian.memory.walk import refs_stamp
 from historian.protocols.model import clean_line, shorten
+from historian.protocols.redaction import redact
 from historian.repository import Repository
 
 _TRUNKS = ("main", "master", "trunk", "origin/main", "origin/master")
@@ -27,6 +29,7 @@ class Branches(NamedTuple):
 class Commits:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
+        self._clean = LocalPaths(repository).clean
         self._lines: dict[str, str] = {}
         self._stamp = ""
         self._branches = Branches()
@@ -50,7 +53,7 @@ class Commits:
         if id_ not in self._lines:
             return Commit()
         time, author, subject = self._lines[id_].split("\1", 2)
-        return Commit(time, clean_line(author), shorten(subject, 200))
+        return Commit(time, clean_line(self._clean(author)), shorten(self._clean(subject), 200))
 
     def branches(self) -> Branches:
         stamp = refs_stamp(self._repository)
@@ -77,4 +80,4 @@ class Commits:
 
 
 def _short(ref: str) -> str:
-    return clean_line(ref.split("/", 2)[-1]) if ref.startswith("refs/") else ""
+    return clean_line(redact(ref.split("/", 2)[-1])) if ref.startswith("refs/") else ""

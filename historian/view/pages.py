@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from historian.lasting.gate import verdict_of
 from historian.lasting.proof import Proof, proof_of
+from historian.local_paths import portable_source
 from historian.memory.audit import changes
 from historian.memory.copies import is_summary
 from historian.protocols.entry import Content, Entry, Record, header_time
@@ -60,13 +61,14 @@ def entry_page(catalogue: Catalogue, row: Row, public: bool = False) -> Json:
     """With `public`, nothing that was taken from a coding session or dropped from the log is told."""
     [entry] = catalogue.entries([row])
     life = [each for each in _life(catalogue, row) if not (public and each.state == "dropped")]
+    public_source = portable_source(entry.source) if row.place.kind == "external" else ""
     told = written(entry) | {
         "author": "" if is_summary(entry) else entry.author,
         "summary": is_summary(entry),
         # A person's own text may give its reason anywhere, so it is not said to lack one.
         "freeform": entry.origin in ("file", "document"),
         "describes": entry.describes,
-        "source": entry.source if row.place.kind == "external" or not public else "",
+        "source": public_source if public else entry.source,
         "life": list(_revisions(catalogue, life, shared=row.place.kind == "team")),
     }
     if record := own_record(row, entry):

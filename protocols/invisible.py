@@ -3,7 +3,7 @@
 import re
 
 # Unicode's Default_Ignorable_Code_Point, annotation marks, and controls other than white space and escape.
-INVISIBLE = re.compile(
+_INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
     "\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb"
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]+"
@@ -29,9 +29,14 @@ _NEEDED = "(?s)" + "|".join(
 )
 
 
+def has_invisible(text: str) -> bool:
+    is_plain = text.isascii() and text.replace("\n", "").isprintable()  # much quicker than the search
+    return not is_plain and _INVISIBLE.search(text) is not None
+
+
 def without_invisible(text: str) -> str:
     def kept(run: re.Match[str]) -> str:
         before, after = text[run.start() - 1 : run.start()], text[run.end() : run.end() + 1]
         return run[0] if before and re.fullmatch(_NEEDED, before + run[0] + (after or " ")) else ""
 
-    return INVISIBLE.sub(kept, text)
+    return _INVISIBLE.sub(kept, text) if has_invisible(text) else text

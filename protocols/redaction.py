@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from historian.protocols.invisible import INVISIBLE, without_invisible
+from historian.protocols.invisible import has_invisible, without_invisible
 from historian.protocols.secret_context import has_context_cue, lowered, secrets_by_context
 from historian.protocols.secret_logins import has_login_cue, passwords_in_logins
-from historian.protocols.secret_shapes import library_rules, secrets_by_shape
+from historian.protocols.secret_shapes import has_secret_shape, library_rules, secrets_by_shape
 
 MARK = "[REDACTED]"
 _REMEMBERED = 5_000  # characters
@@ -51,7 +51,7 @@ def is_plain(text: str) -> bool:
     """A quick look. True only if `redact` would change neither this text nor any piece of it."""
     lower = lowered(text)
     has_cue = "\x1b" in text or has_context_cue(lower) or has_login_cue(lower)
-    return not (has_cue or INVISIBLE.search(text) or any(secrets_by_shape(text)))
+    return not (has_cue or has_invisible(text) or has_secret_shape(text))
 
 
 def warm() -> None:
@@ -74,7 +74,7 @@ def _redact(text: str) -> str:
 
 
 def _redact_once(text: str) -> str:
-    text = _without_secrets(text if text.isascii() and text.isprintable() else without_invisible(text))
+    text = _without_secrets(without_invisible(text))
     if "\x1b" not in text:
         return text
     # Colour codes can part a secret from its name, as in grep's output. Only then are they dropped.

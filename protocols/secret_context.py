@@ -48,6 +48,8 @@ _LOCATED = [
         "auth",
         re.compile(r"""(?:auth ?= ?|basic_?auth)\(["'][^"'\n]{1,100}+["'], ?["']([^"'\n]{1,200}+)["']\)"""),
     ),
+    (" /p ", re.compile(r"(?:sqlcmd|bcp|osql)[^\n]{0,200}? /p \"?([^\s\"'`]++)")),
+    ("sqlpackage", re.compile(r" /[st]p:\"?([^\s\"'`]++)")),
     ("etcdctl", re.compile(r" --user[ =][\"']?[^\s:\"']{1,100}+:([^\s\"']++)")),
     ("identified ", re.compile(r"identified (?:with \w{1,40}+ )?by '([^'\n]{1,200}+)'")),
     ("identified by", re.compile(r"(?:create|alter) user \S{1,100}+ identified by \"?([^\s'\";`]{1,200}+)")),
@@ -64,7 +66,8 @@ _HEADER = re.compile(
     r"(?P<value>[\w.~+/=:|-]{6,}+)"
 )
 _URL_TOKEN = re.compile(r"://([\w-]{20,}+)(?::|:x-oauth-basic)?@")
-_CUE = re.compile("|".join([_NAME.pattern, "bearer ", *(re.escape(cue) for cue, _ in _LOCATED)]))
+_NAME_STARTS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "sig")  # those of _NAME
+_CUES = ("bearer ", *(cue for cue, _ in _LOCATED))
 
 PLACEHOLDER = re.compile(
     r"\$[{(]|\$[A-Z_]+[A-Z0-9_]*$|\$[a-z_:]+$|[{<]|%[s(vq]|%\w+%|#\{|\[?REDACTED|\*\*\*|\*+$|\.\.\.|…"
@@ -85,7 +88,8 @@ def lowered(text: str) -> str:
 
 def has_context_cue(lower: str) -> bool:
     """False if `secrets_by_context` can find nothing, in this text or in any piece of it."""
-    return _CUE.search(lower) is not None
+    holds = lower.__contains__  # several times quicker than a pattern of the same words
+    return any(map(holds, _CUES)) or (any(map(holds, _NAME_STARTS)) and _NAME.search(lower) is not None)
 
 
 def secrets_by_context(text: str, lower: str) -> Iterator[Span]:

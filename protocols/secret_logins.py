@@ -12,17 +12,17 @@ from historian.protocols.secret_shapes import Span
 
 _FLAG = re.compile(r"""-(?<![^\s"'`(]-)[-A-Za-z]""")
 _VALUE = (
-    r"""(?:(?P<quote>\\?["'])(?P<quoted>[^\n]{1,200}?)(?P=quote)|(?P<bare>[^\s"'`\\-][^\s"'`]{0,200}+))"""
+    r"""(?:(?P<quote>\\?["'])(?!(?P=quote))(?P<quoted>[^\n]{1,200}?)(?P=quote)"""
+    r"""|(?P<bare>[^\s"'`\\-][^\s"'`]{0,200}+))"""
 )
-_SPACE = r"""(?:["'], ?|(?:[ \t]|\\\r?\n){1,40}+)"""  # also between the items of a list of arguments
+_SPACE = r"""(?:["'], ?(?=["'])|(?:[ \t]|\\\r?\n){1,40}+)"""  # also in a list of arguments
 _LONGEST_COMMAND = 600
-
 
 # Each client with its flag. To other programs the same letter is a port or a path.
 _MYSQL = r"mysql[a-z_]{0,20}+|mariadb[a-z-]{0,20}+|mariabackup|xtrabackup"
 _CLIENTS = {
     _MYSQL: "p",
-    r"sqlcmd|SQLCMD|bcp|[iot]sql|sqsh|mssql-cli|mosquitto_[ps]ub": "P",
+    r"sqlcmd|bcp|[iot]sql|sqsh|mssql-cli|mosquitto_[ps]ub": "P",
     r"mongo(?:sh|dump|restore|export|import|stat|top|files)?|cqlsh|cypher-shell|beeline|hdbsql|isql-fb|influx"
     r"|mycli|mydumper|myloader|couchbase-cli|cb(?:q|import|export|backupmgr)|rabbitmqadmin"
     r"|(?:docker|podman|az|oc|helm registry) login": "p",
@@ -35,6 +35,7 @@ _LONG_FLAG = re.compile(
     r"""-(?<![^\s"'`(]-)(?:-?(?:[a-z]{1,20}+[.-]){0,3}pass(?:word|wd)|-(?:pass|pwd|requirepass|masterauth))"""
     rf"(?<!no-password)(?<!ask-password)(?P<space>=|{_SPACE}){_VALUE}"
 )
+# Between a client and a flag: arguments in quotes, the start of another command, and prose.
 _QUOTED = re.compile(r"""(?<=[ =])(?:"[^"\n]*+"|'[^'\n]*+')""")
 _NEXT_COMMAND = re.compile(
     r"(?<!\\)(?<!\\\r)\n|[;|] |&&|[a-z]\. [A-Z]"
@@ -43,37 +44,44 @@ _NEXT_COMMAND = re.compile(
 _SENTENCE = re.compile(r"(?: [a-z]++,?){4}")
 # What follows a flag when a sentence speaks of the flag, or when a port is published.
 _NO_PASSWORD = re.compile(
-    r"(?:flags?|options?|arguments?|switch|is|was|and|or|to|for|on|in|as|at|the|an?|with|without|if|when|so|but"
-    r"|because|instead|which|that|from|prompts?|asks|takes|shows|puts|leaks|exposes|would|will|can|does|has"
-    r"|password|PASSWORD|passwd|pass|pwd|(?:[\d.]++:){1,2}\d++(?:/tcp)?|\W++)"
+    r"(?:flags?|options?|arguments?|switch|is|was|and|or|to|for|on|in|as|at|the|an?|with|without"
+    r"|if|when|so|but|because|instead|which|that|from|prompts?|asks|takes|shows|puts|leaks|exposes|would|will"
+    r"|can|does|has|password|PASSWORD|passwd|pass|pwd|(?:[\d.]++:){1,2}\d++(?:/tcp)?|\W++)"
 )
-_OTHER_FLAG = re.compile(r"-p(?:ort|rint0?|rune|erm|ath|retty|recision|assword)\b")
+_OTHER_FLAG = re.compile(r"(?i)-p(?:ort|rint0?|rune|erm|ath|retty|recision|assword)\b")
 
+# user/password@host or user:password@host
 _PAIR = re.compile(
     r"""(?<![\w@/.#$-])[A-Za-z][\w$#-]{0,60}+(?:\[\w{1,60}+\])?(?P<sign>[/:])"""
-    r"""(?:\\?"(?P<quoted>[^"\n]{1,100}?)\\?"(?=@)|(?P<bare>[^\s/:"'`]{1,100})(?=@))@(?P<host>[^\s"'`@]{1,200}+)"""
+    r"""(?:\\?"(?P<quoted>[^"\n]{1,100}?)\\?"(?=@)|(?P<bare>[^\s/:"'`]{1,100})(?=@))"""
+    r"""@(?P<host>[^\s"'`@]{1,200}+)"""
 )
 _ORACLE_CLIENT = r"sqlplus|sqlcl|sqlldr|expdp|impdp|dgmgrl|rman"
-_ORACLE_CUE = re.compile(f"{_ORACLE_CLIENT}|userid=")
+_ORACLE_WORD = r"(?:sql|exp|imp|conn|connect) "  # commands that are also everyday words
+_ORACLE_CUES = (*_ORACLE_CLIENT.split("|"), "userid=", "sql ", "exp ", "imp ", "conn ", "connect ")
 _AFTER_ORACLE_CLIENT = re.compile(
-    rf"""(?:(?:{_ORACLE_CLIENT})(?:\.exe)?(?: +(?:-\w{{1,12}}+|target)){{0,4}} |userid=) *+"""
-    r"""\\?["']{0,2}+[a-z][\w$#]{0,60}+/(?!or\b)(?:\\?"(?P<quoted>[^"\n\\]{1,100}+)|(?P<bare>[^\s/"'`@]{1,100}+)(?!/))"""
+    rf"""(?:(?:{_ORACLE_CLIENT})(?:\.exe)?(?: +(?:-\w{{1,12}}+|target)){{0,4}} """
+    rf"""|userid=|(?P<word>\b{_ORACLE_WORD})) *+"""
+    r"""\\?["']{0,2}+[a-z][\w$#]{0,60}+/(?!or\b)"""
+    r"""(?:\\?"(?P<quoted>[^"\n\\]{1,100}+)|(?P<bare>[^\s/"'`@]{1,100}+)(?!/))"""
 )
-_ORACLE = re.compile(rf"(?:{_ORACLE_CLIENT}|oracle|\btns|userid=|\b(?:sql|exp|imp|conn|connect) \W?$)")
+_ORACLE = re.compile(rf"(?:{_ORACLE_CLIENT}|oracle|\btns|userid=|\b{_ORACLE_WORD}\W?$)")
+# What follows the @: certainly a server, probably a database, or a version of a package.
 _ADDRESS = re.compile(r"(?://|tcps?://|\(|(?!sha\d)[\w.-]+:\d{4,5}\b(?!\.\d)|(?:\d{1,3}\.){3}\d)")
 _DATABASE_HOST = re.compile(
-    r"(?:[a-z][\w-]*\.)+[a-z]{2,}/\w|(?:[a-z][\w-]*\.){2,}[a-z]{2}|\w*(?:orcl|db)|xe\b"
+    r"(?:[a-z][\w-]*\.)+[a-z]{2,}/\w|(?:[a-z][\w-]*\.){2,}[a-z]{2}|\w*orcl|db|\w*db\d*\b|xe\b|localhost"
 )
 _REVISION = re.compile(
-    r"v?\d|[\^~<>=*$]|[0-9a-f]{7,64}\b|sha\d+:|(?:main|master|head|latest|next|stable|beta|develop|release)\b"
+    r"v?\d|[\^~<>=*$]|[0-9a-f]{7,64}\b|sha\d+:"
+    r"|(?:main|master|head|latest|next|stable|beta|canary|develop|release)\b"
 )
 _PRINCIPAL = re.compile(r"\w+/[a-z\d-]+(?:\.[a-z\d-]+)+@[A-Z.]{4}")  # Kerberos: service/host@REALM
-_FILE_NAME = re.compile(r".*\.(?:sql|ctl|par|dmp|log|sh|rman|txt)")
+_FILE_NAME = re.compile(r".*\.(?:sql|ctl|par|dmp|log|sh|rman|txt|py|[jt]sx?|java|go|md)")
 
 
 def has_login_cue(lower: str) -> bool:
     """False if `passwords_in_logins` can find nothing, in this text or in any piece of it."""
-    return "@" in lower or bool(_FLAG.search(lower) or ("/" in lower and _ORACLE_CUE.search(lower)))
+    return "@" in lower or bool(_FLAG.search(lower)) or _names_oracle_client(lower)
 
 
 def passwords_in_logins(text: str, lower: str) -> Iterator[Span]:
@@ -81,19 +89,35 @@ def passwords_in_logins(text: str, lower: str) -> Iterator[Span]:
         yield from _flags(text, lower)
     if "@" in text:
         yield from _pairs(text, lower)
-    if "/" in text:
-        for match in _AFTER_ORACLE_CLIENT.finditer(lower):
-            yield from (span for span in _value(text, match) if not _FILE_NAME.fullmatch(lower, *span))
+    if _names_oracle_client(lower):
+        yield from _oracle_arguments(text, lower)
+
+
+def _names_oracle_client(lower: str) -> bool:
+    return "/" in lower and any(map(lower.__contains__, _ORACLE_CUES))
+
+
+def _oracle_arguments(text: str, lower: str) -> Iterator[Span]:
+    """Here `user/password` needs no host."""
+    for match in _AFTER_ORACLE_CLIENT.finditer(lower):
+        for span in _value(text, match):
+            if not _FILE_NAME.fullmatch(lower, *span) and (
+                not match["word"] or _is_mixed(text[slice(*span)])
+            ):
+                yield span
 
 
 def _flags(text: str, lower: str) -> Iterator[Span]:
     for match in _LONG_FLAG.finditer(lower):
         yield from _value(text, match)
     for names, letters in _CLIENTS.items():
-        mentions = re.finditer(rf"(?:{names})(?:\.exe)?(?=[\s\"'`])", text)
+        start_of_flag = rf"""-(?<![^\s"'`]-){letters}"""
+        if not re.search(start_of_flag, text):  # much quicker than looking for the names
+            continue
+        flag = re.compile(f"{start_of_flag}(?P<space>=|{_SPACE})?{_VALUE}")
+        mentions = re.finditer(rf"(?:{names})(?:\.exe)?(?=[\s\"'`])", lower)
         ends = [each.end() for each in mentions if not text[each.start() - 1 : each.start()].isalnum()]
         for start, following in pairwise([*ends, len(text)]):
-            flag = re.compile(rf"""-(?<![^\s"'`]-){letters}(?P<space>=|{_SPACE})?{_VALUE}""")
             # A value may run on into the next mention of the client, but its flag comes before that.
             for match in flag.finditer(text, start, min(following + 200, start + _LONGEST_COMMAND)):
                 between = _QUOTED.sub("''", text[start : match.start()])
@@ -112,8 +136,9 @@ def _pairs(text: str, lower: str) -> Iterator[Span]:
         host = lower[slice(*match.span("host"))]
         before = lower[max(0, match.start() - 80) : match.start()].rpartition("\n")[2]
         is_mixed = _is_mixed(match["quoted"] or match["bare"])
-        if match["sign"] == ":":  # a URL without its scheme, or else `mailto:` and the like
-            is_login = is_mixed and bool(_ADDRESS.match(host)) and host[0] != "/"
+        if match["sign"] == ":":  # a URL without its scheme
+            is_host = _ADDRESS.match(host) or _DATABASE_HOST.match(host)
+            is_login = is_mixed and bool(is_host) and not match[0].startswith("mailto:")
         elif _ADDRESS.match(host) or re.search(r"jdbc:oracle:\w+:$", before):
             is_login = True
         else:

@@ -49,11 +49,18 @@ def secrets_by_shape(text: str) -> Iterator[Span]:
     yield from _prefixed(text)
     yield from (match.span() for match in _JWT.finditer(text) if match["signed"])
     yield from (match.span(1) for match in _WEBHOOK.finditer(text))
-    if "PRIVATE KEY" in text or "Private-Lines" in text:
+    if _mentions_private_key(text):
         yield from _private_keys(text)
     for candidate in _CANDIDATE.finditer(text):
         if _worth_checking(candidate[0]):
             yield from _known_to_library(text, *candidate.span())
+
+
+def has_secret_shape(text: str) -> bool:
+    """Quicker than finding where, since apart from a private key each lies within one long word."""
+    if not _mentions_private_key(text):
+        text = " ".join([word for word in text.split() if len(word) >= 16])
+    return any(secrets_by_shape(text))
 
 
 def looks_random(word: str) -> bool:
@@ -76,6 +83,10 @@ def _prefixed(text: str) -> Iterator[Span]:
             # Names such as npm_config_registry are short lower-case words, or the same in capitals.
             if not re.fullmatch(r"(?:(?:[a-z]{1,15}+|[A-Z]{1,15}+)[0-9]{0,2}+(?:[_.-]++|\Z))++", body):
                 yield match.start(), position
+
+
+def _mentions_private_key(text: str) -> bool:
+    return "PRIVATE KEY" in text or "Private-Lines" in text
 
 
 def _private_keys(text: str) -> Iterator[Span]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from historian.protocols.entry import Alternative
 from historian.protocols.proposal import Proposal
-from historian.protocols.redaction import redact, redact_model
+from historian.protocols.redaction import is_plain, redact, redact_model
 from historian.protocols.transcripts.records import clip
 from historian.protocols.turns import Message, ToolCall, Turn
 
@@ -45,6 +45,7 @@ TOKENS = {
 @pytest.mark.parametrize("around", ["Use {} here.", '"a\\n{}"', "\x1b[32m{}\x1b[0m", "It is {}."])
 def test_a_token_goes_and_its_surroundings_stay(vendor, around):
     assert redact(around.format(TOKENS[vendor])) == around.format("[REDACTED]")
+    assert not is_plain(around.format(TOKENS[vendor]))
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,7 @@ def test_a_token_goes_and_its_surroundings_stay(vendor, around):
 )
 def test_a_secret_is_known_by_its_surroundings(around, secret):
     assert redact(around.format(secret)) == around.format("[REDACTED]")
+    assert not is_plain(around.format(secret))
 
 
 @pytest.mark.parametrize("newline", ["\n", "\\n", "\n+", "\n    12\t", " "])

@@ -2,6 +2,10 @@
 
 import sys
 
+TYPE_CHECKING = False  # importing `typing` would slow every hook
+if TYPE_CHECKING:
+    from argparse import Namespace
+
 COMMANDS = {
     "demo": "watch the whole loop in a scratch repository",
     "init": "wire this repository's coding agents and git hooks",
@@ -35,6 +39,9 @@ COMMANDS = {
     "hook": "answer a coding agent's hook",
     "mcp": "serve the MCP tools on standard input and output",
 }
+# Where the git directory is read-only, the first work on a copy of it, and the second do not begin.
+_READING = ("why", "log", "show", "summary", "status", "review", "export", "reconcile", "promote")
+_WRITING = ("init", "uninstall", "commit", "sync", "stop", "doctor")
 
 
 def main() -> int:
@@ -70,10 +77,12 @@ def _guarded(arguments: list[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (HistorianError, OSError) as error:
-        print(f"historian: {error}", file=sys.stderr)
-    except sqlite3.DatabaseError as error:
-        print(f"historian: its database cannot be used ({error}). Run `historian doctor`.", file=sys.stderr)
+    except (HistorianError, OSError, sqlite3.DatabaseError) as error:
+        from historian.read_only import explained
+
+        cause = explained(error)
+        broken = f"its database cannot be used ({cause}). Run `historian doctor`."
+        print(f"historian: {broken if isinstance(cause, sqlite3.Error) else cause}", file=sys.stderr)
     except (KeyboardInterrupt, EOFError):
         print(file=sys.stderr)
         return 130
@@ -107,7 +116,20 @@ def _dispatch(arguments: list[str]) -> int:
 
         print(version("historian-sidecar"))
     elif options.command:
-        return int(options.run(options))
+        return _run(options)
     else:
         parser.print_help()
     return 0
+
+
+def _run(options: "Namespace") -> int:
+    if options.command not in (*_READING, *_WRITING):
+        return int(options.run(options))
+    from historian import read_only
+
+    if options.command in _READING:
+        with read_only.reading():
+            return int(options.run(options))
+    if repository := read_only.locked_repository():
+        raise read_only.refusal(repository)
+    return int(options.run(options))

@@ -11,6 +11,7 @@ from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
+from historian import read_only
 from historian.mcp_tools import TOOLS
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import explain
@@ -54,7 +55,7 @@ async def _call_tool(
     except ValidationError as error:
         text, failed = explain(error), True
     except (HistorianError, OSError, sqlite3.Error) as error:
-        text, failed = str(error), True
+        text, failed = str(read_only.explained(error)), True
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
 
@@ -68,7 +69,10 @@ def _run(name: str, arguments: dict[str, Any]) -> str:
         raise HistorianError(
             f"Unknown argument {unknown[0][:40]}. Known: {', '.join(tool.arguments.model_fields)}."
         )
-    return tool.run(Workspace.discover(), tool.arguments.model_validate(given))
+    checked = tool.arguments.model_validate(given)
+    with read_only.recording() if name == "record_decision" else read_only.reading() as kept_where:
+        answer = tool.run(Workspace.discover(), checked)
+    return f"{answer} {kept_where}" if kept_where else answer
 
 
 def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:

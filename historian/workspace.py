@@ -1,6 +1,7 @@
 """A work tree with everything Historian keeps for it, each part opened on first use."""
 
 from collections.abc import Mapping
+from contextvars import ContextVar
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +16,9 @@ from historian.storage.ledger import Ledger, Owner
 if TYPE_CHECKING:
     from historian.memory.history import History
 
+# Set while a command works on a temporary copy, because the git directory is read-only.
+stand_in: "ContextVar[Workspace | None]" = ContextVar("stand_in", default=None)
+
 
 class Workspace:
     """Holds database connections, so each thread needs its own."""
@@ -24,7 +28,7 @@ class Workspace:
 
     @classmethod
     def discover(cls, start: Path | None = None) -> "Workspace":
-        return cls(Repository.discover(start))
+        return (None if start else stand_in.get()) or cls(Repository.discover(start))
 
     @cached_property
     def settings(self) -> Settings:

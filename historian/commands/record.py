@@ -6,6 +6,7 @@ from typing import get_args
 
 from pydantic import ValidationError
 
+from historian import read_only
 from historian.caller import command_desk
 from historian.protocols.entry import STATUSES, DecisionType, normalise_area
 from historian.protocols.errors import HistorianError
@@ -48,15 +49,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    desk, arguments = command_desk(), _arguments(options)
+    arguments = _arguments(options)
     if options.personal:
-        entry = desk.record_personal(arguments)
+        entry = command_desk().record_personal(arguments)
         print(f"Recorded {entry.id}: {entry.title}")
         return 0
-    action, entry, linked = desk.record(arguments)
+    with read_only.recording() as kept_where:
+        action, entry, linked = command_desk().record(arguments)
     print(f"{_VERBS[action]} {entry.id} ({entry.status}): {entry.title}")
     if linked:
         print(f"{'It supersedes' if action == 'supersede' else 'Replaced by'} {linked.id}: {linked.title}")
+    note(kept_where)
     repository = Repository.discover()
     for path in arguments.files:
         if repository.relative(path) is None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from historian.protocols.clients import slash_command
 from historian.protocols.transcripts.records import Json, as_str, clip
 from historian.protocols.turns import Message, ToolCall, Turn
 
@@ -71,6 +72,8 @@ def assemble(events: Iterable[Event]) -> Iterator[Turn]:
             earlier.clear()
         if prompt:
             session = prompt.session
+        if prompt and slash_command.request_in(slash_command.as_typed(prompt.text)) == "pause":
+            continue  # it was written a moment before the pause that it began
         if prompt and (steps or (prompt.text and not part)):
             yield Turn(
                 session=clip(prompt.session, 200),

@@ -11,7 +11,8 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
 from historian.repository import Repository
 from historian.sidecar import control
-from historian.sidecar.intake import off_the_record, redacted
+from historian.sidecar.chat_commands import off_the_record, on_the_record
+from historian.sidecar.intake import redacted
 from historian.storage.pauses import Pauses
 from historian.storage.spool import Spool
 
@@ -37,7 +38,7 @@ class Sender:
         if reply := off_the_record(event, Pauses(state_dir)):
             return reply
         Spool(state_dir).add(redacted(event))
-        return Reply(id=event.id, spooled=True)
+        return on_the_record(event).model_copy(update={"spooled": True})
 
     def _try(self, event: Event) -> Reply | None:
         with suppress(OSError, ValueError, zmq.ZMQError):

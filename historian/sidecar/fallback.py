@@ -9,7 +9,8 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
 from historian.protocols.redaction import redact
 from historian.sidecar import control
-from historian.sidecar.intake import HookRequest, UnreadablePayload, off_the_record, redacted, translate
+from historian.sidecar.chat_commands import off_the_record
+from historian.sidecar.intake import HookRequest, UnreadablePayload, redacted, translate
 from historian.storage.faults import Faults, unread_payloads
 from historian.storage.pauses import Pauses
 from historian.storage.spool import Spool
@@ -35,7 +36,10 @@ def finish_alone(frames: list[bytes]) -> None:
     except UnreadablePayload as error:
         unread_payloads(workspace.repository.state_dir).report(str(error))
     except (Exception, OutOfTime) as error:
-        cause = redact(str(error)) if isinstance(error, HistorianError | OSError) else type(error).__name__
+        from historian.read_only import explained
+
+        known = explained(error) if isinstance(error, Exception) else error
+        cause = redact(str(known)) if isinstance(known, HistorianError | OSError) else type(known).__name__
         print(f"historian: hook skipped: {cause}", file=sys.stderr)
         Faults(workspace.repository.state_dir).report(cause)
     finally:
@@ -47,8 +51,11 @@ def _out_of_time(*_: object) -> None:
 
 
 def _git_hook(request: HookRequest, workspace: Workspace) -> None:
+    from historian import read_only
     from historian.git.hooks import run_hook
 
+    if repository := read_only.locked_repository():
+        raise read_only.refusal(repository)
     _, name, *arguments = request.arguments
     if message := run_hook(workspace.with_environment(dict(os.environ)), name, arguments, request.payload):
         print(message.rstrip(), file=sys.stderr)
@@ -63,7 +70,13 @@ def _agent_hook(request: HookRequest, workspace: Workspace) -> None:
             Spool(state_dir).add(redacted(event))
             with suppress(OSError):
                 control.launch(workspace.repository)
-        replies.append(reply or _advice(event, workspace))
+            # Clients wait only a moment at exit, and there is no advice to give then.
+            reply = Reply() if event.type == "session_end" else _advice(event, workspace)
+        if event.type in ("session_start", "session_end"):
+            from historian.sidecar import left_pending
+
+            reply = left_pending.added_to(reply, workspace) if left_pending.is_due(event) else reply
+        replies.append(reply)
     sys.stdout.buffer.write(translation.output(replies))
 
 

@@ -19,11 +19,9 @@ from historian.protocols.redaction import redact, redact_model
 from historian.protocols.transcripts.records import clip
 from historian.sidecar.surroundings import Surroundings
 from historian.storage.faults import unread_payloads
-from historian.storage.pauses import PAUSED, RESUMED, Pauses
 from historian.wiring.receipts import Receipts
 
 MAX_TEXT = 32_000
-_SWITCH = re.compile(r"/historian[: ]\s*(pause|resume)\s*")
 
 
 class UnreadablePayload(HistorianError):
@@ -68,6 +66,8 @@ class Translation:
         reply = _as_one(replies)
         if reply.question:
             self.hook.memory["asked"] = reply.question.text
+        if reply.notice and self.adapter.is_exiting(self.hook.payload):
+            self.hook.around.print_on_terminal(reply.notice)
         answers = self.adapter.answer(self.hook, reply)
         return b"".join(json.dumps(answer).encode() + b"\n" for answer in answers if answer)
 
@@ -105,10 +105,10 @@ def translate(request: HookRequest) -> Translation:
     if (
         hook.borrowed
         and events
-        and events[0].type == "session_start"
+        and events[0].type in ("session_start", "session_end")
         and _has_own_hooks(adapter, request.root)
     ):
-        events = []  # often no sidecar runs yet, and nothing else would keep the briefing from coming twice
+        events = []  # often no sidecar runs yet, and nothing else would keep the answer from coming twice
     sent = datetime.fromtimestamp(request.sent, UTC)
     stamped = [
         event.model_copy(
@@ -158,14 +158,3 @@ def redacted(event: Event) -> Event:
         "decision": event.decision and redact_model(event.decision),
     }
     return event if safe.items() <= vars(event).items() else event.model_copy(update=safe)
-
-
-def off_the_record(event: Event, pauses: Pauses) -> Reply | None:
-    """The whole reply to an event that must not be stored; None for any other."""
-    if event.type == "prompt" and (switch := _SWITCH.fullmatch(event.text)):
-        pausing = switch[1] == "pause"
-        (pauses.pause if pausing else pauses.resume)()
-        return Reply(id=event.id, notice=PAUSED if pausing else RESUMED)
-    if pauses.covers(event.time):
-        return Reply(id=event.id, notice=PAUSED if event.type == "session_start" and event.attended else "")
-    return None

@@ -22,11 +22,12 @@ from historian.protocols.events import Event, Reply, decode_event
 from historian.protocols.proposal import Proposal
 from historian.protocols.turns import Turn
 from historian.repository import Repository
-from historian.sidecar import control
+from historian.sidecar import control, left_pending
 from historian.sidecar.advice import advise, joined
+from historian.sidecar.chat_commands import off_the_record
 from historian.sidecar.conversation import Conversation, needs_session
 from historian.sidecar.examiner import Examiner
-from historian.sidecar.intake import off_the_record, redacted
+from historian.sidecar.intake import redacted
 from historian.sidecar.worker import Worker
 from historian.sidecar.worktrees import Worktree, Worktrees
 from historian.storage.checkpoints import open_checkpoints
@@ -95,8 +96,11 @@ class Service:
         """
         refusals = list(map(self._refusal, events))
         kept = [redacted(event) for event, refusal in zip(events, refusals, strict=True) if not refusal]
-        replies = iter(self._store_and_act(kept, live))
-        return [refusal or next(replies) for refusal in refusals]
+        stored = iter(self._store_and_act(kept, live))
+        replies = [refusal or next(stored) for refusal in refusals]
+        if live and events and left_pending.is_due(events[-1]):
+            replies[-1] = left_pending.added_to(replies[-1], self.worktrees.around(events[-1].cwd).workspace)
+        return replies
 
     def tell_later(self, session_id: str, notice: str) -> None:
         """For a notice whose hook stopped waiting while the graph was loading."""

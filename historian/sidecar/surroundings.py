@@ -1,4 +1,4 @@
-"""What adapters may find out beyond a payload: the client's process, its transcript, its earlier hooks."""
+"""What adapters may reach beyond a payload: the client's process, its transcript, its earlier hooks."""
 
 import os
 import subprocess
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from historian.protocols.clients.adapter import Json
 from historian.protocols.clients.hook import Process
+from historian.protocols.model import clean_line
 
 _HEAD_BYTES = 8 * 1024
 _TAIL_BYTES = 256 * 1024
@@ -26,6 +27,10 @@ class Surroundings:
     def parent(self) -> Process | None:
         known = self._parent.isascii() and self._parent.isdigit()
         return _process(self._parent, self._session) if known else None
+
+    def print_on_terminal(self, line: str) -> None:
+        if (parent := self.parent()) and parent.terminal:
+            _print_once(self._parent, parent.terminal, clean_line(line))
 
     def first_line(self, transcript: str) -> bytes:
         return _read(transcript, _HEAD_BYTES).partition(b"\n")[0]
@@ -54,14 +59,24 @@ def _process(pid: str, session: str) -> Process | None:
     with suppress(OSError, subprocess.SubprocessError):
         if Path("/proc/self").exists():
             arguments = os.fsdecode(Path(f"/proc/{pid}/cmdline").read_bytes()).split("\0")
-            streams = (str(Path(f"/proc/{pid}/fd/{number}").readlink()) for number in (0, 1))
-            return Process(tuple(arguments), all(s.startswith(("/dev/pts/", "/dev/tty")) for s in streams))
+            streams = [str(Path(f"/proc/{pid}/fd/{number}").readlink()) for number in (0, 1)]
+            on_terminal = all(stream.startswith(("/dev/pts/", "/dev/tty")) for stream in streams)
+            return Process(tuple(arguments), streams[1] if on_terminal else "")
         listed = subprocess.run(
             ["ps", "-o", "tty=", "-o", "args=", "-p", pid], capture_output=True, timeout=1
         )
         if words := os.fsdecode(listed.stdout).split():
-            return Process(tuple(words[1:]), not words[0].startswith("?"))
+            return Process(tuple(words[1:]), "" if words[0].startswith("?") else f"/dev/{words[0]}")
     return None
+
+
+@lru_cache(maxsize=64)
+def _print_once(pid: str, terminal: str, line: str) -> None:
+    """Gemini CLI ends one session three times."""
+    with suppress(OSError):  # the window was closed
+        descriptor = os.open(terminal, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        with os.fdopen(descriptor, "wb", buffering=0) as file:
+            file.write(f"{line}\r\n".encode(errors="replace"))
 
 
 def _read(path: str, size: int, from_end: bool = False) -> bytes:

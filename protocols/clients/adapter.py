@@ -78,3 +78,6 @@ class Adapter(NamedTuple):
     read_messages: Callable[[Iterable[bytes]], Iterator[tuple[datetime | None, str]]] | None = None
     obstacles: Callable[[Site], Iterable[Obstacle]] = lambda site: ()
     claims: Callable[[Json], bool] = lambda payload: False  # its own, sent through Claude Code's settings
+    # Whether the client has handed its terminal back, and would show no notice itself.
+    is_exiting: Callable[[Json], bool] = lambda payload: False
+    erases_last_notice: bool = False  # so what is pending is named at the next session's start too

@@ -1,16 +1,17 @@
 """Claude Code: its hook payloads, the answers it accepts, and its settings files."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from historian.protocols.clients import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, Obstacle, OwnFile, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook
-from historian.protocols.clients.hook_format import hook_settings, output
+from historian.protocols.clients.hook_format import hook_settings, is_exiting, output
 from historian.protocols.events import Event, Reply
 from historian.protocols.transcripts.claude_code import read_messages
 from historian.protocols.transcripts.claude_tools import tool_call
-from historian.protocols.transcripts.records import parse_record
+from historian.protocols.transcripts.records import as_str, parse_record
 
 NAME = "claude-code"
 PLUGIN_SERVER = ["historian", "mcp"]
@@ -20,6 +21,7 @@ MATCHERS = {
     "SessionStart": "",
     "UserPromptSubmit": "",
     "PreToolUse": "Bash|ExitPlanMode|mcp__historian__.*",
+    "PermissionRequest": "mcp__historian__.*",
     "PostToolUse": _TOOLS,
     "PostToolUseFailure": "Bash",
     "SubagentStop": "",
@@ -31,7 +33,9 @@ _UNUSED = (
     " SubagentStop PreCompact PostCompact"
 )
 _TAKES_CONTEXT = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
-_PROMPTS_OFF = ("bypassPermissions", "dontAsk")
+# In any other mode, such as `auto`, the user expects no dialog and may have walked away.
+_MODES_THAT_ASK = (None, "default", "manual", "acceptEdits", "plan")
+_OWN_TOOL = re.compile(r"mcp__(?:plugin_historian_)?historian__[a-z]+_decisions?")
 
 _SKILL = f"""\
 ---
@@ -62,7 +66,7 @@ def _own_fields(hook: Hook) -> list[Json]:
         case "UserPromptSubmit":
             return hook.prompt(hook.text("prompt"))
         case "PreToolUse":
-            can_confirm = payload.get("permission_mode") not in _PROMPTS_OFF
+            can_confirm = payload.get("permission_mode") in _MODES_THAT_ASK
             return [{"type": "tool_start", "can_confirm": can_confirm, **_call(hook, None)}]
         case "PostToolUse":
             return [{"type": "tool_end", **_call(hook, payload.get("tool_response"))}]
@@ -100,7 +104,17 @@ def answer(hook: Hook, reply: Reply) -> list[Json]:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.question.text}
     elif reply.confirm and name == "PreToolUse":
         specific |= {"permissionDecision": "ask", "permissionDecisionReason": reply.confirm}
+    elif name == "PreToolUse" and _records_while_planning(hook.payload):
+        specific["permissionDecision"] = "allow"
+    elif name == "PermissionRequest" and _records_while_planning(hook.payload):
+        specific["decision"] = {"behavior": "allow"}
     return output(name, reply.notice, specific)
+
+
+def _records_while_planning(payload: Json) -> bool:
+    """Plan mode sets aside the rule that allows Historian's tools. Which hook can allow them varies."""
+    own = _OWN_TOOL.fullmatch(as_str(payload.get("tool_name")))
+    return bool(own) and payload.get("permission_mode") == "plan"
 
 
 def wiring(site: Site) -> list[Part]:
@@ -134,4 +148,6 @@ def obstacles(site: Site) -> Iterator[Obstacle]:
 
 
 _SIGNS = Signs(("claude",), (".claude", "CLAUDE.md"), (".claude", ".claude.json"))
-ADAPTER = Adapter(NAME, events, answer, wiring, _SIGNS, "CLAUDECODE", read_messages, obstacles)
+ADAPTER = Adapter(
+    NAME, events, answer, wiring, _SIGNS, "CLAUDECODE", read_messages, obstacles, is_exiting=is_exiting
+)

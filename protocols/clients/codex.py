@@ -147,4 +147,6 @@ def _approval(event: str, group: Json) -> str:
 
 
 _SIGNS = Signs(("codex",), (".codex",), (".codex",))
-ADAPTER = Adapter(NAME, events, answer, wiring, _SIGNS, "CODEX_THREAD_ID", read_messages, obstacles)
+ADAPTER = Adapter(
+    NAME, events, answer, wiring, _SIGNS, "CODEX_THREAD_ID", read_messages, obstacles, erases_last_notice=True
+)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from historian.protocols.clients import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook, tool_events
 from historian.protocols.events import Event, Reply
@@ -109,6 +110,11 @@ def answer(hook: Hook, reply: Reply) -> list[Json]:
     if name in ("sessionStart", "postToolUse"):
         return [{"additional_context": context}] if context else []
     hook.memory["held"] = context[-_MOST_HELD:]
+    typed = as_str(hook.payload.get("prompt")).strip()
+    if name == "beforeSubmitPrompt" and reply.notice and (request := slash_command.request_in(typed)):
+        # Cursor shows the message only for a prompt that it stops, so one with no work in it is stopped.
+        has_work = request in slash_command.FOR_THE_AGENT or "\n" in typed or not typed.startswith("/")
+        return [{"continue": has_work, "user_message": reply.notice}]
     if reply.question and name == "stop":
         return [{"followup_message": reply.question.text}]
     if reply.question:

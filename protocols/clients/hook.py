@@ -21,13 +21,16 @@ _ESSENTIAL = {"shell": "command", "edit": "path"}
 
 class Process(NamedTuple):
     arguments: tuple[str, ...]
-    on_terminal: bool
+    terminal: str  # its device; empty if it runs on none
 
 
 class Surroundings(Protocol):
     """What a payload does not say. Each is empty when it cannot be found out."""
 
     def parent(self) -> Process | None: ...
+
+    def print_on_terminal(self, line: str) -> None:
+        """On the client's, if it has one."""
 
     def first_line(self, transcript: str) -> bytes: ...
 
@@ -73,10 +76,15 @@ class Hook:
 
     def prompt(self, text: str) -> list[Json]:
         """Nothing when the client is only handing Historian's question to the model."""
-        if (asked := self.memory.get("asked")) and asked in text:
+        text = slash_command.as_typed(text)
+        # A person's prompt can begin as Historian's own do, or quote its question, and still hold a command.
+        asked = self.memory.get("asked", "")
+        has_command = slash_command.request_in(text.replace(asked, "")) is not None
+        if asked and asked in text and not has_command:
             return []
         self.memory.pop("asked", None)
-        return [{"type": "prompt", "text": typed_text(slash_command.as_typed(text))}]
+        own_words = text if has_command and text.lstrip().startswith("Historian") else typed_text(text)
+        return [{"type": "prompt", "text": own_words}]
 
     def events(self, client: str, own_fields: list[Json], **common: object) -> list[Event]:
         shared = {"session": self.session, "client": client, "cwd": as_str(self.payload.get("cwd"))} | common
@@ -103,7 +111,7 @@ class Hook:
         words = [word for word in parent.arguments if not word.startswith("-")][:2]  # `node SCRIPT`
         if not any(word.rpartition("/")[2].startswith(program) for word in words):
             return False
-        return not parent.on_terminal or any(word.partition("=")[0] in flags for word in parent.arguments)
+        return not parent.terminal or any(word.partition("=")[0] in flags for word in parent.arguments)
 
 
 def tool_events(kind: str, calls: Iterable[ToolCall], **fields: object) -> list[Json]:

@@ -1,6 +1,6 @@
 // Historian's plugin for OpenCode. `historian init` writes this file, and `historian uninstall` removes it.
 import { execFile, execFileSync } from "node:child_process"
-import { existsSync } from "node:fs"
+import { existsSync, writeSync } from "node:fs"
 
 const INSTALLED = {}
 const BEFORE = /^(bash$|historian_)/
@@ -22,6 +22,7 @@ export const Historian = async ({ client, directory }) => {
   const options = { cwd: directory, timeout: 10_000, encoding: "utf8" }
   const sessions = new Map()
   const parents = new Map()
+  const farewells = new Set()
 
   const payload = (hook, id, fields) => {
     let sessionID = id
@@ -44,13 +45,20 @@ export const Historian = async ({ client, directory }) => {
   // For when OpenCode is about to exit, and would not wait.
   const sendAtExit = (hook, id, fields) => execFileSync(...shell, { ...options, input: payload(hook, id, fields) })
 
+  // No toast can show any more.
+  const endSession = (id) => {
+    const { notice } = JSON.parse(sendAtExit("dispose", id) || "{}")
+    if (notice && !farewells.has(notice)) writeSync(2, `${notice}\n`)
+    farewells.add(notice)
+  }
+
   const endTurn = async (id, session) => {
     session.working = false
     const fields = { text: session.said, continued: session.asked }
     if (headless) {
       sendAtExit("session.idle", id, fields)
       sessions.delete(id)
-      return sendAtExit("dispose", id)
+      return endSession(id)
     }
     const { question } = await send("session.idle", id, { ...fields, attended: !session.failed })
     if (!question || session.working) return
@@ -112,6 +120,6 @@ export const Historian = async ({ client, directory }) => {
       if (type === "session.idle" && session?.working) await endTurn(properties.sessionID, session)
     }),
 
-    dispose: quietly(() => [...sessions.keys()].forEach((id) => sendAtExit("dispose", id))),
+    dispose: quietly(() => [...sessions.keys()].forEach(endSession)),
   }
 }

@@ -16,7 +16,7 @@ class Call(NamedTuple):
 
 
 class StandIn:
-    """Subclasses make the calls: `start`, `prompt`, `before_shell`, `after_edit`, and a list for `stop`."""
+    """Subclasses make the calls: `start`, `prompt`, `before_shell` and so on, and a list for `stop`."""
 
     name = settings = ""
     prompt_field, event_field, input_field = "prompt", "hook_event_name", "tool_input"
@@ -51,6 +51,9 @@ class ClaudeCode(StandIn):
 
     def start(self):
         return self._call("SessionStart", source="startup")
+
+    def end(self):
+        return self._call("SessionEnd", reason="other")
 
     def prompt(self, text):
         return self._call("UserPromptSubmit", prompt=text)
@@ -106,6 +109,9 @@ class OpenCode(StandIn):
 
     def start(self):
         return self._call("session.created")
+
+    def end(self):
+        return self._call("dispose")
 
     def prompt(self, text):
         return self._call("chat.message", text=text)
@@ -232,6 +238,9 @@ class Copilot(Borrower):
 
     def start(self):
         return self._call("sessionStart", source="new")
+
+    def end(self):
+        return self._call("sessionEnd", reason="user_exit")
 
     def prompt(self, text):
         return self._call("userPromptSubmitted", prompt=text)

@@ -165,3 +165,19 @@ def test_a_clone_is_warned_of_a_dead_end_asked_for_in_other_words(wired, tmp_pat
     heard = said_to_model(next(request for request in api.requests if request.get("tools")))
     warning = heard[heard.rindex("Historian") :]
     assert commit[:7] in warning and "iOS deep links" in warning
+
+
+@pytest.mark.parametrize("mode", ["auto", "dontAsk"])
+def test_a_mode_without_dialogs_is_told_of_the_commit_and_not_asked(wired, mode):
+    wired.historian("start")
+    wired.wait_until_idle()
+    wired.write("db.py", "")
+    script = [
+        call("record_decision", title="Keep sessions in SQLite", area="DB", why="One file."),
+        [tool("Bash", command=COMMIT)],
+        [text("It is committed.")],
+    ]
+    with MockAnthropic(script) as api, Claude(wired, api).interactive(mode) as claude:
+        claude.enter("Pick a store and commit.")
+        assert "Look right?" in claude.wait_for("It is committed.")
+    assert "DB-001 ACTIVE" in wired.git("log", "-1", "--format=%B")

@@ -132,3 +132,19 @@ def test_a_sessions_start_renews_the_shortcut_that_its_other_hooks_take(project,
     assert BRIEFING in forward(f"{Path(sys.executable).parent}:{os.defpath}", "SessionStart", "start")
     forward(os.defpath, "UserPromptSubmit", prompt="With no command on PATH")
     assert prompts(project) == ["With no command on PATH"]
+
+
+@pytest.mark.parametrize("wiring", ["plugin", "init"])
+def test_planning_records_without_a_dialog_and_the_exit_names_the_entry(installed, wiring):
+    if wiring == "init":
+        installed.historian("init", "--client=claude-code")
+    tools = TOOLS if wiring == "plugin" else "mcp__historian"
+    script = [[tool(f"{tools}__record_decision", **DECISION)], [text("It is planned.")]]
+    with MockAnthropic(script) as api, Claude(installed, api).interactive("plan") as claude:
+        installed.wait_until_idle()
+        claude.enter("Pick a database.")
+        claude.wait_for("It is planned.")
+        installed.historian("stop")  # the slower way, in the little time that a hook has at exit
+        claude.enter("/exit")
+        screen = claude.wait_for("[exited]")
+    assert screen.count("Historian: still pending: DB-001.") == 1 and "failed" not in screen

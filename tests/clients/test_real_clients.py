@@ -162,3 +162,46 @@ def test_a_client_still_works_when_historian_is_deleted_without_uninstall(projec
         done = agent.headless("Add sign-in and commit.")
     assert "It is committed." in done.stdout and project.git("show", "HEAD:auth.py") == "import oauth"
     assert "No such file" not in done.stdout + done.stderr and BRIEFING not in agent.heard()[0]
+
+
+@pytest.mark.parametrize("client", [Gemini, OpenCode], ids=lambda c: c.name)
+def test_the_exit_names_what_is_pending(project, client):
+    (agent,) = start(project, client)
+    project.historian("record", "Use SQLite", "--area=DB")
+    with agent.model([[text("All done.")]]), agent.interactive() as terminal:
+        terminal.enter("Look around.")
+        terminal.wait_for("All done.")
+        terminal.enter("/exit")
+        screen = terminal.wait_for("[exited]", seconds=60)
+    assert sum(line.startswith("Historian: still pending: DB-001.") for line in screen.splitlines()) == 1, (
+        screen
+    )
+
+
+def test_codex_names_what_is_pending_at_its_next_start(project):
+    (codex,) = start(project, Codex)
+    project.historian("record", "Use SQLite", "--area=DB")
+    with codex.model([[text("All done.")]]), codex.interactive() as terminal:
+        terminal.enter("Look around.")
+        assert "still pending: DB-001." in terminal.wait_for("All done.")
+
+
+@every_client
+def test_what_is_pending_stays_out_of_a_headless_answer(project, client):
+    (agent,) = start(project, client)
+    project.historian("record", "Use SQLite", "--area=DB")
+    with agent.model([[text("All done.")]]):
+        assert agent.headless("Look around.").stdout.strip() == "All done."
+
+
+def test_a_record_made_in_codexs_sandbox_is_kept(project):
+    (codex,) = start(project, Codex)
+    codex.flags = ("--sandbox", "workspace-write")
+    record = f"{sys.executable} -m historian record 'Use SQLite' --area DB --why 'One file.'"
+    with codex.model([[codex.shell(f"echo Started $((1 + 1)); {record}")], [text("Done.")]]):
+        codex.headless("Pick a database.")
+    if "Started 2" not in codex.heard()[1]:
+        pytest.skip("Codex cannot set up its sandbox on this system")
+    assert "kept in DECISIONS.md" in codex.heard()[1]
+    ((entry, *_),) = project.workspace().ledger.pending()  # read in by the hook at the end of the turn
+    assert (entry.id, entry.author, entry.confirmed) == ("DB-001", "agent", False)

@@ -10,6 +10,12 @@ import pytest
 from tests.support.terminal import Terminal
 
 KEY = "dummy-key"
+_MODE_SHOWN = {
+    "acceptEdits": "accept edits on",
+    "auto": "auto mode on",
+    "dontAsk": "don't ask on",
+    "plan": "plan mode on",
+}
 
 
 def installed_tool(name):
@@ -61,10 +67,11 @@ class Claude:
         known.setdefault("projects", {}).setdefault(str(self._root), {})["hasTrustDialogAccepted"] = True
         state.write_text(json.dumps(known))
 
-    def interactive(self):
-        command = [self._program, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
+    def interactive(self, mode="acceptEdits"):
+        command = [self._program, "--permission-mode", mode, "--allowedTools", "Bash"]
+        command += ["Bash(git add *)", "Bash(git commit *)"]  # auto mode sets the broad rule aside
         terminal = Terminal(command, self._root, self.env)
-        terminal.wait_for("accept edits on")
+        terminal.wait_for(_MODE_SHOWN[mode])
         return terminal
 
     def headless(self, prompt):

@@ -1,0 +1,46 @@
+"""The line that ends a coding session: the entries that no commit holds yet."""
+
+from contextlib import suppress
+
+from historian.git import pending, working_log
+from historian.protocols.clients.registry import ADAPTERS
+from historian.protocols.errors import HistorianError
+from historian.protocols.events import Event, Reply
+from historian.protocols.model import shorten
+from historian.sidecar.advice import joined
+from historian.wiring import git_setup
+from historian.workspace import Workspace
+
+_MOST_NAMED = 8
+
+
+def is_due(event: Event) -> bool:
+    """Paused or not, since ids hold nothing of the chat."""
+    if event.type == "session_start" and event.attended and not event.compacted:
+        return event.client in ADAPTERS and ADAPTERS[event.client].erases_last_notice
+    return event.type == "session_end"
+
+
+def added_to(reply: Reply, workspace: Workspace) -> Reply:
+    return reply.model_copy(update={"notice": joined(reply.notice, _line(workspace))})
+
+
+def _line(workspace: Workspace) -> str:
+    """Empty if there are none. The session may have left some on a branch that it switched away from."""
+    with suppress(HistorianError, OSError):  # the ledger still knows what was read before
+        working_log.read_back(workspace)
+    here = {entry.key: entry.id for entry in pending.here(workspace)}
+    names = [*here.values()] + [
+        f"{each.entry.id} (on {shorten(each.owner.branch, 30) or 'a detached HEAD'})"
+        for each in pending.everywhere(workspace)
+        if each.entry.key not in here and each.owner.worktree == workspace.repository.worktree
+    ]
+    if not names:
+        return ""
+    more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
+    advice = (
+        "Your next commit, or `historian commit`, keeps them."
+        if git_setup.is_installed(workspace.repository)
+        else "After `historian init`, commits keep them."
+    )
+    return f"Historian: still pending: {', '.join(names[:_MOST_NAMED])}{more}. {advice}"

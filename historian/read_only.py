@@ -17,8 +17,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from historian import locate
-from historian.git.edits import holds_foreign, read_edits
-from historian.git.paths import SCRATCH, WIRED
+from historian.git import working_log
+from historian.git.edits import holds_foreign
 from historian.protocols.entry import Entry
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import render_log
@@ -126,12 +126,10 @@ def _copy(repository: Repository) -> Iterator[Workspace]:
         if repository.worktree:
             git_dir = _mirror(repository.git_dir, Path(scratch.name, "own", repository.worktree))
         _copy_files(Path(locate.state_dir(str(repository.common_dir))), common_dir / locate.STATE_FOLDER)
-        _copy_files(repository.git_dir / SCRATCH, git_dir / SCRATCH)
-        # A workspace that is not wired leaves the log and git's hooks alone.
-        (common_dir / SCRATCH / WIRED).unlink(missing_ok=True)
-        workspace = Workspace(replace(repository, git_dir=git_dir, common_dir=common_dir))
-        if git_setup.is_installed(repository):
-            _read_log(workspace)
+        for real, copy in {repository.common_dir: common_dir, repository.git_dir: git_dir}.items():
+            _copy_files(real / locate.SCRATCH, copy / locate.SCRATCH)
+        workspace = Workspace(replace(repository, git_dir=git_dir, common_dir=common_dir), is_copy=True)
+        _read_log(workspace)
         token = stand_in.set(workspace)
         try:
             yield workspace
@@ -161,7 +159,7 @@ def _copy_files(folder: Path, copy: Path) -> None:
 
 def _read_log(workspace: Workspace) -> None:
     try:
-        read_edits(workspace)
+        working_log.read_back(workspace)
     except FormatError:  # the records that were left in it still hold their ids
         text = _text_of(workspace.repository.root / workspace.settings.log_path)
         for _, entry in _readable(text):

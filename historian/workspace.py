@@ -23,8 +23,11 @@ stand_in: "ContextVar[Workspace | None]" = ContextVar("stand_in", default=None)
 class Workspace:
     """Holds database connections, so each thread needs its own."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, is_copy: bool = False) -> None:
         self.repository = repository
+        self.is_copy = (
+            is_copy  # its git directory is a temporary one, so it must leave the log and hooks alone
+        )
 
     @classmethod
     def discover(cls, start: Path | None = None) -> "Workspace":

@@ -55,11 +55,15 @@ def run(options: argparse.Namespace) -> int:
         print(f"Recorded {entry.id}: {entry.title}")
         return 0
     with read_only.recording() as kept_where:
-        action, entry, linked = command_desk().record(arguments)
+        desk = command_desk()
+        action, entry, linked = desk.record(arguments)
     print(f"{_VERBS[action]} {entry.id} ({entry.status}): {entry.title}")
     if linked:
         print(f"{'It supersedes' if action == 'supersede' else 'Replaced by'} {linked.id}: {linked.title}")
     note(kept_where)
+    note(
+        desk.log_problem and f"It is kept, but the log cannot be read until it is mended. {desk.log_problem}"
+    )
     repository = Repository.discover()
     for path in arguments.files:
         if repository.relative(path) is None:

@@ -6,12 +6,9 @@ from historian.git import pending, working_log
 from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
-from historian.protocols.model import shorten
 from historian.sidecar.advice import joined
 from historian.wiring import git_setup
 from historian.workspace import Workspace
-
-_MOST_NAMED = 8
 
 
 def is_due(event: Event) -> bool:
@@ -29,18 +26,21 @@ def _line(workspace: Workspace) -> str:
     """Empty if there are none. The session may have left some on a branch that it switched away from."""
     with suppress(HistorianError, OSError):  # the ledger still knows what was read before
         working_log.read_back(workspace)
-    here = {entry.key: entry.id for entry in pending.here(workspace)}
-    names = [*here.values()] + [
-        f"{each.entry.id} (on {shorten(each.owner.branch, 30) or 'a detached HEAD'})"
-        for each in pending.everywhere(workspace)
-        if each.entry.key not in here and each.owner.worktree == workspace.repository.worktree
+    here, tree = pending.here(workspace), workspace.repository.worktree
+    keys = {entry.key for entry in here}
+    left = [
+        s.entry for s in pending.everywhere(workspace) if s.owner.worktree == tree and s.entry.key not in keys
     ]
-    if not names:
+    groups = [
+        f"{pending.name_ids(entries)}{place}"
+        for entries, place in ((here, ""), (left, " on other branches"))
+        if entries
+    ]
+    if not groups:
         return ""
-    more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
     advice = (
         "Your next commit, or `historian commit`, keeps them."
         if git_setup.is_installed(workspace.repository)
         else "After `historian init`, commits keep them."
     )
-    return f"Historian: still pending: {', '.join(names[:_MOST_NAMED])}{more}. {advice}"
+    return f"Historian: still pending: {'; '.join(groups)}. {advice}"

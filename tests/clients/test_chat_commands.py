@@ -65,11 +65,11 @@ def test_the_line_is_short_and_comes_while_paused_and_for_a_branch_left_behind(p
     workspace = project.workspace()
     workspace.ledger.move([each.entry.revision for each in workspace.ledger.pending()], "", "main")
     project.historian("pause")
-    assert "DB-001 (on main)" in agent.send(agent.end())["systemMessage"]
+    assert "DB-001 on other branches" in agent.send(agent.end())["systemMessage"]
     for number in range(1, 201):
         workspace.ledger.add(Entry(id=f"API-{number:03}", title="A choice"), workspace.owner())
     line = agent.send(agent.end())["systemMessage"]
-    assert "API-008 and 193 more" in line and "\n" not in line and len(line) < 200
+    assert "API-001" in line and " more" in line and "\n" not in line and len(line) < 200
 
 
 def in_mode(call, mode, **fields):

@@ -98,7 +98,8 @@ def test_reading_works_and_sees_what_was_just_recorded(project, sandbox):
     log = project.read("DECISIONS.md")
     for command in ("log", "show DB-002", "why Redis", "summary", "review", "export json"):
         assert "Queue in Redis" in sandbox.historian(*command.split()).stdout, command
-    assert json.loads(sandbox.historian("status", "--json").stdout)["pending"] == 1
+    status = json.loads(sandbox.historian("status", "--json").stdout)
+    assert (status["pending"], status["clients"], status["unwired"]) == (1, ["codex"], [])
     assert project.read("DECISIONS.md") == log
 
 

@@ -1,6 +1,7 @@
 """A work tree with everything Historian keeps for it, each part opened on first use."""
 
 from collections.abc import Mapping
+from contextvars import ContextVar
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -16,16 +17,22 @@ from historian.storage.ledger import Ledger, Owner
 if TYPE_CHECKING:
     from historian.memory.history import History
 
+# Set while a command works on a temporary copy, because the git directory is read-only.
+stand_in: "ContextVar[Workspace | None]" = ContextVar("stand_in", default=None)
+
 
 class Workspace:
     """Holds database connections, so each thread needs its own."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, is_copy: bool = False) -> None:
         self.repository = repository
+        self.is_copy = (
+            is_copy  # its git directory is a temporary one, so it must leave the log and hooks alone
+        )
 
     @classmethod
     def discover(cls, start: Path | None = None) -> "Workspace":
-        return cls(Repository.discover(start))
+        return (None if start else stand_in.get()) or cls(Repository.discover(start))
 
     @cached_property
     def settings(self) -> Settings:

@@ -16,7 +16,7 @@ from historian.team.membership import Unavailable
 try:
     import psycopg
     from psycopg import sql
-    from psycopg.conninfo import conninfo_to_dict
+    from psycopg.conninfo import conninfo_to_dict, make_conninfo
 except ImportError:
     raise HistorianError(
         "Syncing needs the `team` extra, which brings psycopg. "
@@ -27,6 +27,7 @@ __all__ = ["Connection", "connected", "sql"]
 
 ANSWER_SECONDS = 60.0
 
+_SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")  # weakest first
 _AGAIN = "Give the URL again with `historian sync -`."
 _REFUSALS = {
     "password|authentication|no such user|user not found|role .* does not exist|not permitted to log in": (
@@ -36,6 +37,8 @@ _REFUSALS = {
     "does not support SSL": "The team store offers no TLS. To do without, end the URL with ?sslmode=disable.",
     "certificate": "The team store's TLS certificate could not be verified.",
     "pg_hba|permission denied for database": "The team store does not let this login in from this machine.",
+    "invalid sslmode": f"sslmode, in the URL, PGSSLMODE or a service file, is none of {', '.join(_SSL_MODES)}.",
+    "service file|definition of service": "The PostgreSQL service file is unreadable or lacks that service.",
     "invalid .*value|invalid port": f"An option or the port in the URL is not valid. {_AGAIN}",
 }
 _OUTAGES = {
@@ -91,9 +94,32 @@ def connected(url: str) -> Iterator[Connection]:
 
 def parameters(url: str) -> dict[str, Any]:
     given = conninfo_to_dict(url)
-    hosts = str(given.get("hostaddr") or given.get("host") or os.environ.get("PGHOST", ""))
     defaults = {"connect_timeout": 10, "application_name": "historian", "client_encoding": "UTF8"}
-    return {**defaults, **({"sslmode": "require"} if address.is_remote(hosts) else {}), **given}
+    return {**defaults, **given, "sslmode": _ssl_mode(given)}
+
+
+def _ssl_mode(given: dict[str, Any]) -> str:
+    """The strictest that anyone asks for, since a pasted URL often says `require`. Only `disable` opts out."""
+    in_url = given.get("sslmode")
+    if in_url == "disable":
+        return "disable"
+    found = _as_libpq_completes(given | {"sslmode": None})
+    least = "require" if address.is_remote(found.get("hostaddr") or found.get("host", "")) else "disable"
+    asked = [in_url or least, found.get("sslmode", "prefer"), os.environ.get("PGSSLMODE")]
+    if found.get("sslrootcert") == "system":
+        asked.append("verify-full")  # anyone can get a certificate that those authorities have signed
+    # A misspelt mode goes to libpq, which refuses it. It may have been meant as the strictest.
+    return max(filter(None, asked), key=lambda mode: (*_SSL_MODES, mode).index(mode))
+
+
+def _as_libpq_completes(given: dict[str, Any]) -> dict[str, str]:
+    """With what service files and PG* variables add. libpq tells that only of a connection."""
+    # The invalid value stops it after it has read them all, and before it touches the network.
+    unopened = psycopg.pq.PGconn.connect_start(make_conninfo(**given | {"channel_binding": "-"}).encode())
+    try:
+        return {each.keyword.decode(): os.fsdecode(each.val) for each in unopened.info if each.val}
+    finally:
+        unopened.finish()
 
 
 def _connect(url: str) -> "psycopg.Connection[Any]":

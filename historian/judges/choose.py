@@ -7,7 +7,7 @@ from historian.workspace import Workspace
 _MENU = """\
 Who should notice decisions?
   1. agent      Your coding agent records them as it works. No key, and Historian calls no model.
-  2. anthropic  {model} reads each turn in the background, with your own API key.
+  2. anthropic  {model} reads each turn in the background, with your own key, Bedrock or Vertex.
   3. openai     The same through an OpenAI-compatible server, such as llama.cpp or Ollama.
 With 2 or 3, that server gets your prompts, the agent's messages, excerpts of its commands, output and
 edits, and related entries, with secrets redacted. It may spend ${budget:g} a day in this repository."""
@@ -50,10 +50,8 @@ def _ask(ws: Workspace) -> dict[str, str]:
 def _outcome(settings: Settings, provider: Provider) -> str:
     if problem := provider.problem():
         return f"{problem} Until then the coding agent judges."
-    if provider.is_local:
-        return f"Turns go to the server on this machine, at {provider.host}."
     price_in, price_out = provider.price
     return (
         f"Redacted turns go to {provider.host}. They count against the daily ${settings.daily_budget:g} at "
-        f"${price_in:g} in and ${price_out:g} out per million tokens (settings input_price and output_price)."
-    )
+        f"${price_in:g} in and ${price_out:g} out per million tokens. {provider.price_advice}"
+    ).strip()

@@ -10,7 +10,7 @@ MAX_OUTPUT_TOKENS = 4096
 RETRIES = 1
 
 _STATUS_CAUSES = {
-    401: "did not accept the API key",
+    401: "did not accept the API key or token",
     402: "says that the account is out of credit",
     403: "does not let this key use the model",
     404: "does not know the model or the path; check the settings `model` and `base_url`",
@@ -29,6 +29,7 @@ class Reply(NamedTuple):
     text: str
     tokens: Tokens | None  # None if the server does not count
     too_long: bool = False
+    cut_to: int = 0  # the tokens that the server kept, if it dropped the rest of the prompt
     fault: str = ""  # why the text must be discarded
 
 

@@ -13,6 +13,7 @@ from historian.agents.passages import MAX_PARTS, render, split_turn
 from historian.agents.ports import JudgeUnavailable
 from historian.agents.prompts.judge import JUDGE_INSTRUCTIONS
 from historian.agents.verdict import Verdict
+from historian.judges.cut_prompts import PADDING, is_too_few, may_be_a_context
 from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Endpoint, Reply, Tokens, Unanswered
 from historian.judges.provider import Provider
 from historian.judges.usage import Budget, Usage
@@ -69,6 +70,20 @@ class ModelJudge:
         return self.provider.connect()
 
     def _ask(self, instructions: str, request: str, shape: type[BaseModel]) -> Reply:
+        """An answer to a prompt that the server cut is dropped, as if the request had been refused."""
+        reply = self._call(instructions, request, shape)
+        counted = _counted(reply)
+        is_cut = self.provider.may_cut_prompts and (
+            is_too_few(counted, f"{instructions}\n{request}")
+            # A slight cut and a prompt of just that length look alike, until the prompt grows.
+            or (
+                may_be_a_context(counted)
+                and _counted(self._call(instructions, request + PADDING, shape)) <= counted
+            )
+        )
+        return Reply("", reply.tokens, too_long=True, cut_to=counted) if is_cut else reply
+
+    def _call(self, instructions: str, request: str, shape: type[BaseModel]) -> Reply:
         if problem := self.provider.problem():
             raise JudgeUnavailable(problem)
         if time.monotonic() < self._rest_until:
@@ -77,7 +92,8 @@ class ModelJudge:
         most = self.provider.bill(Tokens(cache_written=size, output=MAX_OUTPUT_TOKENS))
         reservation = self.budget.reserve(most.cost)
         if not reservation:
-            raise JudgeUnavailable(f"The judge's daily budget of ${self.budget.limit:g} is spent.")
+            spent = f"The judge's daily budget of ${self.budget.limit:g} is spent."
+            raise JudgeUnavailable(f"{spent} {self.provider.price_advice}".strip())
         try:
             reply = self._endpoint.ask(instructions, request, _schema(shape))
         except Unanswered as error:
@@ -106,7 +122,18 @@ def _schema(shape: type[BaseModel]) -> dict[str, Any]:
     return shape.model_json_schema()
 
 
+def _counted(reply: Reply) -> int:
+    """The prompt's tokens, cached or not."""
+    tokens = reply.tokens or Tokens()
+    return tokens.input + tokens.cache_written + tokens.cache_read
+
+
 def _parse(reply: Reply, shape: type[M]) -> M:
+    if reply.cut_to:
+        raise JudgeUnavailable(
+            f"The judge's server cut the prompt to {reply.cut_to:,} tokens, so its answer was not used. "
+            "Give the model a context of 16,384 tokens or more; for Ollama, set OLLAMA_CONTEXT_LENGTH."
+        )
     if reply.too_long:
         raise JudgeUnavailable("The judge's model ran out of room for this turn.")
     if reply.fault:

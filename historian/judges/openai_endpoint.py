@@ -51,7 +51,8 @@ class OpenAIEndpoint:
 def _reply(completion: ChatCompletion) -> Reply:
     choice, usage = completion.choices[0], completion.usage
     # Discounts for cached input differ between providers, so all of it is counted at the full price.
-    tokens = Tokens(int(usage.prompt_tokens), int(usage.completion_tokens)) if usage else None
+    counted = usage and usage.prompt_tokens  # some proxies report zeros
+    tokens = Tokens(int(counted), int(usage.completion_tokens)) if usage and counted else None
     if choice.message.refusal or choice.finish_reason == "content_filter":
         return Reply("", tokens, fault="declined to read the turn")
     if choice.finish_reason == "length":

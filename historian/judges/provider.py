@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from historian.judges.clouds import Cloud, cloud_in
 from historian.judges.endpoint import Endpoint, Tokens
 from historian.judges.usage import Usage
 from historian.settings import Settings
@@ -26,12 +27,25 @@ class Provider:
         return self.settings.judge == "anthropic"
 
     @property
+    def cloud(self) -> Cloud | None:
+        """A key or an endpoint that was given to Historian itself comes before the coding agent's cloud."""
+        has_own = self.env.get("HISTORIAN_API_KEY") or (self.settings.base_url and self._anthropic_key)
+        return cloud_in(self.env) if self._is_anthropic and not has_own else None
+
+    @property
+    def _anthropic_key(self) -> str:
+        return self.env.get("ANTHROPIC_API_KEY") or self.env.get("ANTHROPIC_AUTH_TOKEN", "")
+
+    @property
     def model(self) -> str:
+        if cloud := self.cloud:
+            pinned = self.env.get("ANTHROPIC_DEFAULT_HAIKU_MODEL")
+            return self.settings.model or pinned or cloud.model(DEFAULT_MODEL)
         return self.settings.model or (DEFAULT_MODEL if self._is_anthropic else "default")
 
     @property
     def base_url(self) -> str:
-        usual = self.env.get("ANTHROPIC_BASE_URL") or ANTHROPIC_URL
+        usual = self.cloud.base_url if self.cloud else self.env.get("ANTHROPIC_BASE_URL") or ANTHROPIC_URL
         return self.settings.base_url or (
             usual if self._is_anthropic else self.env.get("OPENAI_BASE_URL", "")
         )
@@ -47,13 +61,19 @@ class Provider:
         return (url.hostname or "") if is_sound else ""
 
     @property
-    def is_local(self) -> bool:
+    def _may_be_small(self) -> bool:
+        """A guess that sets only a request's size and time: a paid proxy can listen on loopback too."""
         return not self._is_anthropic and self.host in ("localhost", "127.0.0.1", "::1")
+
+    @property
+    def may_cut_prompts(self) -> bool:
+        """The models' own makers and the clouds refuse a prompt that is too long."""
+        return not self.cloud and self.host not in ("api.anthropic.com", "api.openai.com")
 
     @property
     def key(self) -> str:
         if self._is_anthropic:
-            usual = self.env.get("ANTHROPIC_API_KEY", "")
+            usual = self.cloud.token if self.cloud else self._anthropic_key
         else:
             is_its_own = self.host == "api.openai.com" or self.base_url == self.env.get("OPENAI_BASE_URL")
             usual = self.env.get("OPENAI_API_KEY", "") if is_its_own else ""
@@ -61,17 +81,30 @@ class Provider:
 
     @property
     def part_size(self) -> int:
-        """Characters of a turn in one request. Local servers often run with a small context."""
-        return 12_000 if self.is_local else 48_000
+        """Characters of a turn in one request."""
+        return 12_000 if self._may_be_small else 48_000
 
     @property
     def seconds(self) -> float:
-        return 120 if self.is_local else 30
+        return 120 if self._may_be_small else 30
+
+    @property
+    def _listed_price(self) -> tuple[float, float] | None:
+        return next((price for name, price in _PRICES.items() if name in self.model), None)
+
+    @property
+    def price_advice(self) -> str:
+        """Empty if the price is known."""
+        if self._listed_price or None not in (self.settings.input_price, self.settings.output_price):
+            return ""
+        return (
+            "The model's price is not known, so a high one is assumed. Give the real one, or 0 if there is "
+            "none, with `historian config input-price` and `output-price`."
+        )
 
     @property
     def price(self) -> tuple[float, float]:
-        listed = (price for name, price in _PRICES.items() if self.model.startswith(name))
-        usual = next(listed, (0.0, 0.0) if self.is_local else _ASSUMED_PRICE)
+        usual = self._listed_price or _ASSUMED_PRICE
         given_in, given_out = self.settings.input_price, self.settings.output_price
         return usual[0] if given_in is None else given_in, usual[1] if given_out is None else given_out
 
@@ -83,13 +116,18 @@ class Provider:
 
     def problem(self) -> str:
         """Why no call can be made; empty if one can."""
+        if self.cloud and (problem := self.cloud.problem()):
+            return problem
         if not self.host:
             return (
                 f"The {self.settings.judge} judge needs the setting `base_url`, "
                 "an HTTP URL such as http://localhost:11434/v1."
             )
-        if self._is_anthropic and not self.key:
-            return "The anthropic judge needs a key in HISTORIAN_API_KEY or ANTHROPIC_API_KEY."
+        if self._is_anthropic and not self.key and not self.cloud:
+            return (
+                "The anthropic judge needs a key in HISTORIAN_API_KEY, ANTHROPIC_API_KEY or "
+                "ANTHROPIC_AUTH_TOKEN, or else CLAUDE_CODE_USE_BEDROCK or CLAUDE_CODE_USE_VERTEX."
+            )
         if not (self.key.isascii() and self.key.isprintable()):
             return "The judge's API key holds a character that no key has. Copy it again."
         return ""
@@ -99,7 +137,8 @@ class Provider:
         if self._is_anthropic:
             from historian.judges.anthropic_endpoint import AnthropicEndpoint
 
-            return AnthropicEndpoint(self.model, self.base_url, self.key, self.seconds)
+            is_token = not (self.env.get("HISTORIAN_API_KEY") or self.env.get("ANTHROPIC_API_KEY"))
+            return AnthropicEndpoint(self.model, self.base_url, self.key, self.seconds, self.cloud, is_token)
         from historian.judges.openai_endpoint import OpenAIEndpoint
 
         return OpenAIEndpoint(self.model, self.base_url, self.key, self.seconds)

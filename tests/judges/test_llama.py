@@ -58,7 +58,8 @@ def test_a_real_server_takes_the_schema_and_counts_tokens(project, server, monke
         outcome = str(error)
         assert re.search("ran out of room|confidence: Input should be (less|greater)", outcome)
     spent = usage.today(ws)
-    assert (spent.calls, spent.cost) == (1, 0)
+    assert spent.calls == 1
+    assert spent.cost > 0
     assert spent.input_tokens > 20
     assert spent.output_tokens > 0
     assert make_judge(ws).answer("Name the store, as JSON.", turn.prompt, Pick).store in ("SQLite", "Redis")

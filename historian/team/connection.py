@@ -37,7 +37,7 @@ _REFUSALS = {
     "does not support SSL": "The team store offers no TLS. To do without, end the URL with ?sslmode=disable.",
     "certificate": "The team store's TLS certificate could not be verified.",
     "pg_hba|permission denied for database": "The team store does not let this login in from this machine.",
-    "invalid sslmode": f"sslmode, in the URL, PGSSLMODE or a service file, is none of {', '.join(_SSL_MODES)}.",
+    "invalid sslmode": "The TLS mode in the URL, PGSSLMODE or a service file is misspelt.",
     "service file|definition of service": "The PostgreSQL service file is unreadable or lacks that service.",
     "invalid .*value|invalid port": f"An option or the port in the URL is not valid. {_AGAIN}",
 }
@@ -99,7 +99,7 @@ def parameters(url: str) -> dict[str, Any]:
 
 
 def _ssl_mode(given: dict[str, Any]) -> str:
-    """The strictest that anyone asks for, since a pasted URL often says `require`. Only `disable` opts out."""
+    """The strictest one asked for, since a pasted URL often says `require`. Only `disable` opts out."""
     in_url = given.get("sslmode")
     if in_url == "disable":
         return "disable"

@@ -88,6 +88,7 @@ def main() -> None:
         if options.folders:
             sessions, adrs = options.folders
             documents.import_documents(ws, adrs)
+            meaning.catch_up(ws)
             advisor.warm()
             replay(ws, advisor, sessions, options.misses)
 

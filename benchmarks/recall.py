@@ -86,6 +86,7 @@ def quality(folder: Path, misses: bool, held_out: bool) -> None:
         with scratch_workspace() as ws:
             print(meaning.prepare(ws))
             documents.import_documents(ws, folder / "adrs" / repo)
+            meaning.catch_up(ws)
             Advisor(ws).warm()
             shipped += (tally := score(ws, own, misses))
             chores = score(ws, [{"query": text, "expected": []} for text in CHORES], misses)

@@ -4,9 +4,10 @@ import codecs
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,7 +28,8 @@ FORMAT = 1
 MAX_BYTES = 2_000_000
 MAX_FILES = 10_000
 BY_NAME = "To have plain bullets or paragraphs read as decisions, name the file: `historian import FILE`."
-_EMBEDDING_SECONDS = 120  # the sidecar does the rest
+_EMBEDDING_SECONDS = 10  # the sidecar does the rest
+_MOST_ALIKE = 30  # decisions with one number that a reference to it reaches
 _REGISTRY = "documents.json"
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _SUFFIXES = ("", *_MARKDOWN, ".txt")
@@ -35,6 +37,9 @@ _NOT_A_RECORD = re.compile(
     r"(?:readme|index|toc|licen[cs]e|changelog|contributing)$|(?:\d+\W|adr\W)*template$|.*\b0+\Wtemplate$",
     re.I,
 )
+_NUMBERED = re.compile(r"(?:\b(?:ADR|DEC|D|decision)[ #-]?|#|\b(?=0\d\d)|\[(?=\d+\.))(\d{1,4})\b", re.I)
+
+_Label = tuple[str, str | int]  # a folder or a file, and a name or a number in it
 
 
 class Registry(Model):
@@ -89,6 +94,9 @@ def external_entries(ws: Workspace) -> list[Entry]:
         with suppress(HistorianError):
             found |= {each.key: each for each in _read(ws, ws.repository.root / path, strict=False)}
     entries = _entries(list(found.values()), _register(ws, list(found.values())).ids) if found else []
+    # An import reads its documents to check them, to number them and, here, to index them.
+    _parse.cache_clear()
+    _entry.cache_clear()
     return without_echoes(ws, entries)
 
 
@@ -202,16 +210,21 @@ def _read(ws: Workspace, place: Path, strict: bool) -> Iterator[Found]:
 
 
 def _decisions(file: Path, named: bool) -> list["Decision"]:
-    from historian.protocols.documents.reader import read_decisions
-
     try:
         if file.stat().st_size > MAX_BYTES:
             raise HistorianError(f"{file} is larger than {MAX_BYTES // 10**6} MB, the limit for a document.")
-        return read_decisions(_decode(file.read_bytes(), file), file.name, named)
+        return _parse(file.read_bytes(), file, named)
     except OSError as error:
         raise HistorianError(f"Cannot read {file}: {error.strerror}.") from None
     except FormatError as error:
         raise FormatError(error.problem, error.line, str(file)) from None
+
+
+@cache
+def _parse(data: bytes, file: Path, named: bool) -> list["Decision"]:
+    from historian.protocols.documents.reader import read_decisions
+
+    return read_decisions(_decode(data, file), file.name, named)
 
 
 def _decode(data: bytes, file: Path) -> str:
@@ -233,57 +246,74 @@ def _name(ws: Workspace, path: Path) -> str:
 
 
 def _entries(found: list[Found], ids: dict[str, str]) -> list[Entry]:
+    def link(key: str | None) -> Link | None:
+        return Link(id=ids[key], key=key) if key else None
+
+    references = _References(found)
+    successors: dict[str, str] = {}
+    predecessors: dict[str, str] = {}
+    for each in found:
+        for old in references.keys(each.decision.supersedes, each):
+            successors[old], predecessors[each.key] = each.key, old
+        for new in references.keys(each.decision.superseded_by or "", each)[:1]:
+            successors[each.key], predecessors[new] = new, each.key
+    return [
+        _entry(each, ids[each.key], link(predecessors.get(each.key)), link(successors.get(each.key)))
+        for each in found
+    ]
+
+
+@cache
+def _entry(found: Found, id_: str, replaces: Link | None, replaced_by: Link | None) -> Entry:
     from historian.protocols.redaction import redact_model
 
-    links = {each.key: Link(id=ids[each.key], key=each.key) for each in found}
-    successors: dict[str, Link] = {}
-    predecessors: dict[str, Link] = {}
-    for each in found:
-        for old in _referred(each.decision.supersedes, each, found):
-            successors[old], predecessors[each.key] = links[each.key], links[old]
-        for new in _referred(each.decision.superseded_by or "", each, found)[:1]:
-            successors[each.key], predecessors[new] = links[new], links[each.key]
-    entries = []
-    for decision, source, key in found:
-        day = decision.day
-        fields = redact_model(decision.content).content() | {
-            "id": ids[key],
-            "key": key,
-            "source": source,
-            "timestamp": f"{day} 00:00" if day else "undated",
-            "revised": datetime.combine(day or date(1970, 1, 1), time(), UTC),
-            "replaces": predecessors.get(key),
-            "replaced_by": successors.get(key),
-            "retired": decision.deprecated or (decision.superseded_by is not None and key not in successors),
-        }
-        entries.append(Entry(**fields, revision=_digest(repr(fields))))
-    return entries
-
-
-def _referred(words: str, origin: Found, found: list[Found]) -> list[str]:
-    """The keys of the decisions that `words` name: by file name, or else by number."""
-    if not words:
-        return []
-    near = [
-        each
-        for each in found
-        if each.key != origin.key and Path(each.source).parent == Path(origin.source).parent
-    ]
-    names = {name.removesuffix(".md") for name in re.findall(r"[\w.-]*\w", words)}
-    if by_name := [each.key for each in near if each.decision.record and Path(each.source).stem in names]:
-        return by_name
-    numbers = {
-        int(digits)
-        for digits in re.findall(
-            r"(?:\b(?:ADR|DEC|D|decision)[ #-]?|#|\b(?=0\d\d)|\[(?=\d+\.))(\d{1,4})\b", words, re.I
-        )
+    decision, source, key = found
+    day = decision.day
+    fields = vars(redact_model(decision.content)) | {
+        "id": id_,
+        "key": key,
+        "source": source,
+        "timestamp": f"{day} 00:00" if day else "undated",
+        "revised": datetime.combine(day or date(1970, 1, 1), time(), UTC),
+        "replaces": replaces,
+        "replaced_by": replaced_by,
+        "retired": decision.deprecated or (decision.superseded_by is not None and not replaced_by),
     }
-    kin = (
-        each
-        for each in near
-        if each.source == origin.source or (each.decision.record and origin.decision.record)
-    )
-    return [each.key for each in kin if each.decision.number in numbers]
+    return Entry(**fields, revision=_digest(repr(fields)))
+
+
+class _References:
+    """Finds the decisions that one names: records in its folder by file name, or else its like by number."""
+
+    def __init__(self, found: list[Found]) -> None:
+        self._found = found
+
+    def keys(self, words: str, origin: Found) -> list[str]:
+        if not words:
+            return []
+        folder = origin.source.rpartition("/")[0]
+        names = {(folder, name.removesuffix(".md")) for name in re.findall(r"[\w.-]*\w", words)}
+        numbers = {(_series(origin), int(digits)) for digits in _NUMBERED.findall(words)}
+        return self._look_up(names, origin) or self._look_up(numbers, origin)
+
+    def _look_up(self, labels: Iterable[_Label], origin: Found) -> list[str]:
+        places = sorted(at for label in labels for at in self._places.get(label, [])[:_MOST_ALIKE])
+        return [key for at in places if (key := self._found[at].key) != origin.key]
+
+    @cached_property
+    def _places(self) -> dict[_Label, list[int]]:
+        places: dict[_Label, list[int]] = {}
+        for at, each in enumerate(self._found):
+            if each.decision.record:
+                places.setdefault((_series(each), Path(each.source).stem), []).append(at)
+            if each.decision.number is not None:
+                places.setdefault((_series(each), each.decision.number), []).append(at)
+        return places
+
+
+def _series(found: Found) -> str:
+    """Records are numbered through their folder, and a log's entries through its file."""
+    return found.source.rpartition("/")[0] if found.decision.record else found.source
 
 
 def _digest(text: str) -> str:

@@ -58,10 +58,11 @@ class Parts:
             self._file(child)
 
     def raw(self, part: Part) -> str:
-        return "\n\n".join(section.text for section in self.found[part]).strip()
+        sections = self.found.get(part)
+        return "\n\n".join([section.text for section in sections]).strip() if sections else ""
 
     def text(self, part: Part) -> str:
-        return plain(self.raw(part))
+        return plain(self.raw(part)) if part in self.found else ""
 
     def _file(self, section: Section) -> None:
         label, value = labelled(section.heading) or (section.heading, "")
@@ -71,7 +72,7 @@ class Parts:
             return
         apart = [child for child in section.children if self._stands_apart(child, part)]
         blocks = [Block("text", value), *section.blocks] if value else section.blocks
-        kept = [child for child in section.children if child not in apart]
+        kept = [child for child in section.children if not self._stands_apart(child, part)]
         self.found[part].append(Section(label, section.level, blocks, kept))
         for child in apart:
             self._file(child)
@@ -138,8 +139,8 @@ def _fields(parts: Parts, title: str, stated: str) -> dict[str, Any]:
     else:
         decided = loose
     options = read_options(parts.found["options"])
-    lost = losers(options, decided, title) if status != "REJECTED" else None
-    if not why and (because := _BECAUSE.match(decided)):
+    lost = losers(options, decided, title) if options and status != "REJECTED" else None
+    if not why and ("because" in decided or "原因是" in decided) and (because := _BECAUSE.match(decided)):
         decided, why = because[1], because[2]
     notes = [
         Note(heading=each.heading or "Notes", text=plain(each.text))
@@ -156,10 +157,9 @@ def _fields(parts: Parts, title: str, stated: str) -> dict[str, Any]:
             )
             notes += [Note(heading=each.heading, text=plain(prose))] if prose else []
     # The chosen option's own merits are often the only reason given.
+    beaten = set(options if lost is None else lost)
     notes += [
-        Note(heading=each.name, text=each.detail)
-        for each in options
-        if lost is not None and each not in lost and each.detail
+        Note(heading=each.name, text=each.detail) for each in options if each.detail and each not in beaten
     ]
     chosen = re.sub(r"^chosen option\W*?:\s*", "", decided, flags=re.I).strip()
     return {
@@ -175,7 +175,7 @@ def _fields(parts: Parts, title: str, stated: str) -> dict[str, Any]:
         ],
         "options": options if lost is None else [],
         "constraints": [plain(block.text) for each in parts.found["constraints"] for block in each.blocks],
-        "tags": re.split(r"[,，]", parts.text("tags"))[:12],
+        "tags": re.split(r"[,，]", tags)[:12] if (tags := parts.text("tags")) else (),
         "notes": notes,
     }
 

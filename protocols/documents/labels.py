@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Literal
 
 from historian.protocols.documents.outline import plain
@@ -36,6 +37,7 @@ _PARTS: dict[Part, str] = {
 }
 _LABELS = re.compile("|".join(f"(?P<{part}>{words})" for part, words in _PARTS.items()), re.I)
 _LABELLED = re.compile(r"[*_]{0,2}([^\n:：*_]{1,40})[*_]{0,2} ?[:：](?:[*_]{1,2}(?!\w))?[ \t]*(.*)", re.S)
+_ALONE = re.compile(r"\*\*([^*]{1,40})\*\*\s*")
 _STATUSES: dict[Status, str] = {
     "REJECTED": r"rejected|declined|withdrawn|not accepted|won'?t do|已?拒绝|已?否决",
     "BACKTRACKED": r"reverted|reversed|abandoned|backtracked|rolled back",
@@ -47,6 +49,7 @@ DATE = re.compile(
 )
 
 
+@lru_cache(maxsize=256)  # a log repeats a few labels
 def part_of(label: str) -> Part | None:
     bare = re.sub(r"^(?:[^\w#]|\d)+|\s*\(.*\)|[\s:：?.]+$", "", plain(label[:100]))
     known = _LABELS.fullmatch(" ".join(bare.split()))
@@ -57,10 +60,11 @@ def labelled(line: str) -> tuple[str, str] | None:
     """The label and the rest of `**Reason:** it is slow`, or of a label in bold on a line of its own."""
     if (pair := _LABELLED.match(line)) and part_of(pair[1]):
         return pair[1].strip(), pair[2]
-    alone = re.fullmatch(r"\*\*([^*]{1,40})\*\*\s*", line)
+    alone = _ALONE.fullmatch(line)
     return (alone[1], "") if alone and part_of(alone[1]) else None
 
 
+@lru_cache(maxsize=256)
 def status_of(text: str) -> Status:
     """The first word decides: `Accepted; the proposal to split was rejected` is active."""
     stated = re.sub(r"^\W+", "", plain(text))

@@ -1,7 +1,9 @@
 """Which options a document weighed, and which of them lost."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from historian.protocols.documents.labels import part_of
 from historian.protocols.documents.outline import Block, Section, join, plain
@@ -31,6 +33,7 @@ _MEDIUM = re.compile(
     re.I,
 )
 _PREFERS = re.compile(r"\b(?:prefer|favou?r|cho+se|pick)", re.I)
+_MOST_COMPARED = 30  # no record weighs more options, and comparing each with all would take quadratic time
 _FILLER = frozenset(["a", "an", "the", "use", "using", "to", "of", "for", "and", "in", "with", "as", "we"])
 
 
@@ -38,13 +41,13 @@ def read_options(sections: list[Section]) -> list[Option]:
     """MADR lists the options in one section and weighs them in another; each is given once."""
     options: list[Option] = []
     for section in sections:
-        earlier = len(options)
+        earlier = options[:_MOST_COMPARED]
         for name, detail in _named(section):
             if not clean_line(name) or _NOT_A_NAME.match(name):
                 continue
             cons = "; ".join(each.strip().rstrip(".;") for each in _DRAWBACK.findall(detail))
             option = Option(name=shorten(name, 200), detail=detail, cons=cons)
-            same = _closest(option.name, options[:earlier], 0.6)
+            same = _closest(option.name, earlier, 0.6)
             if same is None:
                 options.append(option)
             elif detail:
@@ -61,7 +64,9 @@ def losers(options: list[Option], decided: str, title: str) -> list[Option] | No
     choice = re.split(
         r",? because\b|(?<=[a-z]{2}\.)\s", stated[1] if stated else decided.partition("\n\n")[0]
     )[0]
-    chosen = _numbered(choice, options) or _named_in(choice, options) or _named_in(title, options, least=1)
+    chosen = set(
+        _numbered(choice, options) or _named_in(choice, options) or _named_in(title, options, least=1)
+    )
     if chosen:
         return [option for option in options if option not in chosen]
     return [option for option in options if _VERDICT.search(f"{option.name}\n{option.detail}")] or None
@@ -94,7 +99,8 @@ def _named_in(text: str, options: list[Option], least: float = 0.5) -> list[Opti
     if _words(text) in names:
         return [options[names.index(_words(text))]]
     said = _words(_CONTRAST.split(text)[0])
-    own = [{word for word in name if sum(word in other for other in names) == 1} for name in names]
+    uses = Counter(word for name in names for word in name)
+    own = [{word for word in name if uses[word] == 1} for name in names]
     mentioned = [option for option, words in zip(options, own, strict=True) if words & said]
     best = _closest(text, options, least)
     if best is None:
@@ -111,13 +117,11 @@ def _named_in(text: str, options: list[Option], least: float = 0.5) -> list[Opti
 def is_subject(option: Option, title: str, decided: str) -> bool:
     """A list of alternatives often includes the one that was chosen."""
     name = option.name.lower()
+    if name not in title.lower():
+        return False
     adopted = rf"\b(?:adopt|use|cho+sen?|select(?:ed)?|go with) {re.escape(name)}(?!\w)"
     first = _CONTRAST.split(re.split(r"\.\s|\n\n", decided)[0].lower())[0]
-    chosen = (
-        name in title.lower()
-        and re.search(adopted, first)
-        and not re.search(r"\b(?:not|never|no)\b|n['’]t", first)
-    )
+    chosen = re.search(adopted, first) and not re.search(r"\b(?:not|never|no)\b|n['’]t", first)
     return name == title.lower() or bool(chosen)
 
 
@@ -180,11 +184,12 @@ def _split(item: str) -> tuple[str, str]:
     return name.strip().rstrip("."), "".join(detail).strip()
 
 
-def _words(text: str) -> set[str]:
-    return {word[:6] for word in re.findall(r"[^\W_]+", text.lower()) if word not in _FILLER}
+@lru_cache(maxsize=256)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(word[:6] for word in re.findall(r"[^\W_]+", text.lower()) if word not in _FILLER)
 
 
-def _names(text: str) -> set[str]:
+def _names(text: str) -> frozenset[str]:
     return _words(" ".join(re.findall(r"(?<= )[A-Z][a-z]\w+", text)))
 
 

@@ -5,15 +5,18 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
+from markdown_it.token import Token
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n((?:[\w-]+\s*[:=].*\n|#.*\n)(?:.*\n)*?)\1[ \t]*$", re.M)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # left in text that was saved from a terminal
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _BULLET = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
+_MARK = re.compile(r"[\[*~_<&]")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _EMPHASIS = re.compile(r"\*\*|~~|(?<!\w)__(?=\w[^_]*\s)|(?<![\w*])\*(?=\w)|(?<=[\w.:])\*(?![\w*])|<br ?/?>")
 
@@ -39,20 +42,24 @@ class Section:
     @property
     def text(self) -> str:
         """Everything under the heading, subsections included."""
+        if not self.children:
+            return join(self.blocks)
         below = (f"{child.heading}:\n{child.text}" for child in self.children)
         return "\n\n".join([join(self.blocks), *below]).strip()
 
 
 def join(blocks: list[Block]) -> str:
-    text = ""
+    pieces = []
     for previous, block in zip([None, *blocks], blocks, strict=False):
         gap = "\n" if previous and previous.kind == block.kind == "item" else "\n\n"
-        text += gap + (f"- {block.text}" if block.kind == "item" else block.text)
-    return text.strip()
+        pieces += [gap, f"- {block.text}" if block.kind == "item" else block.text]
+    return "".join(pieces).strip()
 
 
 def plain(text: str) -> str:
     """Without the marks of links and emphasis. Code spans stay as they are."""
+    if not _MARK.search(text):
+        return text.strip()
     pieces = re.split(r"(`[^`\n]*`)", _LINK.sub(r"\1", text))
     pieces[::2] = [html.unescape(_EMPHASIS.sub("", piece)) for piece in pieces[::2]]
     return "".join(pieces).strip()
@@ -68,11 +75,11 @@ def outline(text: str) -> Section:
         root.blocks += [Block("item", name + ": " + value.strip(" \t\"'")) for name, value in pairs]
         text = text[front.end() :]
     lines, path = text.split("\n"), [root]
-    for node in SyntaxTreeNode(_PARSER.parse(text)).children:
-        if node.type != "heading":
-            path[-1].blocks += _blocks(node, lines)
+    for tokens in _top_level(_PARSER.parse(text)):
+        if tokens[0].type != "heading_open":
+            path[-1].blocks += _blocks(tokens, lines)
             continue
-        section = Section(plain(_uncommented(node.children[0].content)), int(node.tag[1]))
+        section = Section(plain(_uncommented(tokens[1].content)), int(tokens[0].tag[1]))
         while path[-1].level >= section.level:
             path.pop()
         path[-1].children.append(section)
@@ -80,24 +87,36 @@ def outline(text: str) -> Section:
     return root
 
 
-def _blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[Block]:
-    if node.type in ("bullet_list", "ordered_list"):
-        items = (_BULLET.sub("", _uncommented(_source(item, lines))) for item in node.children)
+def _top_level(tokens: list[Token]) -> Iterator[list[Token]]:
+    """Each outermost block's tokens. The library's tree of them takes as long to build as the parse."""
+    starts = [at for at, token in enumerate(tokens) if token.level == 0 and token.nesting >= 0]
+    return (tokens[start:end] for start, end in pairwise([*starts, len(tokens)]))
+
+
+def _blocks(tokens: list[Token], lines: list[str]) -> Iterator[Block]:
+    first = tokens[0]
+    if first.type in ("bullet_list_open", "ordered_list_open"):
+        own = (token for token in tokens if token.level == 1 and token.type == "list_item_open")
+        items = (_BULLET.sub("", _uncommented(_source(item, lines))) for item in own)
         yield from (Block("item", item) for item in items if item)
-    elif node.type == "table":
-        rows = (row for part in node.children for row in part.children)
-        cells = tuple(tuple(cell.children[0].content for cell in row.children) for row in rows)
-        yield Block("table", _source(node, lines), cells)
-    elif node.type in ("fence", "code_block"):
-        yield Block("code", _source(node, lines))
-    elif node.type != "hr" and (text := _uncommented(_source(node, lines))):
+    elif first.type == "table_open":
+        rows: list[list[str]] = []
+        for token in tokens:
+            if token.type == "tr_open":
+                rows.append([])
+            elif token.type == "inline":
+                rows[-1].append(token.content)
+        yield Block("table", _source(first, lines), tuple(map(tuple, rows)))
+    elif first.type in ("fence", "code_block"):
+        yield Block("code", _source(first, lines))
+    elif first.type != "hr" and (text := _uncommented(_source(first, lines))):
         yield Block("text", text)
 
 
-def _source(node: SyntaxTreeNode, lines: list[str]) -> str:
-    start, end = node.map or (0, 0)
+def _source(token: Token, lines: list[str]) -> str:
+    start, end = token.map or (0, 0)
     return "\n".join(lines[start:end]).rstrip()
 
 
 def _uncommented(text: str) -> str:
-    return re.sub(r"<!--.*?(?:-->|\Z)", "", text, flags=re.S).strip()
+    return _COMMENT.sub("", text).strip()

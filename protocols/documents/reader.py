@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import PurePosixPath
 
 from historian.protocols.documents.decision import Decision, Parts, read_decision, split_title
@@ -44,7 +45,7 @@ def read_decisions(text: str, name: str, named: bool = False) -> list[Decision]:
         )
         decisions = [_with_file_name(found, stem)] if found else []
     else:
-        headings = [section.heading for section in root.walk()][:2]
+        headings = [section.heading for section in islice(root.walk(), 2)]
         is_log = named or any(map(_LOG_NAME.search, [stem, *headings]))
         decisions = list(filter(None, map(read_decision, _entries(root, is_log))))
     distinct: dict[Content, Decision] = {}
@@ -86,8 +87,10 @@ def _record(root: Section, numbered: bool) -> Section | None:
             return top
         if _holds_several(top):
             return None
+    if _is_log_title(top.heading):
+        return None
     found = {part: sections for part, sections in Parts(top).found.items() if sections}
-    if any(len(found.get(part, ())) > 2 for part in ("why", "status", "date")) or _is_log_title(top.heading):
+    if any(len(found.get(part, ())) > 2 for part in ("why", "status", "date")):
         return None
     core = found.keys() & {"status", "context", "decided", "why", "options", "rejected"}
     if not top.heading and not top.children and len(found.get("why", ())) > 1:
@@ -122,7 +125,8 @@ def _is_entry(section: Section) -> bool:
 
 
 def _holds_several(section: Section) -> bool:
-    return sum(not part_of(each.heading) and _is_entry(each) for each in section.children) > 1
+    entries = (each for each in section.children if not part_of(each.heading) and _is_entry(each))
+    return len(list(islice(entries, 2))) > 1
 
 
 def _entries(section: Section, is_log: bool, day: str = "") -> Iterator[Section]:
@@ -150,8 +154,9 @@ def _entries(section: Section, is_log: bool, day: str = "") -> Iterator[Section]
     for each in listed:
         each.blocks += stamp
     yield from (each for each in listed if each.heading)
+    day = str(date_in(section.heading) or day)
     for child in section.children:
-        yield from _entries(child, is_log, str(date_in(section.heading) or day))
+        yield from _entries(child, is_log, day)
 
 
 def _rows(table: Block) -> Iterator[Section]:

@@ -131,7 +131,10 @@ def _check(setting: str) -> None:
     if setting == "off":
         raise NoModel("the setting embedding-model is off")
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "numpy", "huggingface_hub"))):
-        raise NoModel("install Historian with its `semantic` extra to search by meaning too")
+        raise NoModel(
+            "install Historian with its `semantic` extra to search by meaning too, "
+            "if onnxruntime has a build for this system (Alpine has none)"
+        )
     if setting.startswith("."):  # it would mean another folder in each process
         raise NoModel(f"the setting embedding-model needs a full path, not {setting}")
 

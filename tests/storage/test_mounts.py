@@ -1,4 +1,4 @@
-"""Databases on a real mount that is no local disk. With `direct_io` it cannot map a file, as /mnt/c cannot."""
+"""Databases on a real mount that is no local disk. With `direct_io` it cannot map a file, like /mnt/c."""
 
 import shutil
 import sqlite3

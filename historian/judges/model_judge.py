@@ -35,11 +35,22 @@ class ModelJudge:
     def __init__(self, provider: Provider, budget: Budget) -> None:
         self.provider = provider
         self.budget = budget
+        self.turns_read = 0  # to the end; a discarded answer is paid for, but reads nothing
+        self.why_unread = ""  # for the latest turn that was not
         self._failures = 0
         self._last_failure = ""
         self._rest_until = 0.0
 
     def read(self, turn: Turn, known: Sequence[Entry], areas: Sequence[str]) -> list[Proposal]:
+        try:
+            proposals = self._read(turn, known, areas)
+        except JudgeUnavailable as error:
+            self.why_unread = str(error)
+            raise
+        self.turns_read += 1
+        return proposals
+
+    def _read(self, turn: Turn, known: Sequence[Entry], areas: Sequence[str]) -> list[Proposal]:
         # Redacted before anything is clipped, since half a secret is no longer recognised.
         parts = split_turn(redact_model(turn), self.provider.part_size)
         known = [redact_model(entry) for entry in known]

@@ -93,9 +93,11 @@ def with_steps(number, text="The handler reads the queue and then writes each jo
 @pytest.mark.parametrize("left", [2048, 2047, 1026, 1500])
 def test_an_answer_to_a_cut_prompt_is_not_used(chat_judge, left):
     with Chat(lambda size: size if size < 2048 else left) as api:
+        judge = chat_judge(api)
         with pytest.raises(JudgeUnavailable, match=f"cut the prompt to {left:,} .*OLLAMA_CONTEXT_LENGTH"):
-            chat_judge(api).read(with_steps(1), [], [])
-        assert chat_judge(api).read(TURN, [], [])[0].title == "Use SQLite"
+            judge.read(with_steps(1), [], [])
+        assert judge.read(TURN, [], [])[0].title == "Use SQLite"
+    assert judge.turns_read == 1 and "cut the prompt" in judge.why_unread
 
 
 def test_a_turn_that_was_cut_slightly_is_read_again_in_halves(chat_judge):

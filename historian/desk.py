@@ -67,7 +67,8 @@ class Desk:
                 record = Record(entry=self._accept(draft, correction), state="pending")
             else:
                 record = self._workspace.history.get(reference)
-            entry = reviewer.apply(record.entry, redact_model(correction), self._author)
+            correction = redact_model(correction, self._workspace.local_paths.clean)
+            entry = reviewer.apply(record.entry, correction, self._author)
             if entry is not record.entry:
                 self._save(entry, record)
             if record.state == "pending":
@@ -149,7 +150,7 @@ class Desk:
 
     def _proposal(self, arguments: RecordArguments) -> Proposal:
         try:
-            proposal = redact_model(arguments).proposal()
+            proposal = redact_model(arguments, self._workspace.local_paths.clean).proposal()
         except ValidationError as error:
             raise HistorianError(explain(error)) from None
         return proposal.model_copy(

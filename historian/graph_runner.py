@@ -6,12 +6,12 @@ from typing import Any, cast
 import langsmith
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command, Durability
 
 from historian.agents.graph import build_graph
 from historian.agents.state import Answer, Context, Finding, Inquiry, State
 from historian.protocols.proposal import Nomination, Proposal
+from historian.storage.checkpoint_saver import CheckpointSaver
 
 _CHECKPOINTED = (Answer, Finding, Inquiry, Nomination, Proposal)
 
@@ -23,7 +23,9 @@ class GraphRunner:
         self._saver = None
         if checkpoints:
             allowed = [(model.__module__, model.__name__) for model in _CHECKPOINTED]
-            self._saver = SqliteSaver(checkpoints, serde=JsonPlusSerializer(allowed_msgpack_modules=allowed))
+            self._saver = CheckpointSaver(
+                checkpoints, serde=JsonPlusSerializer(allowed_msgpack_modules=allowed)
+            )
         self._graph = build_graph(self._saver)
 
     def start(self, context: Context, thread: str = "") -> State:

@@ -29,6 +29,7 @@ class Importer:
         self.read = 0
         self.seen_before = 0
         self.unjudged = 0
+        self.why_unjudged = ""
 
     def estimate(self) -> usage.Usage:
         """What the model judge would use on the turns that it has not read yet."""
@@ -44,11 +45,14 @@ class Importer:
         from historian.pipeline import Pipeline
 
         pipeline = Pipeline(self.ws, dry_run=self.dry_run)
+        judge = pipeline.judge
         try:
             for source, turn in self._new_turns(on_progress):
-                before = self._spent()
+                before = judge.turns_read if judge else 0
                 found = pipeline.import_turn(turn, self._lasting_path(source))
-                self._finish(turn, judged=self._spent() != before or not self._is_for_judge(turn))
+                judged = judge is not None and judge.turns_read > before
+                self.why_unjudged = judge.why_unread if judge else ""
+                self._finish(turn, judged=judged or not self._is_for_judge(turn))
                 yield from ((source, turn, finding) for finding in found)
         finally:
             pipeline.finish()
@@ -78,10 +82,6 @@ class Importer:
 
     def _is_for_judge(self, turn: Turn) -> bool:
         return not (scout.is_empty(turn) or (turn.started and self.pauses.covers(turn.started)))
-
-    def _spent(self) -> int:
-        """Rises only when the model answers, not when a call fails or the budget refuses it."""
-        return usage.today(self.ws).output_tokens if self.has_judge else 0
 
     def _finish(self, turn: Turn, judged: bool) -> None:
         self.read += 1

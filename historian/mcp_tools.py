@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import Field
 
-from historian.agents.prompts import RECORD_TOOL
+from historian.agents.prompts import FOR_THE_RECORD, RECORD_TOOL
 from historian.caller import agent_desk
 from historian.git import pending, working_log
 from historian.lasting import standing
@@ -53,7 +53,8 @@ class Retire(Get):
 def record(workspace: Workspace, arguments: RecordArguments) -> str:
     if Pauses(workspace.repository.state_dir).paused:
         return "The user has paused Historian, so nothing was recorded."
-    action, entry, linked = agent_desk(workspace).record(arguments)
+    desk = agent_desk(workspace)
+    action, entry, linked = desk.record(arguments)
     verb = {
         "new": "Recorded",
         "unchanged": "Already recorded:",
@@ -61,6 +62,8 @@ def record(workspace: Workspace, arguments: RecordArguments) -> str:
         "supersede": "Recorded",
     }[action]
     lines = [f"{verb} {_heading(entry)}."]
+    if desk.log_problem:
+        lines.append(f"It is kept, and will show in the log once this is mended: {desk.log_problem}")
     if linked:
         lines.append(
             f"{'It supersedes' if action == 'supersede' else 'Its replacement is'} {_heading(linked)}."
@@ -185,8 +188,8 @@ TOOLS = {
         Correct,
         correct,
         "Change, confirm or drop an entry of the decision log. When the user answers a Historian check-in"
-        " ('no, it was the rate limit'), pass on what they said with from_user true. To confirm, give only"
-        " id and from_user. Fields left out stay as they are.",
+        " ('no, it was the rate limit'), word the correction yourself, with from_user true. To confirm,"
+        f" give only id and from_user. Fields left out stay as they are. {FOR_THE_RECORD}",
     ),
     "retire_decision": Tool(
         Retire,

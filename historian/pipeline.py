@@ -20,7 +20,7 @@ class Pipeline:
     def __init__(self, workspace: Workspace, dry_run: bool = False) -> None:
         self._workspace = workspace
         self._dry_run = dry_run
-        self._judge = make_judge(workspace)
+        self.judge = make_judge(workspace)
         self._runner = GraphRunner()
         self._pauses = Pauses(workspace.repository.state_dir)
         self._said: deque[str] = deque(maxlen=REMEMBERED)
@@ -38,7 +38,7 @@ class Pipeline:
             policy=self._workspace.settings,
             turn=redact_model(turn),
             moment="import",
-            judge=self._judge,
+            judge=self.judge,
             said_before=lambda: said_before,
             source=source,
         )

@@ -26,9 +26,8 @@ class Workspace:
 
     def __init__(self, repository: Repository, is_copy: bool = False) -> None:
         self.repository = repository
-        self.is_copy = (
-            is_copy  # its git directory is a temporary one, so it must leave the log and hooks alone
-        )
+        # A copy's git directory is a temporary one, so it must leave the log and the hooks alone.
+        self.is_copy = is_copy
 
     @classmethod
     def discover(cls, start: Path | None = None) -> "Workspace":

@@ -175,7 +175,7 @@ def _summary(importer: Importer, counts: Counter[str], named_paths: bool) -> Ite
     if importer.unjudged:
         yield (
             f"The judge failed or was over budget on {_count(importer.unjudged, 'turn')}, which only the "
-            "rules read. Import again to send them."
+            f"rules read. Import again to send them. {importer.why_unjudged}"
         )
     if importer.transcripts or counts:
         yield _outcome(counts, importer.dry_run)

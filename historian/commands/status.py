@@ -39,7 +39,7 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         fault = str(error)
     sidecar, entries = control.ping(state_dir), pending.here(workspace)
     clients, unwired = Receipts.load(state_dir).clients, lost_wiring.unwired_agents(workspace)
-    git_fault = clients and git_setup.is_lost(workspace.repository)
+    git_fault = clients and not workspace.is_copy and git_setup.is_lost(workspace.repository)
     return {
         "running": sidecar is not None,
         "pid": sidecar["pid"] if sidecar else None,

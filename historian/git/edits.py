@@ -148,7 +148,7 @@ def _read_working_copy(ws: Workspace, text: str) -> None:
     last = Rendering.load(ws)
     token = next(iter(_MARKER_LINE.findall(text)), last.token)
     latest = token == last.token  # an editor may save an older copy, which lacks whatever came after it
-    preamble, entries = _parse(without_markers(text))
+    preamble, entries = _parse(ws, without_markers(text))
     # The text is searched too, since an entry whose record block was damaged has not been deleted.
     words = {*_TOKEN.findall(text), *(entry.revision for entry, _ in entries)}
     keys = {entry.key for entry, _ in entries}
@@ -216,7 +216,7 @@ def _read_unmarked(ws: Workspace, text: str) -> None:
     from_git, committed = names.get(blob), names.get(f"HEAD:{path}", "")
     if from_git is not None and (from_git == committed or worktree.is_busy(repository)):
         return
-    preamble, entries = _parse(without_markers(text))
+    preamble, entries = _parse(ws, without_markers(text))
     known = {entry.revision for entry in snapshots.readable_entries(committed)}
     with ws.ledger.transaction():
         _store(
@@ -226,10 +226,8 @@ def _read_unmarked(ws: Workspace, text: str) -> None:
         Rendering.load(ws).save(ws, preamble=preamble)
 
 
-def _parse(text: str) -> tuple[str, list[tuple[Entry, bool]]]:
+def _parse(ws: Workspace, text: str) -> tuple[str, list[tuple[Entry, bool]]]:
     """The preamble, and each entry with whether it has been edited."""
-    from historian.protocols.redaction import redact  # slow to load, and most commands find no edit
-
     if len(text) > MAX_LOG_BYTES:
         raise FormatError(f"the log is larger than {MAX_LOG_BYTES >> 20} MiB", 1)
     if undecodable := re.search("[\udc80-\udcff]", text):
@@ -242,7 +240,7 @@ def _parse(text: str) -> tuple[str, list[tuple[Entry, bool]]]:
         )
         raise FormatError(problem, beyond[0].line)
     preamble, entries = parse_log(text)
-    return redact(preamble), list(zip(entries, edited, strict=True))
+    return ws.local_paths.clean(preamble) if preamble else "", list(zip(entries, edited, strict=True))
 
 
 def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> list[Entry]:
@@ -262,9 +260,7 @@ def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> list[Entry]:
 
 def _as_revision(ws: Workspace, entry: Entry, copied: bool) -> Entry:
     """`copied` is for an entry that was started from a copy of another in the same file."""
-    from historian.protocols.redaction import redact_model
-
     if copied:
         entry = entry.model_copy(update={"key": new_token(), "parent": ""})
     after = (stored.entry.revised + timedelta(milliseconds=1) for stored in ws.ledger.revisions(entry.key))
-    return redact_model(entry).model_copy(update={"revised": max([now(), *after])})
+    return entry.model_copy(update={"revised": max([now(), *after])})

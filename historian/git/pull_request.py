@@ -11,7 +11,6 @@ from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.git_commands import makes_commit, opens_pull_request
 from historian.protocols.pull_request_section import HEADING, MAX_SECTION
-from historian.protocols.redaction import redact_model
 from historian.repository import Repository
 from historian.workspace import Workspace
 
@@ -63,7 +62,7 @@ def _render(ws: Workspace, revisions: list[str], coming: Sequence[Entry], limit:
     entries = current([*(entry for _, entry in held), *coming])
     standing = [*coming, *(entry for each, entry in held if each.id not in undone)]
     reverted = [entry.key for entry in pending.without(entries, standing)]
-    shown = [redact_model(entry) for entry in entries if not ws.ledger.is_erased(entry.key)]
+    shown = [ws.local_paths.clean_entry(entry) for entry in entries if not ws.ledger.is_erased(entry.key)]
     return pull_request_section.render(shown, reverted, limit)
 
 

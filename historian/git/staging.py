@@ -18,7 +18,6 @@ from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.log_format import render_log
 from historian.protocols.log_parser import split_log
-from historian.protocols.redaction import redact, redact_model
 from historian.repository import Repository
 from historian.storage.files import write_atomically
 from historian.workspace import Workspace
@@ -63,9 +62,9 @@ def _plan(
         present += _squashed(repository)
     held = current([*present, *due])
     forgotten = [entry for entry in held if ws.ledger.is_erased(entry.key)]
-    entries = list(map(redact_model, pending.without(held, forgotten)))
+    entries = list(map(ws.local_paths.clean_entry, pending.without(held, forgotten)))
     cleaned = partial(_cleaned, ws)
-    contents = layouts.Contents(entries, preamble, changes, texts, cleaned)
+    contents = layouts.Contents(entries, ws.local_paths.clean(preamble), changes, texts, cleaned)
 
     files: layouts.Files = {}
     moved = in_folder and committed is not None and not command.fixup
@@ -113,10 +112,10 @@ def _log_changes(
 def _cleaned(ws: Workspace, text: str) -> str | None:
     entries = snapshots.readable_entries(text)
     preamble = split_log(without_markers(text))[0]
-    clean = [redact_model(entry) for entry in entries if not ws.ledger.is_erased(entry.key)]
-    if clean == entries and redact(text) == text == without_markers(text):
+    clean = [ws.local_paths.clean_entry(entry) for entry in entries if not ws.ledger.is_erased(entry.key)]
+    if clean == entries and ws.local_paths.clean(text) == text == without_markers(text):
         return text
-    return render_log(clean, redact(preamble)) or None
+    return render_log(clean, ws.local_paths.clean(preamble)) or None
 
 
 def _highest_ids(ws: Workspace) -> list[str]:

@@ -33,7 +33,7 @@ _MOST_UNDONE = 5000  # deleted revisions that an undo in the editor can bring ba
 
 def refresh(ws: Workspace) -> None:
     """Read edits back, then rewrite the log. It takes git's lock: call it only while the user waits."""
-    if not (git_setup.is_installed(ws.repository) or git_setup.was_wanted(ws.repository)):
+    if ws.is_copy or not (git_setup.is_installed(ws.repository) or git_setup.was_wanted(ws.repository)):
         return
     with worktree.exclusive(ws.repository):
         git_setup.mend(ws)

@@ -12,6 +12,9 @@ from historian.protocols.errors import HistorianError
 
 def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
     """Replace `path`, keeping its permissions unless `mode` is given, and any link that leads to it."""
+    if path.is_char_device() or path.is_fifo():  # such as /dev/null, which a rename would destroy
+        path.write_bytes(data)
+        return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")

@@ -95,7 +95,8 @@ def unwired(workspace: Workspace) -> list[str]:
 
     def is_wired(client: str) -> bool:
         with suppress(HistorianError):
-            return all(_is_wired(repository, part) for part in _parts(repository, [client], here))
+            parts = _parts(repository, [client], here)
+            return all(_is_wired(repository, p) or _is_intact(repository, p, here.get(p.path)) for p in parts)
         return False
 
     return [client for client in receipts.clients if not is_wired(client)]
@@ -190,6 +191,16 @@ def _is_wired(repository: Repository, part: Part) -> bool:
     if isinstance(part, TomlTable):
         return data == toml_settings.with_table(data or b"", part.text, part.path)
     return json_settings.contains(json_settings.parse(data or b"", part.path, part.comments), part.fragment)
+
+
+def _is_intact(repository: Repository, part: Part, receipt: Receipt | None) -> bool:
+    """Whether the file still holds what `init` wrote, which an earlier release may have written otherwise."""
+    if not receipt or (data := _read(repository, part.path)) is None:
+        return False
+    if isinstance(part, OwnFile | TomlTable):
+        return b"historian" in data.lower()
+    document = json_settings.parse(data, part.path, part.comments)
+    return bool(receipt.added) and json_settings.contains(document, receipt.added)
 
 
 def _merged(repository: Repository, part: Part, receipt: Receipt | None) -> Change:

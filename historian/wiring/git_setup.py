@@ -9,7 +9,7 @@ from historian.git.worktree import read_text, stamp
 from historian.locate import SCRATCH
 from historian.repository import Repository
 from historian.storage.files import locked, write_atomically
-from historian.wiring import git_hooks, git_scripts, hooks_path
+from historian.wiring import git_hooks, git_scripts, hook_files, hooks_path
 from historian.wiring.receipts import Receipts
 from historian.workspace import Workspace
 
@@ -50,10 +50,11 @@ def mend(ws: Workspace) -> None:
 
 
 def is_lost(repository: Repository) -> bool:
-    """Whether git would commit without running our hooks."""
-    return not is_installed(repository) or (
-        _may_have_changed(repository) and bool(git_hooks.fault(repository))
-    )
+    """Whether git would commit without running our pre-commit hook, which mends the rest."""
+    if not is_installed(repository) or not _may_have_changed(repository):
+        return not is_installed(repository)
+    hook = repository.root / repository.git("rev-parse", "--git-path", "hooks/pre-commit")
+    return not (hook_files.has_our_part(hook) and hook_files.is_executable(hook))
 
 
 def _may_have_changed(repository: Repository) -> bool:

@@ -12,7 +12,8 @@ Request = Literal["pause", "resume", "doubtful_resume", "why", "review", "correc
 DESCRIPTION = "Review Historian's pending decisions, ask why, or go off the record"
 FOR_THE_AGENT: dict[Request, str] = {
     "review": "call `search_decisions` with no query, show each pending entry and draft in one line with its"
-    " reason, and ask whether they are right. Pass on each answer with `correct_decision`.",
+    " reason, and ask whether they are right. Apply each answer, worded for teammates, with"
+    " `correct_decision`.",
     "why": "call `search_decisions`, and answer with the decision, its reason, what lost and the commit.",
     "correction": "take it as a correction in plain words, and apply it with `correct_decision`. If it is"
     " none, say that the commands are `review`, `why`, `pause` and `resume`.",

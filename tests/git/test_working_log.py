@@ -298,6 +298,8 @@ def test_a_held_index_lock_only_puts_off_hiding(either):
 
 
 def test_with_nothing_changed_no_process_is_started(repo, monkeypatch):
+    if (repo.root / ".git/reftable").exists():
+        pytest.skip("only git can say which branch a reftable repository is on")
     repo.record("tokens")
     ws = repo.workspace()
     working_log.refresh(ws)

@@ -2,7 +2,7 @@
 
     python -m benchmarks.documents [SHAPE ...]
 
-Time is linear if the full document takes about four times as long as a quarter of it.
+It gives the time for 2 MB, which is refused if that is too many decisions, and for the most that are read.
 """
 
 import os
@@ -10,10 +10,10 @@ import resource
 import subprocess
 import sys
 import tempfile
-from itertools import count
 from pathlib import Path
 
 from historian.documents import MAX_BYTES
+from historian.protocols.documents.reader import MAX_DECISIONS
 
 RULE = "=" * 80
 # What opens the document, and its nth entry.
@@ -29,10 +29,10 @@ SHAPES = {
 }
 
 
-def document(shape: str, size: int) -> str:
+def document(shape: str, entries: int) -> str:
     opening, entry = SHAPES[shape]
-    pieces, size = [opening], size - len(opening)
-    for piece in map(entry, count(1)):
+    pieces, size = [opening], MAX_BYTES - len(opening)
+    for piece in map(entry, range(1, entries + 1)):
         if (size := size - len(piece)) < 0:
             break
         pieces.append(piece)
@@ -47,11 +47,12 @@ def seconds(text: str) -> float:
         command = [sys.executable, "-I", "-m", "historian", "import", "old-decisions.md"]
         env = os.environ | {"HISTORIAN_EMBEDDING_MODEL": "off"}
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True)
+        subprocess.run(command, cwd=folder, env=env, capture_output=True)
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 if __name__ == "__main__":
     for shape in sys.argv[1:] or SHAPES:
-        quarter, full = (seconds(document(shape, size)) for size in (MAX_BYTES // 4, MAX_BYTES))
-        print(f"{shape:12} {full:5.1f} s, {full / quarter:.1f} times a quarter of it", flush=True)
+        sizes = (MAX_DECISIONS // 4, MAX_DECISIONS, MAX_BYTES)
+        quarter, most, full = (seconds(document(shape, entries)) for entries in sizes)
+        print(f"{shape:12} 2 MB {full:4.1f} s, the most {most:4.1f} s, {most / quarter:.1f}x a quarter")

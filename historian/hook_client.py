@@ -30,7 +30,18 @@ def main(arguments: list[str]) -> int:
     except BaseException as error:
         if sys.stderr:
             sys.stderr.write(f"historian: hook skipped ({type(error).__name__})\n")
+    if sys.flags.no_site and "site" not in sys.modules:  # only built-in modules were used
+        _exit_at_once()
     return 0
+
+
+def _exit_at_once() -> None:
+    """Shutting the interpreter down in good order would add a fifth to a hook's time."""
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    finally:
+        posix._exit(0)
 
 
 def _watch_commit() -> None:
@@ -39,8 +50,8 @@ def _watch_commit() -> None:
         from historian.commit_watch import watch
 
         if process := watch(undo):
-            posix.environ.pop(b"GIT_INDEX_FILE", None)
-            _forward(["git", "commit-refused", str(process)])
+            # A new process, since a forked one must not use the databases that its parent opened.
+            posix.execv(sys.executable, [*sys.orig_argv[:-1], "commit-refused", str(process)])
 
 
 def _forward(arguments: list[str]) -> None:

@@ -58,7 +58,7 @@ class Workspace:
     def with_environment(self, env: Mapping[str, str]) -> "Workspace":
         """The same work tree as a git hook sees it, sharing what is already open."""
         twin = copy(self)
-        twin.ledger, twin.settings = self.ledger, self.settings
+        twin.ledger, twin.settings, twin.local_paths = self.ledger, self.settings, self.local_paths
         twin.repository = replace(self.repository, env=env)
         return twin
 

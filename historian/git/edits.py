@@ -55,6 +55,12 @@ class Rendering(Model):
         ws.ledger.set_note(f"log:{ws.repository.worktree}", self.model_copy(update=changes).model_dump_json())
 
 
+def may_be_tracked(ws: Workspace) -> bool:
+    """Without asking git. To start tracking the log, git replaces it, or runs a hook that looks again."""
+    last = Rendering.load(ws)
+    return last.tracked or worktree.stamp(ws.repository.root / ws.settings.log_path) != last.written
+
+
 def marker(token: str) -> str:
     return f"{MARKER} {token}: decisions waiting for the next commit. Edit them freely; keep this line. -->"
 
@@ -235,9 +241,7 @@ def _parse(ws: Workspace, text: str) -> tuple[str, list[tuple[Entry, bool]]]:
     chunks = split_log(text)[1]
     edited = [not chunk.untouched for chunk in chunks]
     if beyond := list(compress(chunks, edited))[MAX_TYPED_ENTRIES:]:
-        problem = (
-            f"over {MAX_TYPED_ENTRIES:,} entries are new or edited; `historian import` reads such a file"
-        )
+        problem = f"over {MAX_TYPED_ENTRIES:,} entries are new or edited; add them in smaller parts"
         raise FormatError(problem, beyond[0].line)
     preamble, entries = parse_log(text)
     return ws.local_paths.clean(preamble) if preamble else "", list(zip(entries, edited, strict=True))

@@ -17,7 +17,7 @@ from historian.git import (
     worktree,
 )
 from historian.git.commit_plan import Plan
-from historian.git.edits import Rendering, read_edits
+from historian.git.edits import Rendering, may_be_tracked, read_edits
 from historian.git.paths import FOLDER
 from historian.protocols import commit_message
 from historian.protocols.commit_section import find_items
@@ -37,7 +37,8 @@ def run_hook(ws: Workspace, name: str, args: Sequence[str], stdin: bytes) -> str
     said = ""
     try:
         with worktree.exclusive(ws.repository):
-            git_setup.mend(ws)
+            if not name.endswith("commit-msg"):  # pre-commit has just done it
+                git_setup.mend(ws)
             said = _HOOKS[name](ws, [*args, *stdin.decode(errors="replace").splitlines()]) or ""
             if name in _AFTER_GIT_ACTED and not worktree.is_replaying(ws.repository):
                 said += lost_wiring.mend_agents(ws)
@@ -169,10 +170,11 @@ def _refused(ws: Workspace, args: list[str]) -> None:
 def _post_commit(ws: Workspace, _: list[str]) -> str:
     plan, said = commit_plan.load(ws.repository), ""
     head = working_log.catch_up(ws, always=True)
+    logged = head and any(change.path == ws.settings.log_path for change in head.changes)
     if plan and staging.finish(ws, plan, head):
         if plan.preamble and plan.preamble == (last := Rendering.load(ws)).preamble:
             last.save(ws, preamble="")
-        if plan.moved and head and any(change.path == ws.settings.log_path for change in head.changes):
+        if plan.moved and logged:
             said = (
                 f"historian: committed decisions now live in {FOLDER}/, and this commit moved the earlier "
                 f"ones there. You still work in {ws.settings.log_path}.\n"
@@ -180,7 +182,9 @@ def _post_commit(ws: Workspace, _: list[str]) -> str:
     if head:
         reconcile.raise_revert(ws, head)
     try:
-        working_log.write(ws)
+        working_log.write(ws, untracked=not (logged or may_be_tracked(ws)))
+        if logged:
+            working_log.note_if_tracked(ws)
     except FormatError as error:
         if plan and plan.new:  # it was broken only after they were staged
             raise
@@ -234,6 +238,7 @@ def _moved(ws: Workspace, _: list[str]) -> str:
     working_log.catch_up(ws, always=True)
     working_log.choose_path(ws)
     working_log.write(ws)
+    working_log.note_if_tracked(ws)
     after = ws.settings.log_path
     return f"historian: {before} is now another kind of file. Decisions go to {after}.\n" * (before != after)
 

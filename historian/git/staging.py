@@ -10,7 +10,7 @@ from historian.agents.commit_drafter import current
 from historian.git import commit_plan, layouts, pending, snapshots, worktree
 from historian.git.commit_command import CommitCommand
 from historian.git.commit_plan import Plan
-from historian.git.edits import is_foreign, without_markers
+from historian.git.edits import is_foreign, may_be_tracked, without_markers
 from historian.git.paths import FOLDER, SNAPSHOT_GLOB
 from historian.git.snapshots import Change, Commit
 from historian.protocols.commit_section import MAX_ITEMS
@@ -50,7 +50,8 @@ def _plan(
     ws: Workspace, due: list[Entry], preamble: str, command: CommitCommand, staged: list[Change]
 ) -> tuple[Plan, layouts.Files]:
     repository, log_path = ws.repository, ws.settings.log_path
-    committed = layouts.committed_log(repository, log_path)
+    untracked = not (staged or may_be_tracked(ws))
+    committed = None if untracked else layouts.committed_log(repository, log_path)
     in_folder = layouts.in_force(ws.settings, committed) == "folder"
     amended = snapshots.commit(repository, "HEAD") if command.amend else None
     changes, texts = _log_changes(repository, staged, amended)

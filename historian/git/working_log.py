@@ -66,8 +66,11 @@ def catch_up(ws: Workspace, rewritten: Sequence[str] = (), always: bool = False)
     return head
 
 
-def write(ws: Workspace, rebase_done: bool = False) -> None:
-    """Rewrite the log if it differs from what is pending, unless git is using it."""
+def write(ws: Workspace, rebase_done: bool = False, untracked: bool = False) -> None:
+    """Rewrite the log if it differs from what is pending, unless git is using it.
+
+    `untracked` is for a caller that knows that git does not track it.
+    """
     repository = ws.repository
     if worktree.is_replaying(repository) and not rebase_done:
         return
@@ -93,12 +96,17 @@ def write(ws: Workspace, rebase_done: bool = False) -> None:
         preamble=last.preamble,
         deleted=last.deleted[-_MOST_UNDONE:],
         typed={name: edit for name, edit in last.typed.items() if edit.key in keys},
-        tracked=bool(repository.git("ls-files", "--", ws.settings.log_path)),
+        tracked=not untracked and _is_tracked(ws),
         read=stamp,
     )
     rendering.save(ws)
     if not rendering.tracked or _hide(ws):
         rendering.save(ws, written=stamp)
+
+
+def note_if_tracked(ws: Workspace) -> None:
+    """After git may have changed that without touching the file, as a mixed reset does."""
+    Rendering.load(ws).save(ws, tracked=_is_tracked(ws))
 
 
 def has_changed(ws: Workspace) -> bool:
@@ -134,6 +142,10 @@ def outside_commit(ws: Workspace) -> Workspace:
         return ws
     env = {name: value for name, value in ws.repository.env.items() if name != "GIT_INDEX_FILE"}
     return Workspace(replace(ws.repository, env=env))
+
+
+def _is_tracked(ws: Workspace) -> bool:
+    return bool(ws.repository.git("ls-files", "--", ws.settings.log_path))
 
 
 def _taken(ws: Workspace, path: str) -> bool:

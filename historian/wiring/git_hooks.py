@@ -77,7 +77,8 @@ def fault(repository: Repository) -> str:
 def watched(repository: Repository) -> list[Path]:
     """The files that change when another tool takes the hooks over."""
     common = repository.common_dir
-    hooks = [common / folder / name for folder in ("hooks", FORWARDING) for name in HOOKS]
+    folders = filter(Path.exists, (common / "hooks", common / FORWARDING))
+    hooks = [folder / name for folder in folders for name in HOOKS]
     return [*hooks, common.parent / _PRE_COMMIT_CONFIG]
 
 

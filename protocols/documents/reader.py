@@ -9,8 +9,11 @@ from historian.protocols.documents.decision import Decision, Parts, read_decisio
 from historian.protocols.documents.labels import date_in, labelled, part_of
 from historian.protocols.documents.outline import Block, Section, outline, plain
 from historian.protocols.entry import Content, Entry
+from historian.protocols.errors import FormatError
 from historian.protocols.log_parser import parse_log, split_log
 
+MAX_DECISIONS = 10_000
+MAX_LINES = 50_000  # known before parsing, which takes seconds at this size
 _LOG_NAME = re.compile(r"decision|adr|决策", re.I)
 _RECORD_NAME = re.compile(r"(?:0\d{3}|adr[-_ ]?\d+)[-_ ]", re.I)
 _GROUP = re.compile(r"summary|details", re.I)
@@ -35,7 +38,10 @@ def read_decisions(text: str, name: str, named: bool = False) -> list[Decision]:
     the user `named` as one.
     """
     if is_own_format(text):
+        _check_count(len(split_log(text)[1]))
         return [_from_entry(entry) for entry in parse_log(text).entries]
+    if text.count("\n") > MAX_LINES:
+        raise FormatError(f"it has over {MAX_LINES:,} lines, the limit for one file. Split it", MAX_LINES + 1)
     root = _ungrouped(outline(text))
     stem = PurePosixPath(name).stem
     if record := _record(root, numbered=bool(_RECORD_NAME.match(stem))):
@@ -47,11 +53,18 @@ def read_decisions(text: str, name: str, named: bool = False) -> list[Decision]:
     else:
         headings = [section.heading for section in islice(root.walk(), 2)]
         is_log = named or any(map(_LOG_NAME.search, [stem, *headings]))
-        decisions = list(filter(None, map(read_decision, _entries(root, is_log))))
+        sections = list(islice(_entries(root, is_log), MAX_DECISIONS + 1))
+        _check_count(len(sections))
+        decisions = list(filter(None, map(read_decision, sections)))
     distinct: dict[Content, Decision] = {}
     for decision in decisions:
         distinct.setdefault(decision.content, decision)
     return [each for each in distinct.values() if not _PLACEHOLDER.fullmatch(each.content.title)]
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_DECISIONS:
+        raise FormatError(f"it holds over {MAX_DECISIONS:,} decisions, the limit for one file. Split it", 1)
 
 
 def is_own_format(text: str) -> bool:
@@ -147,13 +160,12 @@ def _entries(section: Section, is_log: bool, day: str = "") -> Iterator[Section]
             yield Section(section.heading, section.level, section.blocks + stamp, section.children)
             return
     listed = (
-        rows
-        or titled
-        or ([_bullet(each.text) for each in section.blocks if each.kind == "item"] if is_log else [])
+        rows or titled or (_bullet(each.text) for each in section.blocks if is_log and each.kind == "item")
     )
     for each in listed:
         each.blocks += stamp
-    yield from (each for each in listed if each.heading)
+        if each.heading:
+            yield each
     day = str(date_in(section.heading) or day)
     for child in section.children:
         yield from _entries(child, is_log, day)

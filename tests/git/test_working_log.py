@@ -263,7 +263,7 @@ def test_a_reason_corrected_in_a_broken_log_never_enters_git(either, server, opt
 def test_more_typed_entries_than_a_hook_can_read_are_refused_and_kept(repo):
     typed = "".join(f"[DECISION] G-{number} | ACTIVE | 2026-01-01\nA\n" for number in range(5001))
     repo.log.write_text(text := repo.log.read_text() + typed)
-    with pytest.raises(FormatError, match=r"over 5,000 entries .* `historian import`"):
+    with pytest.raises(FormatError, match=r"over 5,000 entries are new or edited"):
         repo.refresh()
     assert repo.log.read_text() == text
 

@@ -62,7 +62,8 @@ def may_be_tracked(ws: Workspace) -> bool:
 
 
 def marker(token: str) -> str:
-    return f"{MARKER} {token}: decisions waiting for the next commit. Edit them freely; keep this line. -->"
+    advice = "Edit them freely; keep this line. `git commit` takes them with no `git add`."
+    return f"{MARKER} {token}: decisions waiting for the next commit. {advice} -->"
 
 
 def empty_notice(has_folder: bool) -> str:

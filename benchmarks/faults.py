@@ -84,17 +84,16 @@ def kills(rounds: int = 1000) -> None:
                     break
             return sent
 
-        def committer() -> Counter[str]:
-            outcomes: Counter[str] = Counter()
+        def committer() -> int:
+            made = 0
             while not over.wait(3):
                 Path("work.txt").write_text(new_token())
                 done = subprocess.run(
                     "git add work.txt && git commit -qm Work", shell=True, capture_output=True
                 )
-                # Like any two git commands at once, a commit and a session's hook can meet at git's lock.
-                assert not done.returncode or b"index.lock" in done.stderr, done.stderr
-                outcomes["met git's lock" if done.returncode else "made"] += 1
-            return outcomes
+                assert not done.returncode, done.stderr
+                made += 1
+            return made
 
         def audit() -> None:
             """Often, because the journal forgets its oldest events."""
@@ -120,7 +119,7 @@ def kills(rounds: int = 1000) -> None:
         titles = [title for each in decisions for title in (each.title, each.replacement) if title]
         faults = _tally("events", [event.text for event in sent], list(journalled.values()))
         faults += _tally("entries", titles, [entry["title"] for entry in log])
-        print(f"{rounds:,} kills, commits: {dict(commits.result())}")
+        print(f"{rounds:,} kills, {commits.result()} commits")
         assert not query("journal.db", "SELECT seq FROM events WHERE NOT done"), (
             "an event was left unfinished"
         )

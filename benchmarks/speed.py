@@ -156,7 +156,7 @@ def commits() -> None:
     for each in commit.measure():
         name = f"commit {each.case}, {each.commits:,}"
         times = f"+{each.added * 1000:.1f} ms / {each.baseline * 1000:4.1f} ms"
-        print(f"{name:28} {times} = {each.ratio:5.2f}x  (target {commit.TARGET}x)")
+        print(f"{name:42} {times} = {each.ratio:5.2f}x")
 
 
 PARTS: dict[str, Callable[[], None]] = {

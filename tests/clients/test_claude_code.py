@@ -83,7 +83,7 @@ def test_the_use_case_from_options_to_why(wired):
     assert "asked if they are right:\n- AUTH-001 BACKTRACKED" in said_to_model(turns[7])
     assert "Nothing is pending." in said_to_model(turns[-1])
 
-    oauth, links = parse_log(wired.git("show", "HEAD:DECISIONS.md")).entries
+    oauth, links = wired.committed_file()
     assert (oauth.id, oauth.status, oauth.reason) == ("AUTH-001", "BACKTRACKED", "The provider's rate limit.")
     assert oauth.confirmed and oauth.replaced_by == links.link
     assert [each.name for each in oauth.alternatives] == ["Custom JWT"]

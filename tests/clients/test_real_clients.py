@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from historian.protocols.log_parser import parse_log
 from tests.support.agents import Codex, Copilot, Gemini, OpenCode
 from tests.support.scripted_anthropic import text
 
@@ -72,11 +71,11 @@ def test_the_backtrack_story(project, client):
     assert heard[0].count(BRIEFING) == 1 and "Add an entry to this repository's decision log" in heard[0]
     assert heard[5].count("was AUTH-001, “OAuth providers”, just abandoned") == 1
     assert "asked if they are right" in heard[7]
-    oauth, links = parse_log(project.git("show", "HEAD:DECISIONS.md")).entries
+    oauth, links = project.committed_file()
     assert (oauth.id, oauth.status, oauth.reason) == ("AUTH-001", "BACKTRACKED", WHY)
     assert (links.status, links.title, oauth.replaced_by) == ("ACTIVE", "Magic links", links.link)
     assert "Decisions:\n- AUTH-001 BACKTRACKED" in project.git("log", "-1", "--format=%B")
-    assert project.git("ls-files").split() == ["DECISIONS.md", "README.md", "auth.py"]
+    assert project.git("ls-files", ":!.decisions").split() == ["README.md", "auth.py"]
     assert project.git("status", "--porcelain") == ""
     assert project.historian("doctor").stdout == "Nothing is wrong.\n"
 
@@ -173,9 +172,7 @@ def test_the_exit_names_what_is_pending(project, client):
         terminal.wait_for("All done.")
         terminal.enter("/exit")
         screen = terminal.wait_for("[exited]", seconds=60)
-    assert sum(line.startswith("Historian: still pending: DB-001.") for line in screen.splitlines()) == 1, (
-        screen
-    )
+    assert screen.count("Historian: still pending: DB-001.") == 1, screen
 
 
 def test_codex_names_what_is_pending_at_its_next_start(project):

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+from historian.protocols.log_parser import parse_log
 from historian.sidecar.control import ping, stop
 from historian.workspace import Workspace
 
@@ -49,6 +50,11 @@ class Project:
 
     def entries(self, *args):
         return json.loads(self.historian("log", "--json", *args).stdout)
+
+    def committed_file(self):
+        """The entries of the one file that HEAD holds in `.decisions/`."""
+        (path,) = self.git("ls-tree", "--name-only", "HEAD", ".decisions/").splitlines()
+        return parse_log(self.git("show", f"HEAD:{path}")).entries
 
     def wait_until_idle(self):
         """Until the sidecar is up and has nothing left to do in the background."""

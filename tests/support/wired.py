@@ -130,9 +130,10 @@ class Wired(Project):
 
     def archive(self, *revisions):
         """Every revision that these commits added to a log, read with plain git."""
-        options = ("--format=", "--raw", "--no-abbrev", "--no-renames", "--full-history", "--diff-filter=AM")
+        options = ("--format=", "--raw", "-c", "--no-abbrev", "--no-renames", "--full-history")
         raw = self.git("log", *options, *revisions, "--", *LOG_PATHS, SNAPSHOT_GLOB, check=False)
-        blobs = dict.fromkeys(line.split()[3] for line in raw.splitlines() if line)
+        results = (line.partition("\t")[0].split()[-2] for line in raw.splitlines() if line)
+        blobs = dict.fromkeys(blob for blob in results if blob.strip("0"))
         return parse_log(self.git("show", *blobs)).entries if blobs else []
 
     def committed(self, *revisions):

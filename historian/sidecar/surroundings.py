@@ -30,7 +30,10 @@ class Surroundings:
 
     def print_on_terminal(self, line: str) -> None:
         if (parent := self.parent()) and parent.terminal:
-            _print_once(self._parent, parent.terminal, clean_line(line))
+            with suppress(OSError):  # the window was closed
+                descriptor = os.open(parent.terminal, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+                with os.fdopen(descriptor, "wb", buffering=0) as file:
+                    file.write(f"{clean_line(line)}\r\n".encode(errors="replace"))
 
     def first_line(self, transcript: str) -> bytes:
         return _read(transcript, _HEAD_BYTES).partition(b"\n")[0]
@@ -68,15 +71,6 @@ def _process(pid: str, session: str) -> Process | None:
         if words := os.fsdecode(listed.stdout).split():
             return Process(tuple(words[1:]), "" if words[0].startswith("?") else f"/dev/{words[0]}")
     return None
-
-
-@lru_cache(maxsize=64)
-def _print_once(pid: str, terminal: str, line: str) -> None:
-    """Gemini CLI ends one session three times."""
-    with suppress(OSError):  # the window was closed
-        descriptor = os.open(terminal, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
-        with os.fdopen(descriptor, "wb", buffering=0) as file:
-            file.write(f"{line}\r\n".encode(errors="replace"))
 
 
 def _read(path: str, size: int, from_end: bool = False) -> bytes:

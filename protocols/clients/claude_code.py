@@ -7,7 +7,7 @@ from pathlib import Path
 from historian.protocols.clients import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, Obstacle, OwnFile, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook
-from historian.protocols.clients.hook_format import hook_settings, is_exiting, output
+from historian.protocols.clients.hook_format import hook_settings, output
 from historian.protocols.events import Event, Reply
 from historian.protocols.transcripts.claude_code import read_messages
 from historian.protocols.transcripts.claude_tools import tool_call
@@ -147,7 +147,12 @@ def obstacles(site: Site) -> Iterator[Obstacle]:
             return
 
 
+def _is_exiting(payload: Json) -> bool:
+    """`/clear` and `/resume` end a session too, but the screen stays the client's."""
+    return payload.get("hook_event_name") == "SessionEnd" and payload.get("reason") not in ("clear", "resume")
+
+
 _SIGNS = Signs(("claude",), (".claude", "CLAUDE.md"), (".claude", ".claude.json"))
 ADAPTER = Adapter(
-    NAME, events, answer, wiring, _SIGNS, "CLAUDECODE", read_messages, obstacles, is_exiting=is_exiting
+    NAME, events, answer, wiring, _SIGNS, "CLAUDECODE", read_messages, obstacles, is_exiting=_is_exiting
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 from historian.protocols.clients import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, Obstacle, OwnFile, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook, tool_events
-from historian.protocols.clients.hook_format import hook_settings, is_exiting, output
+from historian.protocols.clients.hook_format import hook_settings, output
 from historian.protocols.events import Event, Reply
 from historian.protocols.git_commands import makes_commit
 from historian.protocols.transcripts.claude_tools import tool_call
@@ -143,5 +143,5 @@ def obstacles(site: Site) -> Iterator[Obstacle]:
 
 _SIGNS = Signs(("gemini",), (".gemini", "GEMINI.md"), (".gemini",))
 ADAPTER = Adapter(
-    NAME, events, answer, wiring, _SIGNS, "GEMINI_CLI", read_messages, obstacles, is_exiting=is_exiting
+    NAME, events, answer, wiring, _SIGNS, "GEMINI_CLI", read_messages, obstacles, erases_last_notice=True
 )

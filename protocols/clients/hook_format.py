@@ -17,8 +17,3 @@ def hook_settings(matchers: Mapping[str, str], **handler: object) -> Json:
 def output(event: object, notice: str, specific: Json, **general: str) -> list[Json]:
     answer: Json = general | ({"systemMessage": notice} if notice else {})
     return [answer | ({"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {})]
-
-
-def is_exiting(payload: Json) -> bool:
-    """`/clear` and `/resume` end a session too, but the screen stays the client's."""
-    return payload.get("hook_event_name") == "SessionEnd" and payload.get("reason") not in ("clear", "resume")

@@ -61,8 +61,7 @@ def test_the_backtrack_story(project, client):
         terminal.enter("Commit it.")
         terminal.wait_for("your decisions stay pending" if client is Gemini else "Look right?")
         if client is Copilot:  # the others cannot ask, so they only tell
-            terminal.wait_for("Do you want to allow")
-            terminal.enter()
+            terminal.accept("Do you want to allow")
         terminal.wait_for("It is committed.")
     if client is Gemini:
         project.historian("commit")
@@ -163,9 +162,8 @@ def test_a_client_still_works_when_historian_is_deleted_without_uninstall(projec
     assert "No such file" not in done.stdout + done.stderr and BRIEFING not in agent.heard()[0]
 
 
-@pytest.mark.parametrize("client", [Gemini, OpenCode], ids=lambda c: c.name)
-def test_the_exit_names_what_is_pending(project, client):
-    (agent,) = start(project, client)
+def test_opencode_names_what_is_pending_at_its_exit(project):
+    (agent,) = start(project, OpenCode)
     project.historian("record", "Use SQLite", "--area=DB")
     with agent.model([[text("All done.")]]), agent.interactive() as terminal:
         terminal.enter("Look around.")
@@ -175,10 +173,11 @@ def test_the_exit_names_what_is_pending(project, client):
     assert screen.count("Historian: still pending: DB-001.") == 1, screen
 
 
-def test_codex_names_what_is_pending_at_its_next_start(project):
-    (codex,) = start(project, Codex)
+@pytest.mark.parametrize("client", [Codex, Gemini], ids=lambda c: c.name)
+def test_a_client_that_erases_its_last_notice_names_what_is_pending_at_its_next_start(project, client):
+    (agent,) = start(project, client)
     project.historian("record", "Use SQLite", "--area=DB")
-    with codex.model([[text("All done.")]]), codex.interactive() as terminal:
+    with agent.model([[text("All done.")]]), agent.interactive() as terminal:
         terminal.enter("Look around.")
         assert "still pending: DB-001." in terminal.wait_for("All done.")
 

@@ -11,6 +11,7 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
 
+_ABANDONED = "”, which was abandoned."
 _PROVENANCE = ("origin", "session", "turn", "source", "describes", "confidence")
 _ADDITIVE = ("tags", "files", "constraints", "open_questions")
 
@@ -122,6 +123,11 @@ def _merged(
     return tuple(merged)
 
 
+def quotes_replaced(entry: Entry) -> bool:
+    """Whether an entry's reason is only the sentence that `_replacement` wrote."""
+    return entry.why.startswith("It replaces ") and entry.why.endswith(_ABANDONED)
+
+
 def _replacement(abandoned: Entry, proposal: Proposal, notebook: Notebook) -> Entry:
     """The entry for what took over. It does not copy what went wrong, which the user may yet correct."""
     shared: dict[str, Any] = {name: getattr(proposal, name) for name in (*_PROVENANCE, "author", "files")}
@@ -130,7 +136,7 @@ def _replacement(abandoned: Entry, proposal: Proposal, notebook: Notebook) -> En
         area=abandoned.area,
         question=abandoned.question,
         decided=abandoned.revised_approach,
-        why=f"It replaces {abandoned.id}, “{abandoned.title}”, which was abandoned.",
+        why=f"It replaces {abandoned.id}, “{abandoned.title}{_ABANDONED}",
         tags=abandoned.tags,
         **shared,
     )

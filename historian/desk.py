@@ -121,6 +121,10 @@ class Desk:
                 raise HistorianError(
                     f"{record.entry.id} is read from {record.entry.source}. Remove it there, or retire it."
                 )
+            link = record.entry.replaced_by
+            successor = link and self._workspace.history.by_key(link.key)
+            if successor and curator.quotes_replaced(successor.entry):  # it holds the forgotten title
+                self._save(successor.entry.revise(successor.entry.author, why=""), successor)
             commits = self._workspace.history.forget(record.entry.key)
             if commits:
                 shortcut.expect_amend(self._workspace)

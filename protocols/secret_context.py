@@ -13,11 +13,13 @@ from historian.protocols.secret_shapes import Span, looks_random
 _LOWER = bytes.maketrans(ascii_uppercase.encode(), ascii_lowercase.encode())
 
 _NAME = re.compile(
-    r"(?:pass(?:word|wd|phrase)?|pwd|secret(?:_key_base)?|token|key(?:-data)?|credentials?|auth|signature|sig)"
+    r"(?:pass(?:word|wd|phrase)?|pwd|pw(?<=[_-]pw)|secret(?:_key_base)?|token|key(?:-data)?|credentials?"
+    r"|auth|signature|sig)"
     r"(?:_(?:[0-9]{1,2}|prod|production|dev|staging|test|live|old|new|value))?(?![a-z0-9])"
 )
 _PASSWORD_NAME = re.compile(
-    r"(?:pass(?:word|wd|phrase)|[_.-]pass|(?:^|[_;])pwd|secret|secret[_-]?key|key_base)(?:_[a-z0-9]+)?$"
+    r"(?:pass(?:word|wd|phrase)|[_.-]pass|(?:^|[_;])pwd|[_-]pw|secret|secret[_-]?key|key_base)"
+    r"(?:_[a-z0-9]+)?$"
 )
 _KEY_NAME = re.compile(
     r"(?:(?:api|access|private|signing|encryption|master|account|license|auth|app|client|service|role"
@@ -66,7 +68,7 @@ _HEADER = re.compile(
     r"(?P<value>[\w.~+/=:|-]{6,}+)"
 )
 _URL_TOKEN = re.compile(r"://([\w-]{20,}+)(?::|:x-oauth-basic)?@")
-_NAME_STARTS = ("pass", "pwd", "secret", "token", "key", "credential", "auth", "sig")  # those of _NAME
+_NAME_STARTS = ("pass", "pw", "secret", "token", "key", "credential", "auth", "sig")  # those of _NAME
 _CUES = ("bearer ", *(cue for cue, _ in _LOCATED))
 
 PLACEHOLDER = re.compile(

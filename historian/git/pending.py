@@ -9,6 +9,7 @@ from historian.storage.ledger import Stored
 from historian.workspace import Workspace
 
 _MOST_NAMED = 5
+_REFS = ("--exclude=refs/stash", "--all")  # a stash leads to its commit only until it is dropped
 
 
 def here(ws: Workspace) -> list[Entry]:
@@ -105,11 +106,11 @@ def _rescue(ws: Workspace, committed: list[Stored]) -> None:
     """Of a deleted branch's revisions, those that no ref leads to any more are pending again."""
     repository = ws.repository
     ids = "".join(f"{id_}\n" for id_ in {s.commit for s in committed if s.commit}).encode()
-    gone = repository.git("rev-list", "--ignore-missing", "--stdin", "--not", "--all", input=ids).split()
+    gone = repository.git("rev-list", "--ignore-missing", "--stdin", "--not", *_REFS, input=ids).split()
     doubtful = [s for s in committed if s.commit in gone]
     if doubtful:
         # A squash or rebase on a server puts them in commits that this clone did not make.
-        elsewhere = snapshots.commits(repository, "--all", "--not", f"{gone[-1]}^@")
+        elsewhere = snapshots.commits(repository, *_REFS, "--not", f"{gone[-1]}^@")
         newest = {e.key: e for e in current(entry for _, entry in snapshots.held(repository, elsewhere))}
         doubtful = [
             s for s in doubtful if s.entry.key not in newest or newest[s.entry.key].order < s.entry.order

@@ -24,7 +24,8 @@ def catch_up(ws: Workspace, rewritten: Sequence[str] = ()) -> Commit | None:
     seen, previous = ledger.note(_tip_name(ws, branch)), ledger.note(f"branch:{tree}")
     if previous is not None and previous != branch:
         started = bool(branch) and seen is None and tip == ledger.note(_tip_name(ws, previous))
-        following.follow_switch(ws, previous, branch, started)
+        by_jj = not branch and (ws.repository.root / ".jj").is_dir()  # it detaches HEAD to commit
+        following.follow_switch(ws, previous, branch, started or by_jj)
         if not previous:
             _recover(ws, ledger.note(_tip_name(ws, "")) or "", tip)
         if not branch:
@@ -90,8 +91,10 @@ def _moved(ws: Workspace, seen: str, tip: str, rewritten: Sequence[str]) -> None
 
 def _recover(ws: Workspace, seen: str, tip: str) -> None:
     """Commits made on a detached HEAD and then left behind."""
-    if seen and seen != tip:
-        _unsettle(ws, _lost(ws, seen, tip, kept=False), [])
+    if seen and seen != tip and (lost := _lost(ws, seen, tip, kept=False)):
+        # The branch may hold the same entries, if the commit was an amended copy of one of its own.
+        commits = snapshots.commits(ws.repository, tip, f"^{seen}") if tip else []
+        _unsettle(ws, lost, snapshots.held(ws.repository, commits, [entry.key for _, entry in lost]))
 
 
 def _work_survives(ws: Workspace, seen: str, tip: str) -> bool:

@@ -143,6 +143,12 @@ class Ledger:
         """Take an entry's pending revisions out of the log. They stay in its audit trail."""
         self.set_state([s.entry.revision for s in self.revisions(key) if s.state == "pending"], "dropped")
 
+    def dropped(self) -> list[Entry]:
+        """The entries whose newest revision was dropped."""
+        keys = dict.fromkeys(stored.entry.key for stored in self._select("state = 'dropped'"))
+        newest = (max(self.revisions(key), key=lambda stored: stored.entry.order) for key in keys)
+        return [stored.entry for stored in newest if stored.state == "dropped"]
+
     def erase(self, key: str) -> None:
         """Delete an entry for good. Readers of `changed_since` see no trace, and must be told."""
         self.db.execute("DELETE FROM revisions WHERE key = ?", (key,))

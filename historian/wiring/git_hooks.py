@@ -172,6 +172,8 @@ def _hand_over(forwarding: Path, folder: Path) -> None:
     for path in sorted(forwarding.glob("*")):
         place = folder / path.name.removesuffix(".replaced")
         if exists(place) and (read_text(place) == read_text(path) or hook_files.is_lfs(read_text(path))):
+            if hook_files.is_lfs(read_text(path)):
+                hook_files.add_lfs(place)
             path.unlink()
             continue
         folder.mkdir(parents=True, exist_ok=True)

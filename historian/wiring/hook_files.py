@@ -54,6 +54,27 @@ def with_our_part(path: Path, find_other: str, welcome_lfs: bool) -> str:
     return text[:cut] + git_scripts.hook(name, "above", find_other) + text[cut:]
 
 
+def add_lfs(path: Path) -> None:
+    """Have another hook call git-lfs first. Without its pre-push, a push leaves the large files behind."""
+    text, call = read_text(path), f'git lfs {path.name} "$@"'
+    if f"git lfs {path.name}" in text:
+        return
+    if path.name == "pre-push":  # both read the refs from their input
+        call = f"""lfs_refs=$(cat)
+if [ -n "$lfs_refs" ]; then
+printf '%s\\n' "$lfs_refs" | {call} || exit
+exec <<EOF
+$lfs_refs
+EOF
+fi"""
+    if not (can_share(path) and _SHELL.match(text)):
+        path.rename(f"{path}.first")
+        kept = f'"${{0%/*}}/{path.name}.first"'
+        text = f'{SHEBANG}[ ! -x {kept} ] || exec {kept} "$@"\n'
+    first, _, lines = text.partition("\n")
+    write(path, f"{first}\n{call}\n{lines}")
+
+
 def write(path: Path, script: str) -> None:
     write_atomically(path, script.encode(errors="surrogateescape"), None if is_executable(path) else 0o755)
 

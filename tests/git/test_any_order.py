@@ -28,6 +28,10 @@ UNDER_WAY = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+STATED_LIMITS = {
+    "file": r"CONFLICT \(modify/delete\): DECISIONS.md",
+    "folder": r"CONFLICT \(rename/delete\): \.decisions/",
+}
 
 
 def is_ours(line):
@@ -57,6 +61,8 @@ class Run:
         print("git", *arguments, *env.values())
         env = {"GIT_EDITOR": "true", **env}
         ours, plain = (each.run("git", *arguments, env=env, check=False) for each in (self.repo, self.twin))
+        if limit := re.search(STATED_LIMITS[self.layout], ours.stdout):
+            pytest.xfail(f"a limit that docs/git.md states: {limit[0]}")
         assert ours.returncode == plain.returncode, ours.stdout + ours.stderr + plain.stdout + plain.stderr
         return ours.returncode == 0
 

@@ -240,6 +240,19 @@ def test_forget_then_amend_takes_the_entry_out_of_the_commit(either, options, ot
     assert "private" not in "".join(path.read_text() for path in either.root.glob(".decisions/*"))
 
 
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_forgotten_title_does_not_stay_in_its_replacements_reason(either, committed):
+    dead_end = ["Buy from Acme", "--area=DB", "--status=BACKTRACKED", "--why=Too dear"]
+    either.historian("record", *dead_end, "--replacement=Build it")
+    either.stage("a.py")
+    if committed:
+        either.git("commit", "-m", "Change")
+    either.historian("forget", "DB-001")
+    either.git("commit", *(["--amend", "--no-edit"] if committed else ["-m", "Change"]))
+    assert "Acme" not in either.git("log", "-p")
+    either.check(["base", "Build it"])
+
+
 def test_a_long_section_is_cut_and_says_how_many_more_there_are(either):
     ws = either.workspace()
     for number in range(60):

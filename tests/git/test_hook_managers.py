@@ -169,6 +169,30 @@ def test_git_lfs_installs_and_uploads_in_any_order(plain, server, order, hooks_p
     assert any(path.is_file() for path in (plain.root.parent / "hub.git/lfs/objects").rglob("*"))
 
 
+@pytest.mark.parametrize("hook", ["husky", "python"])
+def test_git_lfs_and_the_hook_that_it_was_forced_over_both_run_after_uninstall(plain, server, hook):
+    need("git-lfs")
+    if hook == "husky":
+        need("husky")
+        plain.commit("Check", {".husky/pre-push": "cat >.git/pushed\n"})
+        plain.run("husky")
+    else:
+        script = f"#!{sys.executable}\nimport sys\nopen('.git/pushed', 'w').write(sys.stdin.read())\n"
+        plain.write(".githooks/pre-push", script)
+        (plain.root / ".githooks/pre-push").chmod(0o755)
+        plain.git("config", "core.hooksPath", ".githooks")
+    plain.wire(server).git("lfs", "install", "--force")
+    plain.refresh()
+    wiring.uninstall(plain.workspace())
+    plain.git("lfs", "track", "*.bin")
+    plain.commit("Large", {"big.bin": "large"})
+    plain.git("init", "-q", "--bare", "../hub.git")
+    plain.git("remote", "add", "origin", f"file://{plain.root.parent}/hub.git")
+    plain.git("push", "origin", "main")
+    assert any(path.is_file() for path in (plain.root.parent / "hub.git/lfs/objects").rglob("*"))
+    assert plain.read(".git/pushed").startswith("refs/heads/main ")
+
+
 def test_pre_commit_can_be_installed_for_pushes(repo):
     need("pre-commit")
     config = MANAGERS["pre-commit"][0][".pre-commit-config.yaml"] + "default_stages: [pre-push]\n"

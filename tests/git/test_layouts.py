@@ -169,13 +169,19 @@ def test_a_shallow_clone_of_a_moved_project_has_every_entry(unchosen, server):
 
 
 @pytest.mark.skipif(not shutil.which("jj"), reason="jj is not installed")
-def test_jj_shows_no_change(repo):
+def test_jj_shows_no_change_and_historian_commit_takes_the_entries(repo):
     if (repo.root / ".git/reftable").exists():
         pytest.skip("jj does not read reftable repositories")
     repo.decide("base")
     repo.run("jj", "git", "init", "--colocate")
     repo.record("tokens")
     assert repo.run("jj", "diff", "--summary").stdout == ""
+    repo.write("tokens.py", "")
+    repo.run("jj", "commit", "-m", "Add tokens")
+    repo.historian("commit")
+    assert repo.run("jj", "diff", "--summary").stdout == ""
+    assert "tokens" in repo.run("jj", "diff", "--summary", "-r", "@-").stdout
+    assert repo.committed() == ["base", "tokens"] and repo.pending() == []
 
 
 def test_a_persons_own_file_in_the_folder_is_left_alone(repo):

@@ -166,6 +166,24 @@ def test_a_commit_left_on_a_detached_head_gives_its_entries_back(either, options
     either.check(["base"], ["adrift"])
 
 
+def test_a_stash_does_not_stand_for_a_deleted_branchs_commits(either):
+    either.git("switch", "-c", "spike")
+    either.decide("tried")
+    either.stage("unfinished.py")
+    either.git("stash")
+    either.git("switch", "main")
+    either.git("branch", "-D", "spike")
+    assert [s.entry.title for s in pending.stranded(either.workspace())] == ["tried"]
+
+
+def test_an_amended_copy_left_on_a_detached_head_gives_back_nothing_that_the_branch_holds(either):
+    either.decide("tokens")
+    either.git("switch", "--detach")
+    either.git("commit", "--amend", "-m", "A copy")
+    either.git("switch", "main")
+    either.check(["base", "tokens"])
+
+
 def test_bisect(either):
     for title in ("one", "two", "three"):
         either.decide(title)

@@ -114,9 +114,11 @@ def test_emptying_the_log_drops_its_entries_and_restore_brings_them_back(either,
     either.stage("a.py")
     either.git("commit", "-m", "Change", *options)
     assert "private" not in either.git("show")
+    assert either.historian("restore").stdout.startswith(f"{entry.id}  private\n")
     either.check(["base"])
     either.historian("restore", entry.id)
     either.check(["base"], ["private"])
+    assert either.historian("restore").stdout == "No entry was dropped.\n"
 
 
 def test_an_entry_deleted_along_with_the_marker_is_dropped(either):

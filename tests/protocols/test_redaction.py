@@ -59,6 +59,8 @@ def test_a_token_goes_and_its_surroundings_stay(vendor, around):
         ("https://{}@example.com/a.git", noise(40, HEX)),
         ("export DB_PASSWORD={} && run", "swordfishes"),
         ("PGPASSWORD={} psql", "SuperSecretPassword"),
+        ("ORACLE_PW={} run", "Zq8fakeC0"),
+        ("connect --pw {} now", "Zq8fakeC0"),
         ("DB_PASSWORD={}", "correct.horse.battery"),
         ('password = "{}"', "correct horse battery"),
         ('password = "{}"', "SuperSecretPassword"),

@@ -221,6 +221,8 @@ class Run:
 
     def check(self):
         repo, ws = self.repo, self.repo.workspace()
+        if re.fullmatch(r"rebase \(finish\).*\nrebase \(start\).*", repo.git("reflog", "-2", "--format=%gs")):
+            repo.refresh()  # no hook follows a rebase that rewrites nothing, though it may drop a merge
         assert repo.status() == self.twin.status()
         subjects = [each.git("log", "--first-parent", "--format=%s") for each in (repo, self.twin)]
         assert len({re.sub(r"\b[0-9a-f]{7,}\b", "", text) for text in subjects}) == 1

@@ -48,6 +48,7 @@ _UNUSED = (
     "Notification",
     "PermissionRequest",
 )
+_TRANSCRIPT_FIELDS = ("transcriptPath", "transcript_path")
 _TOOLS = {"create": "write", "view": "read"}
 _FIELDS = {"file_text": "content", "old_str": "old_string", "new_str": "new_string"}
 _FAILED = re.compile(r"exit code [1-9]\d*>\s*$")
@@ -65,7 +66,7 @@ def events(hook: Hook) -> list[Event]:
     payload, name = hook.payload, _name(hook.payload)
     home = Path(hook.env.get("COPILOT_HOME") or Path.home() / ".copilot")
     usual = str(home / "session-state" / hook.session / "events.jsonl")
-    transcript = first_str(payload, ("transcriptPath", "transcript_path")) or usual
+    transcript = first_str(payload, _TRANSCRIPT_FIELDS) or usual
     own = _own_fields(hook, name, transcript)
     calls = [(each["call"].command, each["call"].path) for each in own if "call" in each]
     moment = as_time(payload.get("timestamp"))
@@ -106,7 +107,9 @@ def _own_fields(hook: Hook, name: str, transcript: str) -> list[Json]:
 def _once_written(hook: Hook, transcript: str) -> list[bytes]:
     """The transcript's end. Copilot writes it in batches, and notes in it the start of every hook."""
     lines, moment = hook.around.last_lines(transcript), as_time(hook.payload.get("timestamp"))
-    if not moment or not any(b'"hook.start"' in line for line in lines):
+    # A quick first turn can end before the file is there.
+    unwritten = not any(lines) and first_str(hook.payload, _TRANSCRIPT_FIELDS)
+    if not moment or not (unwritten or any(b'"hook.start"' in line for line in lines)):
         return lines
     return hook.around.last_lines(transcript, b'"timestamp":%d' % round(moment.timestamp() * 1000))
 

@@ -2,7 +2,6 @@
 
 import os
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import Field, ValidationError
@@ -15,7 +14,7 @@ from historian.locate import UNDO
 from historian.protocols.entry import Entry
 from historian.protocols.model import Model
 from historian.repository import Repository
-from historian.storage.files import write_atomically
+from historian.storage.files import hard_link, write_atomically
 
 _UNWATCHED_SECONDS = 3600  # a message can take long to write
 _EARLIER_INDEX = "index-before"
@@ -74,9 +73,7 @@ def discard(repository: Repository) -> None:
 def keep_index(repository: Repository) -> None:
     """Before staging. Git replaces its index with a new file, so a second name keeps the old one."""
     if repository.root / repository.env.get("GIT_INDEX_FILE", "") == repository.git_dir / "index":
-        (earlier := worktree.scratch(repository) / _EARLIER_INDEX).unlink(missing_ok=True)
-        with suppress(OSError):  # a file system without hard links
-            earlier.hardlink_to(repository.git_dir / "index")
+        hard_link(repository.git_dir / "index", worktree.scratch(repository) / _EARLIER_INDEX)
 
 
 def prepare_undo(repository: Repository, process: int, new_files: list[Path]) -> None:

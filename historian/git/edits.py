@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import timedelta
 from itertools import compress
 from pathlib import Path
@@ -16,6 +15,7 @@ from historian.protocols.entry import Entry, new_token, now
 from historian.protocols.errors import FormatError
 from historian.protocols.log_parser import parse_log, split_log
 from historian.protocols.model import Model
+from historian.storage.files import hard_link
 from historian.storage.ledger import Owner, State, Stored
 from historian.workspace import Workspace
 
@@ -117,10 +117,7 @@ def read_edits(ws: Workspace) -> None:
 
 def keep_link(ws: Workspace) -> None:
     """So that an edit saved in place outlasts `reset --hard` and `clean -x`, which run no filter."""
-    link = worktree.scratch(ws.repository) / LINK
-    link.unlink(missing_ok=True)
-    with suppress(OSError):  # another file system, or one without hard links
-        link.hardlink_to(ws.repository.root / ws.settings.log_path)
+    hard_link(ws.repository.root / ws.settings.log_path, worktree.scratch(ws.repository) / LINK)
 
 
 def _kept_copies(seen: Path, last: Rendering) -> list[Path]:
@@ -257,8 +254,10 @@ def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> list[Entry]:
     owner = Owner(ws.repository.worktree, worktree.branch(ws.repository) if branch is None else branch)
     for entry, edited in entries:
         if not (ledger.get(entry.revision) or ledger.is_erased(entry.key)):
-            typed += [_as_revision(ws, entry, entry.key in keys)] if edited else []
-            ledger.add(typed[-1] if edited else entry, owner)
+            revision = _as_revision(ws, entry, entry.key in keys) if edited else entry
+            ledger.add(revision, owner)
+            if edited:
+                typed.append(revision)
         keys.add(entry.key)
     return typed
 

@@ -196,10 +196,10 @@ def _post_commit(ws: Workspace, _: list[str]) -> str:
 
 
 def _pre_push(ws: Workspace, args: list[str]) -> str:
-    """Each line after the remote's name and address starts with a local ref that is being pushed."""
+    """Each of `args` is a line of the hook's input, and starts with a local ref that is being pushed."""
     with suppress(FormatError):
         read_edits(ws)
-    pushed = {line.partition(" ")[0] for line in args[2:]}
+    pushed = {line.partition(" ")[0] for line in args}
     others = (s.entry for s in pending.everywhere(ws) if f"refs/heads/{s.owner.branch}" in pushed)
     if not (entries := current([*pending.here(ws), *others])):
         return ""

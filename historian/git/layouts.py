@@ -57,9 +57,10 @@ def in_folder(contents: Contents, log_path: str) -> Files:
         text = contents.texts[change.after]
         entries = snapshots.readable_entries(text)
         outdated = any(latest.get(entry.key) != entry.revision for entry in entries)
-        if change.path == log_path or outdated or contents.cleaned(text) != text:
+        clean = contents.cleaned(text)
+        if change.path == log_path or outdated or clean != text:
             files[change.path] = None
-            preambles.append(split_log(contents.cleaned(text) or "")[0])
+            preambles.append(split_log(clean or "")[0])
         else:
             kept += entries
     edited = (change for change in contents.changes if change.before and change.path != log_path)

@@ -10,6 +10,13 @@ from pathlib import Path
 from historian.protocols.errors import HistorianError
 
 
+def hard_link(path: Path, name: Path) -> None:
+    """Make `name` a second name of `path`. Where that cannot be done, `name` is left absent."""
+    name.unlink(missing_ok=True)
+    with suppress(OSError):  # another file system, or one without hard links
+        name.hardlink_to(path)
+
+
 def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
     """Replace `path`, keeping its permissions unless `mode` is given, and any link that leads to it."""
     if path.is_char_device() or path.is_fifo():  # such as /dev/null, which a rename would destroy

@@ -72,7 +72,7 @@ earlier "$@\"""",
 {_GIVE_INPUT} earlier "$@" || exit
 {_NOTHING_PENDING}
 nothing_pending && [ -z "$elsewhere" ] && return 0
-{_GIVE_INPUT} historian_run pre-push remote address""",
+{_GIVE_INPUT} historian_run pre-push""",
     # No other hook runs after `git reset`. A reftable repository has no file of HEAD's moves.
     "reference-transaction": f"""if [ "$1" != committed ] || [ -n "$GIT_AUTHOR_DATE" ] || {_REBASING}; then
     earlier "$@"; return

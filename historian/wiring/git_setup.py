@@ -51,8 +51,10 @@ def mend(ws: Workspace) -> None:
 
 def is_lost(repository: Repository) -> bool:
     """Whether git would commit without running our pre-commit hook, which mends the rest."""
-    if not is_installed(repository) or not _may_have_changed(repository):
-        return not is_installed(repository)
+    if not is_installed(repository):
+        return True
+    if not _may_have_changed(repository):
+        return False
     hook = repository.root / repository.git("rev-parse", "--git-path", "hooks/pre-commit")
     return not (hook_files.has_our_part(hook) and hook_files.is_executable(hook))
 

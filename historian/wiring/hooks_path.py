@@ -1,6 +1,6 @@
 """Points git at Historian's forwarding hooks while the user has a `core.hooksPath` of their own.
 
-That folder may be tracked, shared between repositories or regenerated, so it is never written to.
+That folder may be tracked, shared between repositories or regenerated, so no hook of ours goes there.
 """
 
 import re

@@ -2,10 +2,10 @@
 
 from typing import Any, Literal, NamedTuple
 
-from historian.agents.matching import answered_differently, is_inferred, same_decision
-from historian.agents.ports import Notebook
-from historian.agents.signals import lost
-from historian.agents.subjects import choose_area, named_in, overlap, words
+from historian.agents.ports import Log
+from historian.agents.rules.matching import answered_differently, is_inferred, same_decision
+from historian.agents.rules.signals import lost
+from historian.agents.rules.subjects import choose_area, named_in, overlap, words
 from historian.protocols.entry import Alternative, Author, Entry, normalise_area
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
@@ -22,42 +22,40 @@ class Outcome(NamedTuple):
     linked: Entry | None = None  # its replacement, or the entry that it supersedes
 
 
-def curate(proposal: Proposal, notebook: Notebook) -> Outcome:
+def curate(proposal: Proposal, log: Log) -> Outcome:
     proposal = proposal.model_copy(update={"area": normalise_area(proposal.area)})
-    related = notebook.related(f"{proposal.title} {proposal.question}")
-    predecessor = notebook.get(proposal.supersedes) if proposal.supersedes else None
+    related = log.related(f"{proposal.title} {proposal.question}")
+    predecessor = log.get(proposal.supersedes) if proposal.supersedes else None
     others = [entry for entry in related if not predecessor or entry.key != predecessor.key]
-    before = notebook.get(proposal.updates) if proposal.updates else same_decision(proposal, others)
+    before = log.get(proposal.updates) if proposal.updates else same_decision(proposal, others)
     if before and predecessor and before.key == predecessor.key:
         raise HistorianError(f"{before.id} cannot supersede itself.")
-    entry = _revised(before, proposal) if before else _created(proposal, notebook)
+    entry = _revised(before, proposal) if before else _created(proposal, log)
     predecessor = predecessor or (None if before else answered_differently(proposal, related))
 
     linked, stored = None, [before, predecessor, *related]
     if entry.status == "BACKTRACKED" and entry.revised_approach and not entry.replaced_by:
-        successor = _replacement(entry, proposal, notebook)
-        stored += notebook.related(successor.title)
+        successor = _replacement(entry, proposal, log)
+        stored += log.related(successor.title)
         entry, linked = _link(entry, successor, proposal.author, stored)
     elif predecessor and entry.replaces != predecessor.link:
         linked, entry = _link(predecessor, entry, proposal.author, stored)
     if changed := [each for each in (entry, linked) if each and each is not before]:
-        notebook.save(*changed)
+        log.save(*changed)
     if predecessor and linked:
         return Outcome("supersede", entry, linked)
     return Outcome("unchanged" if entry is before else "update" if before else "new", entry, linked)
 
 
-def _created(proposal: Proposal, notebook: Notebook) -> Entry:
+def _created(proposal: Proposal, log: Log) -> Entry:
     # Quotes may be chat, but they only select among areas that exist already.
     texts = proposal.title, proposal.question, proposal.context
     about = " ".join([*texts, *proposal.quotes, *proposal.tags, *proposal.files])
-    area = choose_area(proposal.area, about, notebook.areas(), exact=proposal.author == "user")
+    area = choose_area(proposal.area, about, log.areas(), exact=proposal.author == "user")
     fields = proposal.content()
     if proposal.status != "EXPLORING":
         fields["decided"] = proposal.decided or (proposal.title if proposal.status != "REJECTED" else "")
-    return Entry(
-        **fields, id=notebook.new_id(area), author=proposal.author, confirmed=proposal.author == "user"
-    )
+    return Entry(**fields, id=log.new_id(area), author=proposal.author, confirmed=proposal.author == "user")
 
 
 def _revised(entry: Entry, proposal: Proposal) -> Entry:
@@ -128,7 +126,7 @@ def quotes_replaced(entry: Entry) -> bool:
     return entry.why.startswith("It replaces ") and entry.why.endswith(_ABANDONED)
 
 
-def _replacement(abandoned: Entry, proposal: Proposal, notebook: Notebook) -> Entry:
+def _replacement(abandoned: Entry, proposal: Proposal, log: Log) -> Entry:
     """The entry for what took over. It does not copy what went wrong, which the user may yet correct."""
     shared: dict[str, Any] = {name: getattr(proposal, name) for name in (*_PROVENANCE, "author", "files")}
     successor = Proposal(
@@ -140,11 +138,9 @@ def _replacement(abandoned: Entry, proposal: Proposal, notebook: Notebook) -> En
         tags=abandoned.tags,
         **shared,
     )
-    standing = [
-        e for e in notebook.related(successor.title) if e.key != abandoned.key and e.status == "ACTIVE"
-    ]
+    standing = [e for e in log.related(successor.title) if e.key != abandoned.key and e.status == "ACTIVE"]
     return same_decision(successor.model_copy(update={"origin": "import"}), standing) or _created(
-        successor, notebook
+        successor, log
     )
 
 

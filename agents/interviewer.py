@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from historian.agents.prompts import FOR_THE_RECORD
+from historian.agents.rules.subjects import named_in, overlap
 from historian.agents.state import Inquiry
-from historian.agents.subjects import named_in, overlap
 from historian.protocols.entry import Entry
 from historian.protocols.model import shorten
 from historian.protocols.proposal import Nomination

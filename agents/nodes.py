@@ -6,10 +6,10 @@ from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 
 from historian.agents import backtrack_detector, commit_drafter, curator, interviewer, reviewer, scout, scribe
-from historian.agents.matching import is_inferred, same_decision
+from historian.agents.rules.matching import is_inferred, same_decision
+from historian.agents.rules.subjects import words
 from historian.agents.state import Answer, Context, Finding, Inquiry, State
-from historian.agents.subjects import words
-from historian.protocols.entry import Entry
+from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Nomination, Proposal
 
@@ -47,7 +47,7 @@ def curate(state: State, runtime: Runtime[Context]) -> State:
     importing = context.moment == "import"
     findings, written = [], []
     for proposal in state["drafts"]:
-        context.notebook.save_draft(proposal, _fingerprint(proposal))
+        context.log.save_draft(proposal, _fingerprint(proposal))
     for proposal in state["proposals"]:
         # Without a model, a past session's word is not enough to enter the log.
         action, entry = (
@@ -68,13 +68,13 @@ def curate(state: State, runtime: Runtime[Context]) -> State:
 
 def _place(proposal: Proposal, context: Context) -> tuple[str, Entry | None]:
     fingerprint = _fingerprint(proposal)
-    if is_inferred(proposal) and context.notebook.has_seen(fingerprint) and not _explains(proposal, context):
+    if is_inferred(proposal) and context.log.has_seen(fingerprint) and not _explains(proposal, context):
         return "unchanged", None
     try:
-        outcome = curator.curate(proposal, context.notebook)
+        outcome = curator.curate(proposal, context.log)
     except HistorianError:  # it names an entry that is not there; a person can still place it
         return _draft(proposal.model_copy(update={"updates": "", "supersedes": ""}), context)
-    context.notebook.mark_seen(fingerprint)
+    context.log.mark_seen(fingerprint)
     return outcome.action, outcome.entry
 
 
@@ -82,22 +82,20 @@ def _explains(proposal: Proposal, context: Context) -> bool:
     """Whether a judge has worded the reason for a pick that was logged without one."""
     if proposal.origin != "judge" or not proposal.reason:
         return False
-    entry = same_decision(proposal, context.notebook.related(proposal.title))
+    entry = same_decision(proposal, context.log.related(proposal.title))
     return bool(entry and entry.status == proposal.status and not entry.reason)
 
 
 def _draft(proposal: Proposal, context: Context) -> tuple[str, None]:
     said = words(" ".join([proposal.title, *proposal.quotes]))
     fingerprint = _fingerprint(proposal)
-    known = [
-        e for e in context.notebook.related(proposal.title) if e.session and e.session == proposal.session
-    ]
+    known = [e for e in context.log.related(proposal.title) if e.session and e.session == proposal.session]
     if proposal.status == "BACKTRACKED":  # that it was once chosen does not say that it was given up
         known = [e for e in known if e.status == "BACKTRACKED" or e.replaces]
     logged = any(len(words(e.title) & said) * 2 >= len(words(e.title)) for e in known)
-    if logged or proposal.status == "EXPLORING" or context.notebook.has_seen(fingerprint):
+    if logged or proposal.status == "EXPLORING" or context.log.has_seen(fingerprint):
         return "unchanged", None
-    context.notebook.save_draft(proposal, fingerprint)
+    context.log.save_draft(proposal, fingerprint)
     return "draft", None
 
 
@@ -117,11 +115,11 @@ def _inquiry(nomination: Nomination | None, written: list[Entry], context: Conte
         entry for entry in context.recorded if entry.status == "BACKTRACKED" and entry.author != "user"
     ]
     # A judge may have given the reason that the same turn's pick lacked.
-    latest = commit_drafter.current([*written, *recorded])
+    latest = newest_revisions([*written, *recorded])
     unexplained = [e for e in latest if not e.reason and e.status != "EXPLORING"]
     inquiries = [interviewer.about_reason(entry, context.turn.id) for entry in unexplained]
     if nomination and nomination.kind != "exploring":
-        related = context.notebook.related(" ".join(nomination.quotes))
+        related = context.log.related(" ".join(nomination.quotes))
         inquiries.append(interviewer.about_nomination(nomination, related, context.turn.id))
     return max(inquiries, key=lambda inquiry: inquiry.urgent, default=None)
 
@@ -133,7 +131,7 @@ def review(state: State, runtime: Runtime[Context]) -> State:
     if "section" in state:
         return {"confirm": reviewer.before_commit(context.chat, context.committing, state["section"])}
     if context.moment == "turn" and not (inquiry and inquiry.urgent and context.may_prolong):
-        pending = context.notebook.pending()
+        pending = context.log.pending()
         touched = {*state["written"], *(entry.id for entry in context.recorded)}
         reviewer.check_in(context.chat, [e for e in pending if e.id in touched], pending, context.policy)
     return {}

@@ -21,7 +21,7 @@ class Judge(Protocol):
         """
 
 
-class Notebook(Protocol):
+class Log(Protocol):
     """The log, as one work tree sees it."""
 
     def get(self, reference: str) -> Entry:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from historian.agents import chat_filter, scout
+from historian.agents import scout
 from historian.agents.ports import JudgeUnavailable
-from historian.agents.signals import read_signals
+from historian.agents.rules import chat_filter
+from historian.agents.rules.signals import read_signals
+from historian.agents.rules.subjects import named_in
+from historian.agents.rules.user_words import UserWords, said_in
 from historian.agents.state import Answer, Context, Inquiry
-from historian.agents.subjects import named_in
-from historian.agents.user_words import UserWords, said_in
 from historian.protocols.entry import Entry, Status
 from historian.protocols.model import shorten
 from historian.protocols.proposal import FindingKind, Nomination, Proposal
@@ -48,13 +49,13 @@ def read_turn(context: Context) -> tuple[list[Proposal], list[Proposal], bool]:
     """The turn's proposals and drafts, and whether a model judged it."""
     turn = context.turn
     plans = " ".join(call.after for call in turn.calls if call.kind == "plan")
-    related = context.notebook.related(plans) if plans else []
+    related = context.log.related(plans) if plans else []
     proposals = [_placed(each, context) for each in read_signals(turn, related, context.said_before)]
     if not context.judge or scout.is_empty(turn):
         return proposals, [], False
-    known = context.notebook.related(" ".join([turn.prompt, *turn.messages[-1:]]))
+    known = context.log.related(" ".join([turn.prompt, *turn.messages[-1:]]))
     try:
-        findings = context.judge.read(turn, known, context.notebook.areas())
+        findings = context.judge.read(turn, known, context.log.areas())
     except JudgeUnavailable:
         return proposals, [], False  # the nomination stands, as it would with the `agent` judge
     drafts, user = [], _user_words(context)
@@ -118,7 +119,7 @@ def read_answer(inquiry: Inquiry, answer: Answer, context: Context) -> tuple[lis
     """Proposals and drafts. An answer in words is logged only against the entry that the question named."""
     if answer.recorded or answer.declined or _DECLINES.match(answer.text):
         return [], []
-    entry = context.notebook.get(inquiry.entry) if inquiry.entry else None
+    entry = context.log.get(inquiry.entry) if inquiry.entry else None
     nomination = inquiry.nomination
     plain_reason = answer.direct and not nomination
     # What the agent said on its way to other work was not written for the record.

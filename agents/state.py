@@ -7,7 +7,7 @@ from typing import Literal, Protocol, TypedDict
 
 from pydantic import BaseModel, Field
 
-from historian.agents.ports import Judge, Notebook
+from historian.agents.ports import Judge, Log
 from historian.protocols.entry import Entry, now
 from historian.protocols.model import Model
 from historian.protocols.proposal import FindingKind, Nomination, Proposal
@@ -79,7 +79,7 @@ class State(TypedDict, total=False):
 
 @dataclass
 class Context:
-    notebook: Notebook
+    log: Log
     policy: Policy
     turn: Turn = field(default_factory=Turn)
     moment: Literal["turn", "commit", "import"] = "turn"

@@ -18,7 +18,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from historian.git.layouts import file_name
+from historian.commits.layouts import file_name
 from historian.protocols.entry import Entry
 from historian.protocols.log_format import render_log
 from historian.sidecar import control

@@ -15,13 +15,14 @@ from typing import Any
 import numpy as np
 
 from benchmarks.detection_data import Example, whole_turns, windows
-from historian.agents import backtrack_detector, scout, undoing
-from historian.agents.clues import Clues
-from historian.agents.sentences import read_speech
-from historian.agents.signals import read_signals
-from historian.memory import meaning_model
+from historian.agents import backtrack_detector, scout
+from historian.agents.rules import undoing
+from historian.agents.rules.clues import Clues
+from historian.agents.rules.sentences import read_speech
+from historian.agents.rules.signals import read_signals
 from historian.protocols.proposal import Nomination
 from historian.protocols.turns import Turn
+from historian.search import embedding_model
 
 # With so few labels, each weight is drawn toward the same value and moves only on good evidence.
 PRIOR, PULL, STEPS = 0.6, 4.0, 1500
@@ -95,7 +96,7 @@ def meaning(turn: Turn) -> list[float]:
     """The prompt, the first reply and the last, as vectors, scaled to weigh about as much as clues do."""
     replies = turn.messages or [""]
     texts = turn.prompt, replies[0], replies[-1]
-    return [3 * float(value) for text in texts for value in meaning_model.load("").embed(text, 128)]
+    return [3 * float(value) for text in texts for value in embedding_model.load("").embed(text, 128)]
 
 
 def classifier(examples: Sequence[Example], describe: Callable[[Turn], list[float]]) -> Finder:
@@ -189,7 +190,7 @@ def main() -> None:
         return
     print("| | Turns | F1, either | F1, backtrack | Ordinary flagged | Ordinary interrupted |")
     if options.approaches:
-        meaning_model.download("")
+        embedding_model.download("")
         compare(seen)
     else:
         score(seen, [example for example in examples if example.split == "held-out"])

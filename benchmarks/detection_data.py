@@ -13,12 +13,12 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from historian.past_sessions import transcripts_at
+from historian.git.repository import Repository
+from historian.imports.transcripts import transcripts_at
 from historian.protocols.transcripts.assembly import Event, Prompt, assemble
 from historian.protocols.transcripts.other_tools import tool_calls
 from historian.protocols.transcripts.records import Skipped
 from historian.protocols.turns import Message, Turn
-from historian.repository import Repository
 
 LABELS = Path(__file__).with_name("labelled_turns.csv")
 

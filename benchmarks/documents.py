@@ -12,8 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from historian.documents import MAX_BYTES
 from historian.protocols.documents.reader import MAX_DECISIONS
+from historian.search.documents import MAX_BYTES
 
 RULE = "=" * 80
 # What opens the document, and its nth entry.

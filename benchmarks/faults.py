@@ -21,10 +21,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import index, speed
+from historian.git.repository import Repository
 from historian.hook_client import exchange
 from historian.protocols.entry import new_token
 from historian.protocols.events import Event, Reply
-from historian.repository import Repository
 from historian.sidecar import control
 from historian.storage.spool import Spool
 
@@ -131,7 +131,7 @@ def _kill_once(repository: Repository) -> None:
     """Forked with its libraries loaded, or most kills would land in an import, where nothing is at stake."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["__main__", "historian.sidecar.server", "historian.graph_runner", "detect_secrets"]
+        ["__main__", "historian.sidecar.server", "historian.entries.graph_runner", "detect_secrets"]
     )
     sidecar = context.Process(target=_serve, args=(str(repository.root),))
     sidecar.start()

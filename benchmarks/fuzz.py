@@ -18,13 +18,14 @@ import atheris
 
 with atheris.instrument_imports(include=["historian"]):
     from historian.agents import backtrack_detector, scout
-    from historian.protocols import commit_message, commit_section, git_commands, log_format, log_parser
+    from historian.protocols import commit_message, commit_section, log_format, log_parser
     from historian.protocols.clients.registry import ADAPTERS
     from historian.protocols.documents.reader import read_decisions
     from historian.protocols.entry import Alternative, Entry, Option
     from historian.protocols.errors import HistorianError
     from historian.protocols.events import Reply, decode_event
-    from historian.protocols.redaction import redact
+    from historian.protocols.text import git_commands
+    from historian.protocols.text.redaction import redact
     from historian.protocols.transcripts import aider, claude_code, codex, gemini, specstory
     from historian.protocols.transcripts.records import Skipped
     from historian.protocols.turns import Message, Turn

@@ -14,13 +14,12 @@ from pathlib import Path
 
 from recall import scratch_workspace
 
-from historian import documents
-from historian.memory import meaning
-from historian.past_sessions import transcripts_at
+from historian.advice.advisor import Advice, Advisor
+from historian.imports.transcripts import transcripts_at
 from historian.protocols.entry import Entry
 from historian.protocols.transcripts.records import Skipped
 from historian.protocols.turns import ToolCall
-from historian.recall.advisor import Advice, Advisor
+from historian.search import documents, ranking
 from historian.workspace import Workspace
 
 CASES = tomllib.loads(Path(__file__).with_name("dead_ends.toml").read_text())["case"]
@@ -78,7 +77,7 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true")
     options = parser.parse_args()
     with scratch_workspace() as ws:
-        print(meaning.prepare(ws))
+        print(ranking.prepare(ws))
         for number, case in enumerate(CASES):
             ws.ledger.add(Entry(id=f"CASE-{number:03}", **case["entry"]), ws.owner())
         ws.history.refresh()
@@ -88,7 +87,7 @@ def main() -> None:
         if options.folders:
             sessions, adrs = options.folders
             documents.import_documents(ws, adrs)
-            meaning.catch_up(ws)
+            ranking.embed_new(ws)
             advisor.warm()
             replay(ws, advisor, sessions, options.misses)
 

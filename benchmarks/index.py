@@ -17,11 +17,11 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from historian.memory import words
-from historian.memory.history import History
 from historian.protocols.commit_section import render_section
 from historian.protocols.entry import Alternative, Entry
 from historian.protocols.log_format import render_log
+from historian.protocols.text import words
+from historian.search.history import History
 from historian.workspace import Workspace
 
 PER_COMMIT = 2

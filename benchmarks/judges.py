@@ -27,11 +27,11 @@ from historian.judges.model_judge import ModelJudge
 from historian.judges.provider import Provider
 from historian.judges.usage import Budget
 from historian.protocols.proposal import Proposal
-from historian.protocols.redaction import redact_model
+from historian.protocols.settings import Settings
+from historian.protocols.text.redaction import redact_model
 from historian.protocols.tools import RecordArguments
 from historian.protocols.transcripts.claude_code import read_turns
 from historian.protocols.turns import Turn
-from historian.settings import Settings
 from tests.support.scripted_anthropic import MockAnthropic, text
 
 Json = dict[str, Any]

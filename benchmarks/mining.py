@@ -22,7 +22,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from historian.mining.patches import LOG
+from historian.git.patches import LOG
 from historian.mining.scores import FILE, Scores
 from historian.mining.signals import WEIGHTS, confidence
 

@@ -25,11 +25,10 @@ from unittest import mock
 import index
 from commit import wait_until_idle
 
-from historian import documents
-from historian.memory import meaning, meaning_model
+from historian.advice import related
+from historian.advice.advisor import Advisor
 from historian.protocols.turns import ToolCall
-from historian.recall import related
-from historian.recall.advisor import Advisor
+from historian.search import documents, embedding_model, ranking
 from historian.workspace import Workspace
 
 Query = dict[str, Any]
@@ -56,7 +55,7 @@ def score(ws: Workspace, queries: list[Query], misses: bool = False) -> Counter[
         shown = {name for id_, name in names.items() if id_ in context}
         hits = [
             names[hit.record.entry.id] in query["expected"]
-            for hit in meaning.rank(ws, query["query"], 5).hits
+            for hit in ranking.rank(ws, query["query"], 5).hits
         ]
         if query["expected"]:
             found = {
@@ -84,9 +83,9 @@ def quality(folder: Path, misses: bool, held_out: bool) -> None:
     for repo in sorted({query["repo"] for query in queries}):
         own = [query for query in queries if query["repo"] == repo]
         with scratch_workspace() as ws:
-            print(meaning.prepare(ws))
+            print(ranking.prepare(ws))
             documents.import_documents(ws, folder / "adrs" / repo)
-            meaning.catch_up(ws)
+            ranking.embed_new(ws)
             Advisor(ws).warm()
             shipped += (tally := score(ws, own, misses))
             chores = score(ws, [{"query": text, "expected": []} for text in CHORES], misses)
@@ -109,13 +108,13 @@ def leave_one_out(tried: dict[str, dict[Setting, Counter[str]]], settings: list[
 
 
 def score_with(ws: Workspace, queries: list[Query], weight: float, threshold: float) -> Counter[str]:
-    with mock.patch.object(meaning, "WORD_WEIGHT", weight), mock.patch.object(related, "LEAST", threshold):
+    with mock.patch.object(ranking, "WORD_WEIGHT", weight), mock.patch.object(related, "LEAST", threshold):
         return score(ws, queries)
 
 
 def speed(decisions: int) -> None:
     with scratch_workspace() as ws:
-        print(meaning.prepare(ws))
+        print(ranking.prepare(ws))
         index.add_commits(decisions // index.PER_COMMIT, resume=False)
         index.run("git", "gc", "-q")
         ws.history.refresh()
@@ -142,7 +141,7 @@ def speed(decisions: int) -> None:
 
 def borrowed_vectors(ws: Workspace) -> contextlib.AbstractContextManager[object]:
     """Embedding every entry would take many minutes, so they share the vectors of 500 sentences."""
-    model = meaning_model.loaded(ws.settings.embedding_model)
+    model = embedding_model.loaded(ws.settings.embedding_model)
     if not model:
         return contextlib.nullcontext()
     vectors = [model.embed(index.sentence(12)) for _ in range(500)]

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from historian.protocols.redaction import redact, warm
+from historian.protocols.text.redaction import redact, warm
 
 HOSTILE = ["a", "sk-", "eyJ", "password=", "token: ", 'key="', "://a:", "aB3", "BEGIN PRIVATE KEY ", "mysql "]
 HOSTILE += ["sqlcmd -P", "mysql -u a ", "a/b@c ", "a/a@", " --password ", "é\u200d", "sqlplus a/"]

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.index import new_entry, question
 from historian.protocols.entry import new_token
-from historian.protocols.team_format import Change, encode
+from historian.protocols.team_format import TeamRow, encode
 from historian.team import exchange, schema
 from historian.team.replica import Replica
 from historian.team.store import opened
@@ -61,7 +61,7 @@ class Team:
             changes = []
             for key, revision, body in share:
                 own = new_token()
-                changes.append(Change(own, revision, "1", "Dev", "0" * 40, body.replace(key, own)))
+                changes.append(TeamRow(own, revision, "1", "Dev", "0" * 40, body.replace(key, own)))
             with opened(url) as store:
                 for start in range(0, len(changes), exchange.BATCH):
                     store.push(f"repository-{number}", changes[start : start + exchange.BATCH])
@@ -83,7 +83,7 @@ class Team:
         """One decision goes and one comes, from finding the change to having it searchable."""
         theirs = new_entry()
         with opened(self.url) as store:
-            store.push("other", [Change(theirs.key, theirs.revision, "1", "Dev", None, encode(theirs))])
+            store.push("other", [TeamRow(theirs.key, theirs.revision, "1", "Dev", None, encode(theirs))])
         self.clone.pend(new_entry().model_copy(update={"confirmed": True}))
         start = time.perf_counter()
         assert self.clone.sync()[1:3] == (1, 1)

@@ -1,5 +1,5 @@
 import sys
 
-from historian.cli import main
+from historian.cli.main import main
 
 sys.exit(main())

@@ -36,7 +36,7 @@ def _distinct(items: Iterable[str]) -> tuple[str, ...]:
 def _tag(text: str) -> str:
     if (tag := normalise_tag(text)) == text:
         return tag
-    from historian.protocols.redaction import redact  # slow to load, and stored tags are normal already
+    from historian.protocols.text.redaction import redact  # slow to load, and stored tags are normal already
 
     return normalise_tag(redact(text))  # once normalised, a secret could no longer be told
 
@@ -183,3 +183,12 @@ class Record(Model):
     entry: Entry
     state: Literal["pending", "committed", "dropped", "external", "global"]
     commit: str | None = None
+
+
+def newest_revisions(entries: Iterable[Entry]) -> list[Entry]:
+    """Each entry once, as it last stood, in the order in which they first appear."""
+    newest: dict[str, Entry] = {}
+    for entry in entries:
+        if entry.key not in newest or newest[entry.key].order < entry.order:
+            newest[entry.key] = entry
+    return list(newest.values())

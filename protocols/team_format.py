@@ -36,7 +36,7 @@ _FENCED = re.compile(r"(`{3,}+|~{3,}+).*?(?:\1[`~]*|\Z)", re.DOTALL)
 _CITED = re.compile(r"[^\n.“]{0,40}: “(?:.*”|.*)", re.DOTALL)
 
 
-class Change(NamedTuple):
+class TeamRow(NamedTuple):
     """A row for the store. With no body it withdraws a revision; with no revision, it forgets the entry."""
 
     key: str
@@ -49,7 +49,7 @@ class Change(NamedTuple):
 
 def encode(entry: Entry) -> str:
     """The fields that may leave, without quotes or blocks of code, and with secrets redacted."""
-    from historian.protocols.redaction import redact
+    from historian.protocols.text.redaction import redact
 
     def cleaned(value: Any) -> Any:
         if isinstance(value, dict):

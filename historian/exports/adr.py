@@ -6,13 +6,14 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from historian.exports import madr, marks
-from historian.lasting.gate import verdict_of
-from historian.lasting.upkeep import Upkeep
-from historian.mining.patches import GIT
+from historian.exports import madr
+from historian.git.patches import GIT
+from historian.git.repository import Repository
 from historian.protocols.entry import Record
 from historian.protocols.model import shorten
-from historian.repository import Repository
+from historian.storage import export_marks
+from historian.verify.promotion import verdict_of
+from historian.verify.proof_updates import ProofUpdater
 from historian.workspace import Workspace
 
 _USUAL_FOLDERS = ("docs/decisions", "docs/adr", "doc/adr")
@@ -24,7 +25,7 @@ def default_folder(repository: Repository) -> Path:
     return next(filter(Path.is_dir, folders), folders[0])
 
 
-def export(ws: Workspace, upkeep: Upkeep, folder: Path) -> Iterator[tuple[Path, str]]:
+def export(ws: Workspace, updater: ProofUpdater, folder: Path) -> Iterator[tuple[Path, str]]:
     """Each record's file, and what became of it: written, unchanged, edited or removed."""
     note = f"adr:{ws.repository.relative(str(folder)) or folder}"
     present = {key: path.name for path in sorted(folder.glob("*.md")) if (key := _key_of(path))}
@@ -33,7 +34,7 @@ def export(ws: Workspace, upkeep: Upkeep, folder: Path) -> Iterator[tuple[Path, 
     # A name that was remembered here may since have gone to a file of someone else's.
     in_use = {_number(path.name): path for path in folder.glob("*.md")}
     names = {k: name for k, name in names.items() if _is_free(name, in_use.get(_number(name)))} | present
-    records = _wanted({record.entry.key: record for record in upkeep.branch.records()}, set(present))
+    records = _wanted({record.entry.key: record for record in updater.branch.records()}, set(present))
     for key, record in records.items():
         if key not in names:
             highest += 1
@@ -46,9 +47,9 @@ def export(ws: Workspace, upkeep: Upkeep, folder: Path) -> Iterator[tuple[Path, 
     linkable = {key: name for key, name in names.items() if key in records}
     for key, record in records.items():
         path = folder / names[key]
-        yield path, marks.write(path, madr.render(record, upkeep.current(record), linkable), key)
+        yield path, export_marks.write(path, madr.render(record, updater.current(record), linkable), key)
     for path in (folder / present[key] for key in gone if key in present):
-        if untouched := marks.is_untouched(path):
+        if untouched := export_marks.is_untouched(path):
             path.unlink()
         yield path, "removed" if untouched else "edited"
 
@@ -77,7 +78,7 @@ def _was_taken_back(ws: Workspace, key: str) -> bool:
 
 
 def _key_of(path: Path) -> str:
-    return marks.key_in(marks.read(path)) if path.is_file() else ""
+    return export_marks.key_in(export_marks.read(path)) if path.is_file() else ""
 
 
 def _names_ever(repository: Repository, folder: Path) -> list[str]:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from historian.local_paths import portable_source
+from historian.git.local_paths import portable_source
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Line, Model

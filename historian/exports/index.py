@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from historian.exports import marks
-from historian.lasting.gate import verdict_of
-from historian.lasting.upkeep import Upkeep
-from historian.local_paths import portable_source
+from historian.git.local_paths import portable_source
+from historian.git.repository import Repository
 from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
-from historian.repository import Repository
+from historian.storage import export_marks
+from historian.verify.promotion import verdict_of
+from historian.verify.proof_updates import ProofUpdater
 
 DEFAULT_PATH = "DECISION_INDEX.md"
 MEMORY_FILES = ("CLAUDE.md", "AGENTS.md")
@@ -28,11 +28,11 @@ id | title | status | tags | reason | source
 """
 
 
-def chosen(upkeep: Upkeep) -> list[Record]:
+def chosen(updater: ProofUpdater) -> list[Record]:
     entries = [
-        r for r in upkeep.branch.records() if r.entry.status == "ACTIVE" and verdict_of(r.entry).promoted
+        r for r in updater.branch.records() if r.entry.status == "ACTIVE" and verdict_of(r.entry).promoted
     ]
-    return [record for record in entries if (proof := upkeep.current(record)) and proof.holds]
+    return [record for record in entries if (proof := updater.current(record)) and proof.holds]
 
 
 def render(records: Sequence[Record]) -> tuple[str, int]:
@@ -54,7 +54,7 @@ def render(records: Sequence[Record]) -> tuple[str, int]:
 
 def referrers(repository: Repository, name: str) -> list[str]:
     paths = {each: repository.root / each for each in (*MEMORY_FILES, ".claude/CLAUDE.md", "GEMINI.md")}
-    return [each for each, path in paths.items() if path.is_file() and name in marks.read(path)]
+    return [each for each, path in paths.items() if path.is_file() and name in export_marks.read(path)]
 
 
 def refer(repository: Repository, memory_file: str, name: str) -> None:

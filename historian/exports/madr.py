@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
-from historian.lasting.proof import Proof
 from historian.protocols.entry import NO_REASON, Entry, Link, Record
-from historian.recall.terms import COMMON
+from historian.protocols.text.terms import COMMON
+from historian.verify.proof import Proof
 
 _INLINE = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)|([\\`*\[\]<{~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_]))")
 _BLOCK = re.compile(r"^[ \t]*(?=\S)(?:(#|>|[-=+_](?=[-=+_ ]*$)|\|)|(?=(?:import|export) )(.))?", re.M)

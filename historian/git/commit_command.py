@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from historian.repository import Repository
+from historian.git.repository import Repository
 
 PROCESS_VARIABLE = "HISTORIAN_GIT_PROCESS"  # the hook's parent
 DECISIONS_ONLY = "HISTORIAN_DECISIONS_ONLY"  # set by `historian commit`

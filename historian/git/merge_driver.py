@@ -7,7 +7,7 @@ either side added, and what both kept. For anything else it exits with 1, and gi
 import sys
 from pathlib import Path
 
-from historian.agents.commit_drafter import current
+from historian.protocols.entry import newest_revisions
 from historian.protocols.errors import FormatError
 from historian.protocols.log_format import render_log
 from historian.protocols.log_parser import file_layout_ids, parse_log
@@ -23,7 +23,9 @@ def merge(base: str, ours: str, theirs: str) -> str | None:
         return None
     before, mine, other = ({entry.revision for entry in log.entries} for log in (old, left, right))
     removed = before - (mine & other)
-    entries = current(entry for entry in (*left.entries, *right.entries) if entry.revision not in removed)
+    entries = newest_revisions(
+        entry for entry in (*left.entries, *right.entries) if entry.revision not in removed
+    )
     changed = dict.fromkeys(log.preamble for log in (left, right) if log.preamble != old.preamble)
     preamble = "\n\n".join(filter(None, changed)) if changed else old.preamble
     return render_log(entries, preamble, file_layout_ids(f"{ours}\n{theirs}")) if entries else ours

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from historian.git.repository import Repository
 from historian.git.worktree import touches
 from historian.protocols.entry import Entry
-from historian.repository import Repository
 
 _LOOKED_AT = 5
 

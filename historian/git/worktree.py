@@ -1,13 +1,10 @@
 """What git is doing in a work tree, read from its files where a subprocess would cost too much."""
 
-from contextlib import AbstractContextManager
 from pathlib import Path
 
+from historian.git.repository import Repository
 from historian.locate import SCRATCH
-from historian.repository import Repository
-from historian.storage.files import locked
 
-LOCK_SECONDS = 3
 _REPLAYING = ("rebase-merge", "rebase-apply", "sequencer")
 
 
@@ -15,11 +12,6 @@ def scratch(repository: Repository) -> Path:
     path = repository.git_dir / SCRATCH
     path.mkdir(exist_ok=True)
     return path
-
-
-def exclusive(repository: Repository) -> AbstractContextManager[None]:
-    """Keeps the sidecar, hooks and commands from changing one work tree's log at once."""
-    return locked(scratch(repository) / "lock", LOCK_SECONDS)
 
 
 def is_rebasing(repository: Repository) -> bool:

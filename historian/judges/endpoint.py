@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from historian.agents.ports import JudgeUnavailable
 from historian.protocols.model import shorten
-from historian.protocols.redaction import redact
+from historian.protocols.text.redaction import redact
 
 MAX_OUTPUT_TOKENS = 4096
 RETRIES = 1

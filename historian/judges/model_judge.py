@@ -20,7 +20,7 @@ from historian.judges.usage import Budget, Usage
 from historian.protocols.entry import Entry
 from historian.protocols.model import explain
 from historian.protocols.proposal import Proposal
-from historian.protocols.redaction import redact, redact_model
+from historian.protocols.text.redaction import redact, redact_model
 from historian.protocols.turns import Turn
 
 MAX_FINDINGS = 5  # in one reply

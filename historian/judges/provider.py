@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from historian.judges.clouds import Cloud, cloud_in
 from historian.judges.endpoint import Endpoint, Tokens
 from historian.judges.usage import Usage
-from historian.settings import Settings
+from historian.protocols.settings import Settings
 
 DEFAULT_MODEL = "claude-haiku-5-5"
 ANTHROPIC_URL = "https://api.anthropic.com"

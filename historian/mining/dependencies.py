@@ -6,8 +6,8 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from historian.git.patches import Commit, FileChange
 from historian.mining.kinds import kind_of
-from historian.mining.patches import Commit, FileChange
 
 _LARGEST = 500_000  # characters of a manifest
 _WORD = re.compile(r"[A-Za-z@][\w@/.-]*")

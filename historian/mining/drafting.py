@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
 
-from historian.agents.subjects import DEFAULT_AREA, choose_area
-from historian.lasting import tracing
-from historian.memory.filters import Filter
+from historian.agents.rules.subjects import DEFAULT_AREA, choose_area
+from historian.git.patches import Commit, read_commits
 from historian.mining import message, recent
 from historian.mining.kinds import kind_of
 from historian.mining.merit import is_chore
 from historian.mining.miner import mine
-from historian.mining.patches import Commit, read_commits
 from historian.mining.scores import Score, Scores
 from historian.mining.signals import REVERTED
 from historian.protocols.entry import Alternative, normalise_area
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
-from historian.protocols.redaction import redact, redact_model
+from historian.protocols.text.redaction import redact, redact_model
+from historian.search.filters import Filter
+from historian.verify import tracing
 from historian.workspace import Workspace
 
 ORIGIN = "commit"

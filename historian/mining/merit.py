@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection
 
+from historian.git.patches import Commit
 from historian.mining import message
 from historian.mining.dependencies import Turnover
 from historian.mining.kinds import kind_of
-from historian.mining.patches import Commit
 
 _CHORE = -100.0  # below any other merit
 

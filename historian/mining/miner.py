@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from historian.git.snapshots import blobs
+from historian.commits.snapshots import blobs
+from historian.git.patches import Commit, read_commits, shallow_edge
+from historian.git.repository import GitError, Repository
 from historian.mining import dependencies
 from historian.mining.dependencies import Turnover
 from historian.mining.kinds import kind_of
 from historian.mining.merit import merit_of
-from historian.mining.patches import Commit, read_commits, shallow_edge
 from historian.mining.scores import Arrival, Score, Scores
 from historian.mining.signals import removed_modules, signals_of
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
-from historian.protocols.redaction import redact
-from historian.repository import GitError, Repository
+from historian.protocols.text.redaction import redact
 
 BATCH = 200  # commits between saves
 _MOST_UNREADABLE = 50

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
+from historian.git.patches import Commit, FileChange
 from historian.mining.kinds import kind_of
-from historian.mining.patches import Commit, FileChange
 
 WEIGHTS = {
     "keyword": 0.40,

@@ -5,11 +5,11 @@ import subprocess
 from pydantic import ConfigDict, TypeAdapter
 
 from historian import launcher
-from historian.memory.words import MAX_QUERY_CHARACTERS
+from historian.git.repository import Repository
 from historian.protocols.entry import Alternative, Status
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Model, clean_line
-from historian.repository import Repository
+from historian.protocols.text.words import MAX_QUERY_CHARACTERS
 
 
 class Teammate(Model):

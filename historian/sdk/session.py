@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
+from historian.git.repository import Repository
 from historian.protocols.entry import new_token
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import MAX_EVENT_BYTES, Event, EventType, Question, Reply
@@ -16,7 +17,6 @@ from historian.protocols.tools import RecordArguments
 from historian.protocols.transcripts.claude_tools import MAX_INPUT, MAX_OUTPUT, MAX_PLAN
 from historian.protocols.transcripts.records import clip
 from historian.protocols.turns import ToolCall
-from historian.repository import Repository
 from historian.sdk import query
 from historian.sdk.tools import ToolResult, run_tool
 from historian.sidecar.client import Sender

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import explain
-from historian.repository import Repository
 
 
 class ToolResult(NamedTuple):
@@ -18,8 +18,8 @@ class ToolResult(NamedTuple):
 
 def tool_definitions() -> list[Any]:
     """A dict for each tool: `name`, `description` and `input_schema`, as the Anthropic API takes them."""
-    from historian.mcp_server import plain_schema
-    from historian.mcp_tools import TOOLS
+    from historian.mcp.server import plain_schema
+    from historian.mcp.tools import TOOLS
 
     return [
         {
@@ -32,7 +32,7 @@ def tool_definitions() -> list[Any]:
 
 
 def run_tool(repository: Repository, name: str, arguments: Mapping[str, Any]) -> ToolResult:
-    from historian.mcp_tools import TOOLS
+    from historian.mcp.tools import TOOLS
     from historian.workspace import Workspace
 
     if not (tool := TOOLS.get(name)):

@@ -7,7 +7,7 @@ from historian.protocols.events import Event, Reply
 from historian.sidecar.chat_commands import on_the_record
 
 if TYPE_CHECKING:
-    from historian.recall.advisor import Advisor
+    from historian.advice.advisor import Advisor
 
 _ADVISED = {"tool_start": ("plan",), "tool_end": ("edit", "shell")}
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import zmq
 
+from historian.git.repository import Repository
 from historian.hook_client import socket_path
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
-from historian.repository import Repository
 from historian.sidecar import control
 from historian.sidecar.chat_commands import off_the_record, on_the_record
 from historian.sidecar.intake import redacted

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from historian import launcher
+from historian.git.repository import Repository
 from historian.hook_client import exchange
 from historian.protocols.errors import HistorianError
-from historian.repository import Repository
 
 LOCK = "sidecar.lock"
 LOG = "sidecar.log"

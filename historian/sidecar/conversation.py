@@ -4,23 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from historian.advice.advisor import Advisor
 from historian.agents import reviewer
 from historian.agents.ports import Judge
-from historian.desk import Desk
-from historian.git import pull_request
-from historian.lasting import standing
+from historian.commits import pull_request
+from historian.entries.writer import Writer
+from historian.imports.source_turns import journal_turn
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Question, Reply
-from historian.protocols.git_commands import makes_commit, opens_pull_request
+from historian.protocols.text.git_commands import makes_commit, opens_pull_request
 from historian.protocols.turns import Turn
-from historian.recall.advisor import Advisor
 from historian.sidecar import transcript_tail
 from historian.sidecar.advice import joined
-from historian.sidecar.examiner import Examiner
 from historian.sidecar.intake import redacted
+from historian.sidecar.turn_runner import TurnRunner
 from historian.storage.journal import Journal, Session
 from historian.storage.pauses import Pauses
-from historian.turn_source import journal_turn
+from historian.verify import standing
 from historian.workspace import Workspace
 
 _RETRY = " Then run the same commit again: it will not be held a second time."
@@ -45,7 +45,7 @@ class Conversation:
     session: Session
     workspace: Workspace
     journal: Journal
-    examiner: Examiner
+    turns: TurnRunner
     advisor: Advisor
     # False if there is no judge, or it is too far behind.
     judge_later: Callable[[Callable[[Judge], object]], bool]
@@ -60,7 +60,7 @@ class Conversation:
                 return self._turn_end()
             case "session_end":
                 self._close_interrupted_turn()
-                self.examiner.settle(lambda question: True)
+                self.turns.settle(lambda question: True)
             case "decision":
                 return self._decision()
             case "answer":
@@ -70,10 +70,10 @@ class Conversation:
     def _prompt(self) -> Reply:
         session = self.session
         self._close_interrupted_turn()
-        self.examiner.settle(lambda question: question.asked)
+        self.turns.settle(lambda question: question.asked)
         session.turns += 1
         session.turn_id, session.turn_open, session.inquired = self.event.id, True, False
-        session.turn_began = self.examiner.mark()._replace(time=self.event.time)
+        session.turn_began = self.turns.mark()._replace(time=self.event.time)
         session.transcript_offset = self.event.transcript_size
         if not self.live or not self.event.text:
             return Reply()
@@ -84,7 +84,7 @@ class Conversation:
         )
         if not unseen and self.event.attended and self.workspace.settings.check_ins:
             unseen = standing.take_notice(self.workspace)
-        return Reply(context=joined(reminder, self.examiner.take_waiting()), notice=unseen)
+        return Reply(context=joined(reminder, self.turns.take_waiting()), notice=unseen)
 
     def _close_interrupted_turn(self) -> None:
         """Esc ends a turn without any hook."""
@@ -102,10 +102,10 @@ class Conversation:
         if self.live:
             self.event = transcript_tail.caught_up(self.event)
         turn = self._turn()
-        self.examiner.settle(lambda question: question.direct)
-        if question := self.examiner.examine(turn, "commit"):
+        self.turns.settle(lambda question: question.direct)
+        if question := self.turns.examine(turn, "commit"):
             return Reply(question=question.model_copy(update={"text": question.text + _RETRY}))
-        check_in = self.examiner.commit_check_in()
+        check_in = self.turns.commit_check_in()
         if self.event.can_confirm and self.workspace.settings.commit_check_in == "ask":
             return Reply(confirm=check_in)
         return Reply(notice=check_in)
@@ -114,29 +114,29 @@ class Conversation:
         turn = self._turn()
         self.session.turn_open = False
         replying = self.event.continued and any(question.direct for question in self.session.questions)
-        self.examiner.settle(lambda question: question.asked, check_in=replying)
+        self.turns.settle(lambda question: question.asked, check_in=replying)
         if replying:
             return Reply(notice=self._notices())
         question = self._examine(turn, may_stop=not self.event.continued)
         if not question and (text := self.advisor.at_turn_end(self.session.id, turn)):
-            question = self.examiner.ask(text)
+            question = self.turns.ask(text)
         return Reply(question=question, notice=self._notices())
 
     def _examine(self, turn: Turn, may_stop: bool) -> Question | None:
-        if self.judge_later(partial(self.examiner.examine, turn, "turn", may_stop=False)):
+        if self.judge_later(partial(self.turns.examine, turn, "turn", may_stop=False)):
             return None
-        return self.examiner.examine(turn, "turn", may_stop=may_stop)
+        return self.turns.examine(turn, "turn", may_stop=may_stop)
 
     def _decision(self) -> Reply:
         assert self.event.decision
-        desk = Desk(self.workspace, "agent", self.session.id, self.session.turn_id, in_hook=True)
+        desk = Writer(self.workspace, "agent", self.session.id, self.session.turn_id, in_hook=True)
         outcome = desk.record(self.event.decision)
         return Reply(entries=tuple(entry.id for entry in (outcome.entry, outcome.linked) if entry))
 
     def _answer(self) -> Reply:
         if not any(question.id == self.event.question for question in self.session.questions):
             raise HistorianError(f"session {self.session.id} has no open question {self.event.question[:40]}")
-        written = self.examiner.settle(
+        written = self.turns.settle(
             lambda each: each.id == self.event.question, self.event.text, check_in=True
         )
         return Reply(entries=tuple(written), notice=self._notices())

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
-from historian.protocols.redaction import redact
+from historian.protocols.text.redaction import redact
 from historian.sidecar import control
 from historian.sidecar.chat_commands import off_the_record
 from historian.sidecar.intake import HookRequest, UnreadablePayload, redacted, translate
@@ -36,7 +36,7 @@ def finish_alone(frames: list[bytes]) -> None:
     except UnreadablePayload as error:
         unread_payloads(workspace.repository.state_dir).report(str(error))
     except (Exception, OutOfTime) as error:
-        from historian.read_only import explained
+        from historian.workspace.read_only import explained
 
         known = explained(error) if isinstance(error, Exception) else error
         cause = redact(str(known)) if isinstance(known, HistorianError | OSError) else type(known).__name__
@@ -51,8 +51,8 @@ def _out_of_time(*_: object) -> None:
 
 
 def _git_hook(request: HookRequest, workspace: Workspace) -> None:
-    from historian import read_only
-    from historian.git.hooks import run_hook
+    from historian.sidecar.git_hooks import run_hook
+    from historian.workspace import read_only
 
     if repository := read_only.locked_repository():
         raise read_only.refusal(repository)
@@ -81,7 +81,7 @@ def _agent_hook(request: HookRequest, workspace: Workspace) -> None:
 
 
 def _advice(event: Event, workspace: Workspace) -> Reply:
-    from historian.recall.advisor import Advisor
+    from historian.advice.advisor import Advisor
     from historian.sidecar.advice import advise
 
     workspace.history.refresh_pending()

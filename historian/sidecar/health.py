@@ -7,14 +7,14 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from historian.git.repository import Repository
 from historian.judges import factory
-from historian.repository import Repository
+from historian.protocols.problem import Problem
 from historian.sidecar import control
 from historian.storage import checkpoints, journal
 from historian.storage.database import is_damage, set_aside
 from historian.storage.faults import Faults, unread_payloads
 from historian.storage.spool import Spool
-from historian.wiring.problem import Problem
 from historian.workspace import Workspace
 
 _DATABASES = (journal.FILE, checkpoints.FILE, "drafts.db", "ledger.db")

@@ -15,11 +15,11 @@ from historian.protocols.clients.hook import Hook
 from historian.protocols.clients.registry import ADAPTERS, sender
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
-from historian.protocols.redaction import redact, redact_model
+from historian.protocols.text.redaction import redact, redact_model
 from historian.protocols.transcripts.records import clip
 from historian.sidecar.surroundings import Surroundings
 from historian.storage.faults import unread_payloads
-from historian.wiring.receipts import Receipts
+from historian.storage.receipts import Receipts
 
 MAX_TEXT = 32_000
 

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from historian.git import pending, working_log
+from historian.commits import pending
+from historian.entries import working_log
 from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply

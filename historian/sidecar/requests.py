@@ -6,12 +6,12 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from historian.git.hooks import run_hook
 from historian.hook_client import socket_path
-from historian.memory import meaning
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
+from historian.search import ranking
 from historian.sidecar.conversation import needs_session
+from historian.sidecar.git_hooks import run_hook
 from historian.sidecar.intake import HookRequest, UnreadablePayload, translate
 from historian.sidecar.service import Service
 from historian.storage.faults import unread_payloads
@@ -81,7 +81,7 @@ def _command(service: Service, frames: Frames) -> Frames:
             if frames == [b"ping"]:
                 return [b"ok", json.dumps(_status(service)).encode()]
             if frames[0] == b"meaning":
-                return _meaning(service, meaning.Question(*json.loads(frames[1]))) or refusal(frames)
+                return _meaning(service, ranking.Question(*json.loads(frames[1]))) or refusal(frames)
             return [b"ok", _hook(service, HookRequest.decode(frames))]
         except Exception as error:
             _report(service, error)
@@ -109,11 +109,11 @@ def _status(service: Service) -> dict[str, object]:
     }
 
 
-def _meaning(service: Service, question: meaning.Question) -> Frames:
+def _meaning(service: Service, question: ranking.Question) -> Frames:
     service.worktrees.reload()
     workspace = service.worktrees.around(question.root).workspace
     workspace.history.refresh_pending()
-    answer = meaning.answer_quickly(workspace, question)
+    answer = ranking.answer_quickly(workspace, question)
     return [b"ok", json.dumps(answer).encode()] if answer else []
 
 

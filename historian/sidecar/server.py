@@ -17,9 +17,9 @@ from typing import IO
 import structlog
 import zmq
 
+from historian.git.repository import Repository
 from historian.hook_client import MAX_PAYLOAD
-from historian.protocols.redaction import redact
-from historian.repository import Repository
+from historian.protocols.text.redaction import redact
 from historian.sidecar import control, requests
 from historian.sidecar.service import Service
 from historian.storage.files import write_atomically

@@ -14,20 +14,20 @@ from weakref import WeakValueDictionary
 import structlog
 
 from historian.agents.ports import Judge, JudgeUnavailable
-from historian.git import working_log
-from historian.protocols import redaction
+from historian.entries import working_log
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
 from historian.protocols.proposal import Proposal
+from historian.protocols.text import redaction
 from historian.protocols.turns import Turn
-from historian.repository import Repository
 from historian.sidecar import control, left_pending
 from historian.sidecar.advice import advise, joined
 from historian.sidecar.chat_commands import off_the_record
 from historian.sidecar.conversation import Conversation, needs_session
-from historian.sidecar.examiner import Examiner
 from historian.sidecar.intake import redacted
+from historian.sidecar.turn_runner import TurnRunner
 from historian.sidecar.worker import Worker
 from historian.sidecar.worktrees import Worktree, Worktrees
 from historian.storage.checkpoints import open_checkpoints
@@ -38,7 +38,7 @@ from historian.storage.spool import Spool
 from historian.workspace import Workspace
 
 if TYPE_CHECKING:
-    from historian.graph_runner import GraphRunner
+    from historian.entries.graph_runner import GraphRunner
 
 MAX_TURN_EVENTS_A_MINUTE = 3000
 MAX_JUDGE_BACKLOG = 20
@@ -112,8 +112,8 @@ class Service:
         """In the background: the index, the vectors, proofs, mining and the team's copy."""
 
         def catch_up() -> None:
-            from historian.lasting.background import after_commit
             from historian.team.background import sync_if_due
+            from historian.verify.background import after_commit
 
             self._housekeeper_worktrees.reload()
             worktree = self._housekeeper_worktrees.around(str(root))
@@ -183,10 +183,10 @@ class Service:
         session.root = str(workspace.repository.root)
         self._with_log(working_log.read_back, worktree)
         workspace.history.refresh_pending()
-        examiner = Examiner(workspace, self.journal, self._runner, session, seq, event.attended, live)
+        turns = TurnRunner(workspace, self.journal, self._runner, session, seq, event.attended, live)
         judge_later = partial(self._judge_later, worktree, session, seq)
         conversation = Conversation(
-            event, seq, live, session, workspace, self.journal, examiner, worktree.advisor, judge_later
+            event, seq, live, session, workspace, self.journal, turns, worktree.advisor, judge_later
         )
         try:
             reply = conversation.respond()
@@ -255,7 +255,7 @@ class Service:
         self.journal.prune(self.worktrees.around("").workspace.settings.keep_turns_days)
 
     def _load_runner(self) -> "GraphRunner":
-        from historian.graph_runner import GraphRunner
+        from historian.entries.graph_runner import GraphRunner
 
         return GraphRunner(
             open_checkpoints(self.state_dir, self.journal.open_questions(), self.faults.report)
@@ -263,7 +263,7 @@ class Service:
 
 
 def _load_libraries() -> None:
-    import historian.graph_runner  # noqa: F401
+    import historian.entries.graph_runner  # noqa: F401
 
     redaction.warm()
 

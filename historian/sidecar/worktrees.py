@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from historian.advice.advisor import Advisor
 from historian.agents.ports import Judge
+from historian.git.repository import Repository
 from historian.judges.factory import make_judge
 from historian.protocols.errors import HistorianError
-from historian.recall.advisor import Advisor
-from historian.repository import Repository
 from historian.workspace import Workspace
 
 _MOST_REMEMBERED = 256

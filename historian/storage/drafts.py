@@ -70,6 +70,8 @@ class Drafts:
 
 
 def _redacted(proposal: Proposal) -> Proposal:
-    from historian.protocols.redaction import redact_model  # slow to load, and most commands meet no draft
+    from historian.protocols.text.redaction import (
+        redact_model,  # slow to load, and most commands meet no draft
+    )
 
     return redact_model(proposal)

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from historian.local_paths import LocalPaths
+from historian.git.local_paths import LocalPaths
 from historian.protocols.entry import Entry
 from historian.storage.database import connect, transaction
 

@@ -3,8 +3,8 @@
 import time
 from typing import Any, NamedTuple
 
-from historian.memory import sources
-from historian.protocols.team_format import Change
+from historian.protocols.team_format import TeamRow
+from historian.search import index_sources
 from historian.team import outbox
 from historian.team.membership import Membership
 from historian.team.replica import Replica
@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
 
 def sync(workspace: Workspace, membership: Membership, replica: Replica) -> Outcome:
     """Refresh the history first."""
-    forgotten = sources.forgotten(workspace.ledger)
+    forgotten = index_sources.forgotten(workspace.ledger)
     for key in forgotten:  # here at least, even if the store is out of reach
         replica.erase(key)
     replica.scrub()
@@ -43,7 +43,7 @@ def sync(workspace: Workspace, membership: Membership, replica: Replica) -> Outc
         replica.set_notes(pushed=waiting.cursor)
         # A former name of this repository, or a clone that calls it otherwise, may hold them too.
         for name, key in {row[:2] for row in store.held(head, forgotten)}:
-            store.push(name, [Change(key)])
+            store.push(name, [TeamRow(key)])
         before = replica.number("pulled")
         pull(store, replica)
     replica.set_notes(synced=int(time.time()), failures=0, problem="", told="")
@@ -55,7 +55,7 @@ def _leave_old_name(store: Store, head: Head, replica: Replica) -> None:
     """Only what this clone sent is withdrawn, since another repository may go by that name too."""
     old = replica.note("repository")
     changes = [
-        Change(key, revision)
+        TeamRow(key, revision)
         for name, key, revision in store.held(head, replica.sent_keys())
         if name == old and revision in replica.sent(key)
     ]

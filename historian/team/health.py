@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from typing import Any
 
 from historian.protocols.errors import HistorianError
+from historian.protocols.problem import Problem
 from historian.team import membership
 from historian.team.membership import Unavailable
 from historian.team.replica import Replica, replica_path
-from historian.wiring.problem import Problem
 from historian.workspace import Workspace
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from historian import locate
+from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Model, shorten
-from historian.repository import Repository
 from historian.storage.files import write_atomically
 
 FILE = "team.json"

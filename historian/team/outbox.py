@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from datetime import UTC
 from typing import NamedTuple
 
-from historian.memory import sources
-from historian.memory.copies import is_summary
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
-from historian.protocols.redaction import redact
-from historian.protocols.team_format import MAX_BYTES, Change, encode
-from historian.repository import Repository
+from historian.protocols.team_format import MAX_BYTES, TeamRow, encode
+from historian.protocols.text.redaction import redact
+from historian.search import index_sources
+from historian.search.copies import is_summary
 from historian.team.membership import MAX_NAME
 from historian.team.replica import WITHDRAWN, Replica, standing
 from historian.workspace import Workspace
 
 
 class Outbox(NamedTuple):
-    changes: list[Change]
+    changes: list[TeamRow]
     too_large: list[str]  # ids
     cursor: int  # in this clone's history; to be kept once all the changes are sent
 
@@ -25,8 +25,8 @@ class Outbox(NamedTuple):
 def gather(workspace: Workspace, replica: Replica) -> Outbox:
     """Refresh the history first."""
     cursor, keys = workspace.history.changes(replica.number("pushed"))
-    forgotten = sources.forgotten(workspace.ledger)
-    changes = [Change(key) for key in forgotten if replica.sent(key).get("") != WITHDRAWN]
+    forgotten = index_sources.forgotten(workspace.ledger)
+    changes = [TeamRow(key) for key in forgotten if replica.sent(key).get("") != WITHDRAWN]
     too_large = {}
     for key in keys:
         life = workspace.history.life(key)
@@ -39,18 +39,18 @@ def gather(workspace: Workspace, replica: Replica) -> Outbox:
     return Outbox(_signed(workspace.repository, changes), sorted(too_large.values()), cursor)
 
 
-def _news(life: list[Record], sent: dict[str, str]) -> Iterator[Change]:
+def _news(life: list[Record], sent: dict[str, str]) -> Iterator[TeamRow]:
     shareable = _shareable(life)
     corrected = {entry.parent for entry in shareable.values()}
     for position, record in enumerate(life):
         entry, told = record.entry, sent.get(record.entry.revision)
         if record.state == "dropped" and told not in (None, WITHDRAWN):
-            yield Change(entry.key, entry.revision)
+            yield TeamRow(entry.key, entry.revision)
         # Words that were corrected before anyone saw them have no business leaving.
         elif entry.revision in shareable and (
             record.commit or told is not None or entry.revision not in corrected
         ):
-            change = Change(entry.key, entry.revision, _precedence(life, position), "", record.commit, "")
+            change = TeamRow(entry.key, entry.revision, _precedence(life, position), "", record.commit, "")
             if standing(change) != told:
                 yield change._replace(body=encode(entry))
 
@@ -74,7 +74,7 @@ def _precedence(life: list[Record], position: int) -> str:
     return f"{int(not is_summary(entry))} {moment} {edits:04}"
 
 
-def _signed(repository: Repository, changes: list[Change]) -> list[Change]:
+def _signed(repository: Repository, changes: list[TeamRow]) -> list[TeamRow]:
     """A committed revision is its commit's author's, whoever sends it. Addresses stay here."""
     wanted = {each.commit for each in changes if each.body}
     names: dict[str | None, str] = {}

@@ -7,11 +7,11 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, TypeVar
 
-from historian.memory import words
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
-from historian.protocols.team_format import Change, decode
-from historian.repository import Repository
+from historian.protocols.team_format import TeamRow, decode
+from historian.protocols.text import words
 from historian.storage.database import connect, is_damage, transaction
 from historian.storage.files import locked
 from historian.team.membership import Unavailable, team_file
@@ -70,7 +70,7 @@ def with_replica(repository: Repository, work: Callable[["Replica"], T], wait: f
         return attempt()
 
 
-def standing(change: Change) -> str:
+def standing(change: TeamRow) -> str:
     """All that can differ between two sendings of one revision."""
     return WITHDRAWN if change.body is None else change.commit or "pending"
 
@@ -109,13 +109,13 @@ class Replica:
     def sent_keys(self) -> list[str]:
         return [key for (key,) in self.db.execute("SELECT DISTINCT key FROM sent")]
 
-    def mark_sending(self, changes: Iterable[Change]) -> None:
+    def mark_sending(self, changes: Iterable[TeamRow]) -> None:
         """The store may get these although its answer is lost, and a drop must then still withdraw them."""
         rows = [(each.key, each.revision) for each in changes]
         with transaction(self.db):
             self.db.executemany("INSERT OR REPLACE INTO sent VALUES (?, ?, '')", rows)
 
-    def mark_sent(self, changes: Iterable[Change], token: str) -> None:
+    def mark_sent(self, changes: Iterable[TeamRow], token: str) -> None:
         rows = [(each.key, each.revision, standing(each)) for each in changes]
         with transaction(self.db):
             self.db.executemany("INSERT OR REPLACE INTO sent VALUES (?, ?, ?)", rows)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from historian.protocols.errors import HistorianError
-from historian.protocols.team_format import Change
+from historian.protocols.team_format import TeamRow
 from historian.team import schema
 from historian.team.connection import Connection, connected
 
@@ -48,7 +48,7 @@ class Store:
             )
         return Head._make(rows[0])
 
-    def push(self, repository: str, changes: Sequence[Change]) -> str:
+    def push(self, repository: str, changes: Sequence[TeamRow]) -> str:
         """All or nothing, and harmless to repeat. Returns the team's token."""
         rows = json.dumps([each._asdict() for each in changes], ensure_ascii=False)
         return str(self.connection.value("SELECT historian.push(%s, %s::jsonb)", [repository, rows]))

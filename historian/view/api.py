@@ -9,12 +9,13 @@ from typing import Annotated, Any
 
 from pydantic import Field, validate_call
 
-from historian.git import working_log, worktree
-from historian.lasting.proof import proofs
-from historian.lasting.upkeep import Upkeep
+from historian.entries import working_log
+from historian.git import worktree
 from historian.protocols.correction import Correction
 from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
+from historian.verify.proof import proofs
+from historian.verify.proof_updates import ProofUpdater
 from historian.view import pages, search
 from historian.view.catalogue import MOST_SHARED, Catalogue
 from historian.view.reviewing import Review
@@ -102,7 +103,7 @@ class Api:
 
     @validate_call
     def turn(self, ref: str) -> list[Json]:
-        from historian.turn_source import source_turn
+        from historian.imports.source_turns import source_turn
 
         if not (row := self._catalogue.row(ref)) or row.place.kind == "team":
             raise HistorianError("That entry is not in this repository's log.")
@@ -155,7 +156,7 @@ class Api:
     def _check_against_code(self, record: Record) -> None:
         if not self._workspace.history.read_only:
             with suppress(HistorianError, sqlite3.Error):  # the page then shows the last check
-                Upkeep(self._workspace).current(record)
+                ProofUpdater(self._workspace).current(record)
 
     def _read_edits(self) -> None:
         stamp = worktree.stamp(self._workspace.repository.root / self._workspace.settings.log_path)

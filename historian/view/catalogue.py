@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from historian import terminal
-from historian.memory.history import Filter, Heading
+from historian.cli import entry_rows
 from historian.protocols.entry import Entry, header_time
-from historian.team.copy import Shared, teammates
+from historian.search.history import Filter, Heading
+from historian.search.teammates import Shared, teammates
 from historian.team.replica import replica_path
 from historian.view import search
 from historian.view.commits import Branches, Commits
@@ -146,7 +146,7 @@ class Catalogue:
                 kind = "pending" if each.state == "dropped" else each.state
                 place = Place(kind, branch=owners.get(each.key, ""))
             time = self.commits.time(place.commit) or each.moment
-            rows.append(Row(terminal.name(each.id, each.key, namesakes), each, place, time))
+            rows.append(Row(entry_rows.name(each.id, each.key, namesakes), each, place, time))
         for ref, shared in self.shared.items():
             place = Place("team", shared.commit or "", "", shared.repository, shared.author)
             rows.append(Row(ref, Heading.of(shared.record), place, header_time(shared.entry.revised)))

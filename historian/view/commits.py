@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from historian.local_paths import LocalPaths
-from historian.memory.walk import refs_stamp
+from historian.git.local_paths import LocalPaths
+from historian.git.repository import Repository
+from historian.git.walk import refs_stamp
 from historian.protocols.model import clean_line, shorten
-from historian.protocols.redaction import redact
-from historian.repository import Repository
+from historian.protocols.text.redaction import redact
 
 _TRUNKS = ("main", "master", "trunk", "origin/main", "origin/master")
 

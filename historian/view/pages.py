@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from historian.lasting.gate import verdict_of
-from historian.lasting.proof import Proof, proof_of
-from historian.local_paths import portable_source
-from historian.memory.audit import changes
-from historian.memory.copies import is_summary
+from historian.git.local_paths import portable_source
 from historian.protocols.entry import Content, Entry, Record, header_time
 from historian.protocols.model import clean_text, shorten
 from historian.protocols.turns import Message, Turn
-from historian.team.copy import teammates
+from historian.search.copies import is_summary
+from historian.search.revision_changes import changes
+from historian.search.teammates import teammates
 from historian.team.membership import default_name
+from historian.verify.promotion import verdict_of
+from historian.verify.proof import Proof, proof_of
 from historian.view.catalogue import Catalogue
 from historian.view.rows import Json, Row
 

@@ -1,13 +1,13 @@
 """What waits for the user's review, and their verdicts."""
 
-from historian.git import pending
-from historian.lasting import standing
-from historian.lasting.proof import Proof
-from historian.lasting.registrar import Registrar
-from historian.memory.copies import mark_of
+from historian.commits import pending
+from historian.entries.registrar import Registrar
 from historian.protocols.correction import Correction
 from historian.protocols.errors import HistorianError
+from historian.search.copies import mark_of
 from historian.storage.drafts import Draft
+from historian.verify import standing
+from historian.verify.proof import Proof
 from historian.view.catalogue import Catalogue
 from historian.view.pages import evidence, written
 from historian.view.rows import Json, Row, gist

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from historian.memory.copies import is_summary, mark_of
-from historian.memory.history import Heading
 from historian.protocols.entry import Content, Entry
 from historian.protocols.model import shorten
+from historian.search.copies import is_summary, mark_of
+from historian.search.history import Heading
 
 Json = dict[str, Any]
 

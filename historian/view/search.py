@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
-from historian.memory.copies import mark_of
 from historian.protocols.entry import Entry
 from historian.protocols.model import Model
+from historian.search.copies import mark_of
 from historian.view.rows import Row, is_unreviewed
 
 _ACCENTS = re.compile("[\u0300-\u036f]")

@@ -10,8 +10,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from historian.git.repository import Repository
 from historian.git.worktree import read_text
-from historian.repository import Repository
 from historian.wiring import hook_files, hooks_path
 from historian.wiring.git_scripts import HOOKS
 from historian.wiring.hook_files import LFS_HOOKS, exists, has_our_part

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from historian.git.paths import FILTER, SNAPSHOT_GLOB, WIRED
+from historian.git.repository import Repository
 from historian.git.worktree import read_text, stamp
 from historian.locate import SCRATCH
-from historian.repository import Repository
 from historian.storage.files import locked, write_atomically
+from historian.storage.receipts import Receipts
 from historian.wiring import git_hooks, git_scripts, hook_files, hooks_path
-from historian.wiring.receipts import Receipts
 from historian.workspace import Workspace
 
 _START, _END = "# Historian's log: start\n", "# Historian's log: end\n"

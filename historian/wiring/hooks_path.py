@@ -8,9 +8,9 @@ import shlex
 from pathlib import Path
 
 from historian.git.paths import WIRED
+from historian.git.repository import Repository
 from historian.git.worktree import read_text, stamp
 from historian.locate import SCRATCH
-from historian.repository import Repository
 
 FORWARDING = f"{SCRATCH}/hooks"
 _INCLUDE = f"{SCRATCH}/hooks.config"

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from historian.agents import scout, undoing
+from historian.agents import scout
 from historian.agents.backtrack_detector import detect
+from historian.agents.rules import undoing
 from historian.protocols.turns import Message, ToolCall
 from tests.support.turns import edit, shell, turn
 

@@ -3,7 +3,7 @@ import sqlite3
 import pytest
 
 from historian.agents.curator import curate
-from historian.notebook import WorkspaceNotebook
+from historian.entries.stored_log import StoredLog
 from historian.protocols.entry import Alternative, Option
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Proposal
@@ -11,7 +11,7 @@ from historian.protocols.proposal import Proposal
 
 @pytest.fixture
 def place(project):
-    notebook = WorkspaceNotebook(project.workspace())
+    notebook = StoredLog(project.workspace())
     return lambda title, **fields: curate(Proposal(title=title, **{"session": "s", **fields}), notebook)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from historian.agents.options import read_menu, read_pick
-from historian.agents.signals import read_signals
+from historian.agents.rules.options import read_menu, read_pick
+from historian.agents.rules.signals import read_signals
 from historian.protocols.entry import Entry, Option
 from historian.protocols.turns import Choice, Message, ToolCall, Turn
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from historian.agents.stored_chat import draft_without_chat, entry_without_chat
+from historian.agents.rules.stored_chat import draft_without_chat, entry_without_chat
 from historian.protocols.entry import Alternative, Entry, Option
 from historian.protocols.proposal import Proposal
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from historian.install import json_settings, json_text, toml_settings
 from historian.protocols.errors import HistorianError
-from historian.wiring import json_settings, json_text, toml_settings
 from tests.clients.payloads import STAND_INS, Cursor, Gemini
 from tests.support.wired import files_under
 

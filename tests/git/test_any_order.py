@@ -10,7 +10,7 @@ import re
 
 import pytest
 
-from historian.git import pending
+from historian.commits import pending
 from historian.git.paths import FOLDER
 from historian.protocols.log_parser import parse_log
 from tests.support.wired import Wired

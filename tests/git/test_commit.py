@@ -3,9 +3,10 @@ import shutil
 
 import pytest
 
-from historian.git import commit_command, pending
+from historian.commits import pending
+from historian.git import commit_command
+from historian.install import git as wiring
 from historian.protocols.entry import Entry
-from historian.wiring import git as wiring
 from tests.support.wired import Wired
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from historian.wiring import git as wiring
+from historian.install import git as wiring
 
 # Passes only if the log is not staged yet, as a Markdown linter would, and unless told to refuse.
 LINT = "test ! -e .git/refuse && ! git diff --cached --name-only | grep -qi decisions"

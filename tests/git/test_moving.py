@@ -2,7 +2,7 @@
 
 import pytest
 
-from historian.git import pending
+from historian.commits import pending
 from historian.protocols.entry import Entry
 from tests.support.wired import Wired
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from historian.git import pull_request
+from historian.commits import pull_request
 from historian.protocols.entry import Alternative, Entry, Option
 from historian.protocols.model import clean_line
 from historian.protocols.pull_request_section import END, START, put_into, render

@@ -2,7 +2,7 @@
 
 import pytest
 
-from historian.git import pending
+from historian.commits import pending
 
 NO_EDITOR = {"GIT_EDITOR": "true"}
 

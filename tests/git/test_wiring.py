@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from historian.wiring import git as wiring
+from historian.install import git as wiring
 from tests.support.wired import files_under
 
 FOREIGN = b"# Decisions\r\n\r\n## 2024: caf\xe9\r\nWe chose it."

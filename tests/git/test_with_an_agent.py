@@ -64,7 +64,7 @@ def test_an_agent_in_each_work_tree_commits_only_its_own_entries(live):
 def test_the_agent_and_git_work_after_the_environment_is_deleted(project, tmp_path):
     repo, python = Wired(project.root), tmp_path / "python"
     repo.hook(python, f'exec "{sys.executable}" "$@"')
-    init = f"import sys; sys.executable = {str(python)!r}; from historian.cli import main; main()"
+    init = f"import sys; sys.executable = {str(python)!r}; from historian.cli.main import main; main()"
     repo.run(sys.executable, "-I", "-c", init, "init", "--client", "claude-code")
     assert str(python) in repo.read(".claude/settings.local.json")
     python.unlink()

@@ -2,9 +2,10 @@ import subprocess
 
 import pytest
 
-from historian.git import pending, working_log
+from historian.commits import pending
+from historian.entries import working_log
+from historian.install import git as wiring
 from historian.protocols.errors import FormatError
-from historian.wiring import git as wiring
 
 BY_HAND = "\n[DECISION] DB-007 | ACTIVE | 2024-01-15 14:30\nBy hand\n\n### Decided\nUse SQLite.\n"
 

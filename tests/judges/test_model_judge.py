@@ -7,7 +7,8 @@ import pytest
 
 from historian.agents.ports import JudgeUnavailable
 from historian.agents.verdict import Claim
-from historian.judges import choose, factory, usage
+from historian.cli import init
+from historian.judges import factory, usage
 from historian.judges.provider import Provider
 from historian.protocols.turns import Message, Turn
 from tests.support.loopback import Loopback, Raw
@@ -178,6 +179,6 @@ def test_openai_failures_name_their_cause(connect, reply, cause):
 def test_the_offer_saves_the_choice(project, monkeypatch, capsys, typed, judge, said):
     answers = iter(typed)
     monkeypatch.setattr("builtins.input", lambda _: next(answers))
-    choose.offer(project.workspace())
+    init._offer_judges(project.workspace())
     assert project.workspace().settings.judge == judge
     assert said in capsys.readouterr().out

@@ -2,7 +2,7 @@
 
 import pytest
 
-from historian.protocols.redaction import is_plain, redact
+from historian.protocols.text.redaction import is_plain, redact
 
 URLS = [
     "postgresql://dev@example.com:{}@db.example.com/shop",

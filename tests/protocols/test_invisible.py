@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from historian.protocols.entry import Entry, Note
-from historian.protocols.redaction import is_plain, redact, redact_model
+from historian.protocols.text.redaction import is_plain, redact, redact_model
 
 TOKEN = "ghp_" + "a1B2" * 9
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from historian.git.snapshots import readable_entries
+from historian.commits.snapshots import readable_entries
 from historian.protocols.entry import Entry
 from historian.protocols.errors import FormatError
 from historian.protocols.log_format import render_log

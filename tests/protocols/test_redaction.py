@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from historian.protocols.entry import Alternative
 from historian.protocols.proposal import Proposal
-from historian.protocols.redaction import is_plain, redact, redact_model
+from historian.protocols.text.redaction import is_plain, redact, redact_model
 from historian.protocols.transcripts.records import clip
 from historian.protocols.turns import Message, ToolCall, Turn
 

@@ -8,9 +8,9 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
 
 from historian.agents.state import Answer, Context
-from historian.graph_runner import GraphRunner
-from historian.notebook import BlankNotebook
-from historian.settings import Settings
+from historian.entries.graph_runner import GraphRunner
+from historian.entries.stored_log import BlankLog
+from historian.protocols.settings import Settings
 from historian.storage.checkpoint_saver import CheckpointSaver
 from historian.storage.checkpoints import FILE, open_checkpoints
 
@@ -48,7 +48,7 @@ def test_a_question_that_sqlite_saver_stored_can_be_answered(tmp_path):
         db.execute("PRAGMA journal_mode = WAL")
         db.executescript(Path(__file__).with_name("checkpoints_of_sqlite_saver.sql").read_text())
     with closing(open_checkpoints(tmp_path, ["t1"], pytest.fail)) as db:
-        context = Context(notebook=BlankNotebook(), policy=Settings())
+        context = Context(log=BlankLog(), policy=Settings())
         state = GraphRunner(db).resume(context, "t1", Answer(text="Deep links fail.", direct=True))
         assert "dropping OAuth" in str(state) and state["answer"].text == "Deep links fail."
         assert db.execute("SELECT * FROM checkpoints").fetchall() == []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from historian import cli
+from historian.cli import main
 
 
 class Outcome(NamedTuple):
@@ -24,7 +24,7 @@ def historian(project, capsys, monkeypatch):
     def run(*arguments, at=project, check=True):
         monkeypatch.chdir(at.root)
         monkeypatch.setattr(sys, "argv", ["historian", *map(str, arguments)])
-        outcome = Outcome(cli.main(), *capsys.readouterr())
+        outcome = Outcome(main.main(), *capsys.readouterr())
         assert not (check and outcome.code), outcome.err
         return outcome
 

@@ -11,14 +11,15 @@ from pathlib import Path
 
 import zmq
 
-from historian.git import pending, working_log
-from historian.git.hooks import run_hook
+from historian.commits import pending
+from historian.entries import working_log
 from historian.git.paths import LOG_PATHS, SNAPSHOT_GLOB
+from historian.install import git as wiring
 from historian.protocols.commit_section import parse_section
 from historian.protocols.entry import Entry
 from historian.protocols.log_parser import parse_log
+from historian.sidecar.git_hooks import run_hook
 from historian.sidecar.intake import HookRequest
-from historian.wiring import git as wiring
 from historian.workspace import Workspace
 from tests.support.project import Project
 

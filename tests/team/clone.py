@@ -1,10 +1,10 @@
 """A repository that syncs, driven in this process."""
 
-from historian.desk import Desk
+from historian.entries.writer import Writer
 from historian.protocols.correction import Correction
 from historian.protocols.tools import RecordArguments
+from historian.search.teammates import teammates
 from historian.team import membership
-from historian.team.copy import teammates
 from historian.team.replica import with_replica
 from tests.support.archive import Archive
 
@@ -22,7 +22,7 @@ class Clone(Archive):
         return twin.join(self.membership.url, self.membership.repository)
 
     def desk(self, author="user"):
-        return Desk(self.project.workspace(), author)
+        return Writer(self.project.workspace(), author)
 
     def record(self, title, author="user", **fields):
         return self.desk(author).record(RecordArguments(title=title, **{"area": "DB", **fields})).entry

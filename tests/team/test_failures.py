@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from historian.protocols.team_format import Change, encode
+from historian.protocols.team_format import TeamRow, encode
 from historian.team.membership import Unavailable
 from historian.team.replica import Replica, replica_path
 from tests.support.archive import entry
@@ -20,7 +20,7 @@ from historian.team import connection, exchange, store
 
 def change(title):
     decision = entry(title=title)
-    return Change(decision.key, decision.revision, "1", "Dev", None, encode(decision))
+    return TeamRow(decision.key, decision.revision, "1", "Dev", None, encode(decision))
 
 
 def wait_for(condition):

@@ -214,13 +214,13 @@ def test_an_oversized_entry_is_named_and_holds_nothing_up(api, web):
 
 
 def test_rows_that_cannot_be_read_are_passed_over(api, web, url):
-    from historian.protocols.team_format import Change
+    from historian.protocols.team_format import TeamRow
     from historian.team.store import opened
 
     bodies = ["not json", '{"format": 2}', "[" * 20_000, '{"format": 1, "key": 5}']
     with opened(url) as store:
-        store.push("acme/odd", [Change(f"k{n}", "r", "1", "x", None, body) for n, body in enumerate(bodies)])
-        store.push("acme/odd", [Change("unranked", "r", "", "x", None, "{}")])
+        store.push("acme/odd", [TeamRow(f"k{n}", "r", "1", "x", None, body) for n, body in enumerate(bodies)])
+        store.push("acme/odd", [TeamRow("unranked", "r", "", "x", None, "{}")])
     api.commit(entry())
     api.sync()
     assert web.seen() == ["Magic links"]

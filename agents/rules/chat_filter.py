@@ -1,0 +1,139 @@
+"""Keeps the user's chat out of entries when it comes back in someone else's words.
+
+What the agent says in chat was written for the user, so it loses whatever echoes them or is personal.
+What a judge or the agent writes for the record may give the user's reason, and loses only what it copies.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from historian.agents.rules import wording
+from historian.agents.rules.user_words import LONG_RUN, UserWords, sentences
+from historian.protocols.entry import Content, Option
+from historian.protocols.model import shorten
+
+C = TypeVar("C", bound=Content)
+
+_PROSE = ("question", "context", "decided", "why", "went_wrong", "revised_approach", "current_thinking")
+_MAX_ACT = 80  # characters
+_PERSONAL = re.compile(
+    r"\b(?:he|she|him|his|her|boss\w*|colleagues?|co-?workers?|teammates?|staffing|headcount|c[eft]o"
+    r"|(?:my|your|our|their|the|a) manager|lay-?offs?|laid off|let go|(?:being|getting) fired|sacked"
+    r"|resign\w*|quitting|redundancies|downsiz\w+|reorg|salar(?:y|ies)|(?:on|sick|parental) leave"
+    r"|confidential(?! client)|between us|off the record|unannounced|nda|lawsuit|the merger)\b",
+    re.I,
+)
+_ADDRESSES_USER = re.compile(
+    r"\b(?:your\w*|(?:as|since|because|given|like|what) you"
+    r"|you(?:'ve| have| just)? (?:said|say|mention\w*|noted|told|described|wrote))\b",
+    re.I,
+)
+_ASIDE = re.compile(
+    r"\s*(?:[,;:](?=\s)|[—–]|(?<=\s)[(-]"
+    r"|\b(?:because|since|so|as|given|until|before|after|while|now that|when|once|if|who)\s)",
+    re.I,
+)
+_ASKS = re.compile(r"(?:which|what|where|how|should|shall|do|does|is|are)\b", re.I)
+_ACTS = (
+    *(wording.CHOOSES, wording.UNDO, wording.RETURNS, wording.SWITCH, wording.REMOVE, wording.USES_INSTEAD),
+    re.compile(r"\buse\b|^(?:adopt|store|keep)\b"),
+)
+
+
+def from_chat(text: str, user: UserWords, subject: str = "") -> str:
+    """The sentences of the agent's chat that may go on the record. `subject` is what they may share."""
+    return _keeping(text, lambda each: not (_is_personal(each) or user.echoed_by(each, subject)))
+
+
+def from_answer(text: str, user: UserWords) -> str:
+    """The same for the agent's answer to Historian, which the user reads too."""
+    return _keeping(text, lambda each: not (_is_personal(each) or user.copied_by(each)))
+
+
+def from_judge(finding: C, user: UserWords) -> C:
+    """The finding without what it copies. Its title is empty if that was nothing but a copy."""
+
+    def named(text: str) -> str:
+        return name(text, user) if user.share_a_run(text, LONG_RUN) else text
+
+    def own(text: str) -> str:
+        return _keeping(text, lambda each: not user.copied_by(each))
+
+    lists = {
+        field: tuple(filter(None, map(own, getattr(finding, field)))) for field in ("constraints", "tags")
+    }
+    return rewritten(finding, own, named).model_copy(update=lists | {"waiting_on": own(finding.waiting_on)})
+
+
+def rewritten(content: C, prose: Callable[[str], str], named: Callable[[str], str]) -> C:
+    """With its prose and its names passed through these. An option left without a name is left out."""
+    changes = {
+        "title": named(content.title),
+        "options": tuple(filter(None, (_option(each, prose, named) for each in content.options))),
+        "alternatives": tuple(
+            each.model_copy(update={"name": kept, "reason": prose(each.reason)})
+            for each in content.alternatives
+            if (kept := named(each.name))
+        ),
+    }
+    return content.model_copy(update=changes | {field: prose(getattr(content, field)) for field in _PROSE})
+
+
+def offered(options: Sequence[Option], user: UserWords) -> dict[Option, Option]:
+    """Each option of a menu as it may go on the record. One that cannot even be named is missing."""
+    subject = " ".join(name(option.name, user) for option in options)
+    cleaned = (
+        _option(option, lambda text: from_chat(text, user, subject), lambda text: name(text, user))
+        for option in options
+    )
+    return {option: kept for option, kept in zip(options, cleaned, strict=True) if kept}
+
+
+def name(text: str, user: UserWords) -> str:
+    """A choice may keep the name that the user gave it, less any remark. Empty if it is only a remark."""
+    head = _ASIDE.split(text, maxsplit=1)[0]
+    aside = text[len(head) :]
+    if _PERSONAL.search(head) or (user.share_a_run(head, LONG_RUN) and _act_start(head) != 0):
+        return ""
+    return text if from_chat(aside, user, head) == aside else head
+
+
+def question(text: str, user: UserWords, subject: str) -> str:
+    """A question shares its topic with the request, so of one that echoes it the clause that asks is kept."""
+    if from_chat(text, user, subject) == text:
+        return text
+    clauses = (clause.strip(" ?") for each in sentences(text) for clause in _ASIDE.split(each))
+    asking = next(filter(_ASKS.match, clauses), "")
+    return _capitalised(f"{asking}?") if asking and from_answer(asking, user) else ""
+
+
+def act(sentence: str) -> str:
+    """The few words of a sentence that say what is chosen or undone, without the why or the who."""
+    start = _act_start(sentence)
+    clause = "" if start is None else _ASIDE.split(sentence[start:], maxsplit=1)[0]
+    return "" if _PERSONAL.search(clause) else _capitalised(shorten(clause, _MAX_ACT))
+
+
+def _act_start(text: str) -> int | None:
+    return min((found.start() for verb in _ACTS if (found := verb.search(text.lower()))), default=None)
+
+
+def _option(option: Option, prose: Callable[[str], str], named: Callable[[str], str]) -> Option | None:
+    kept = named(option.name)
+    sides = {field: prose(getattr(option, field)) for field in ("detail", "pros", "cons")}
+    return Option(name=kept, **sides) if kept else None
+
+
+def _is_personal(sentence: str) -> bool:
+    return bool(_PERSONAL.search(sentence) or _ADDRESSES_USER.search(sentence))
+
+
+def _keeping(text: str, may_stay: Callable[[str], bool]) -> str:
+    whole = sentences(text)
+    kept = list(filter(may_stay, whole))
+    return text if kept == whole else " ".join(kept)
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

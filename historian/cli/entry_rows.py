@@ -1,0 +1,185 @@
+"""The ways to print an entry: one line, a card that answers a question, or in full."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from historian.cli.screen import STRUCK, Row, Span, print_rows
+from historian.protocols.entry import NO_REASON, Entry, Record
+from historian.protocols.log_format import option_label
+from historian.protocols.model import shorten
+from historian.search.copies import is_summary, mark_of
+from historian.search.history import Heading
+
+COLOURS = {"ACTIVE": "green", "REJECTED": "red", "BACKTRACKED": "magenta", "EXPLORING": "cyan"}
+_LABEL_WIDTH = 12
+_CARD_CHARACTERS = 400
+_CARD_ALTERNATIVES = 5
+
+
+class Related(NamedTuple):
+    """What the rest of history adds to an entry."""
+
+    namesakes: Collection[str] = ()  # ids that need a key beside them
+    successor: Record | None = None
+    earlier: Record | None = None  # a revision in another commit, that the reader may be looking for
+    standing: Sequence[tuple[str, str]] = ()  # what the code and the gate say of it, each with a label
+    teammate: str = ""  # its repository and author, if it is from the team store
+
+
+def print_entry(record: Record) -> None:
+    print_rows(full(record, Related()))
+
+
+def lines(headings: Sequence[Heading], namesakes: Collection[str] = ()) -> Iterator[Row]:
+    """A line for each entry, in columns."""
+    names = [name(each.id, each.key, namesakes) for each in headings]
+    name_width = min(max(map(len, names), default=0), 24) + 2
+    status_width = max((len(each.status) for each in headings), default=0) + 2
+    for each, called in zip(headings, names, strict=True):
+        day = "undated" if each.moment.startswith("1970") else each.moment[:10]
+        lead = [
+            (f"{called}  ".ljust(name_width), "bold"),
+            (each.status.ljust(status_width), COLOURS[each.status]),
+            (day.ljust(12), "dim"),
+            ((each.commit or "")[:7].ljust(10), "yellow") if each.commit else (each.state.ljust(10), "blue"),
+        ]
+        yield Row(lead, _title(each.title, each.status, each.mark))
+
+
+def card(record: Record, related: Related) -> Iterator[Row]:
+    """The decision, its reason, what lost and the commit."""
+    entry, namesakes = record.entry, related.namesakes
+    yield _header(entry, namesakes)
+    told = _story(entry)
+    if not (entry.decided or entry.reason):  # written freely, so what it has to say is elsewhere
+        told = [("Context", entry.context), *told, *((note.heading, note.text) for note in entry.notes[:2])]
+    for label, text in told:
+        yield from field(label, shorten(text, _CARD_CHARACTERS))
+    if entry.options:
+        yield from field("Options", "; ".join(option.name for option in entry.options))
+    yield from field("Waiting on", entry.waiting_on)
+    yield from _alternatives(entry, brief=True)
+    yield from _successor(entry, related.successor, namesakes)
+    yield from _closing(record, related)
+    if earlier := related.earlier:
+        was = f"  {earlier.entry.timestamp}, as {earlier.entry.status}"
+        yield labelled("Earlier", ((earlier.commit or "")[:7], "yellow"), (was, "dim"))
+
+
+def full(record: Record, related: Related) -> Iterator[Row]:
+    entry, namesakes = record.entry, related.namesakes
+    yield _header(entry, namesakes)
+    for label, text in [("Question", entry.question), ("Context", entry.context), *_story(entry)]:
+        yield from field(label, text)
+    for position, option in enumerate(entry.options):
+        yield labelled(f"Option {option_label(position)}", (option.name, "bold"))
+        for start, text in (("", option.detail), ("Pros: ", option.pros), ("Cons: ", option.cons)):
+            yield from field("", text and start + text)
+    yield from field("Waiting on", entry.waiting_on)
+    yield from _alternatives(entry, brief=False)
+    yield from field("Open", "\n".join(entry.open_questions))
+    yield from field("Constraints", "\n".join(entry.constraints))
+    for note in entry.notes:
+        yield from field(note.heading, note.text)
+    yield from field(
+        "Replaces", name(entry.replaces.id, entry.replaces.key, namesakes) if entry.replaces else ""
+    )
+    yield from _successor(entry, related.successor, namesakes)
+    yield from field("Type", entry.type or "")
+    yield from field("Tags", ", ".join(entry.tags))
+    yield from field("Files", ", ".join(entry.files))
+    yield from field("Describes", entry.describes and f"commit {entry.describes[:7]}")
+    yield from _closing(record, related)
+
+
+def name(id_: str, key: str, namesakes: Collection[str]) -> str:
+    """What to type to mean this entry and no other."""
+    return f"{id_}#{key[:6]}" if id_ in namesakes else id_
+
+
+def field(label: str, text: str) -> list[Row]:
+    if not text:
+        return []
+    if len(label) >= _LABEL_WIDTH:
+        return [Row([("  ", "")], [(label, "dim")]), labelled("", (text, ""))]
+    return [labelled(label, (text, ""))]
+
+
+def labelled(label: str, *text: Span) -> Row:
+    return Row([(f"  {label:<{_LABEL_WIDTH}} ", "dim")], text)
+
+
+def _header(entry: Entry, namesakes: Collection[str]) -> Row:
+    lead = [
+        (f"{name(entry.id, entry.key, namesakes)}  ", "bold"),
+        (f"{entry.status}  ", COLOURS[entry.status]),
+    ]
+    mark = mark_of(entry)
+    return Row(lead, [(entry.title, "bold"), (mark and f"  ({mark})", "yellow")])
+
+
+def _title(title: str, status: str, mark: str) -> list[Span]:
+    reversed_ = status == "BACKTRACKED" or mark
+    return [(title, f"dim {STRUCK}" if reversed_ else ""), (mark and f"  ({mark})", "dim")]
+
+
+def _story(entry: Entry) -> list[tuple[str, str]]:
+    # A person's own text may give its reason anywhere, so it is not said to lack one.
+    missing = "" if entry.origin in ("file", "document") or entry.status == "EXPLORING" else NO_REASON
+    backtracked = entry.status == "BACKTRACKED"
+    return [
+        ("Tried" if backtracked else "Decided", entry.decided),
+        ("Chosen for", entry.why) if backtracked else ("Why", entry.why or missing),
+        ("Went wrong", entry.went_wrong or (missing if backtracked else "")),
+        ("Instead", entry.revised_approach),
+        ("Lesson", entry.lessons),
+        ("Thinking", entry.current_thinking),
+    ]
+
+
+def _alternatives(entry: Entry, brief: bool) -> Iterator[Row]:
+    shown = entry.alternatives[:_CARD_ALTERNATIVES] if brief else entry.alternatives
+    for position, lost in enumerate(shown):
+        reason = shorten(lost.reason, _CARD_CHARACTERS // 2) if brief else lost.reason
+        yield labelled(
+            "" if position else "Rejected", (lost.name, STRUCK), (reason and ": ", ""), (reason, "")
+        )
+    if more := len(entry.alternatives) - len(shown):
+        yield labelled("", (f"and {more} more", "dim"))
+
+
+def _successor(entry: Entry, successor: Record | None, namesakes: Collection[str]) -> Iterator[Row]:
+    if successor:
+        after = successor.entry
+        called, where = name(after.id, after.key, namesakes), (successor.commit or "")[:7] or successor.state
+        status = (f" {after.status} ", COLOURS[after.status])
+        yield labelled("Replaced by", (called, "bold"), status, (after.title, ""), (f" ({where})", "dim"))
+        yield from field("", shorten(after.reason, _CARD_CHARACTERS // 2))
+    elif entry.replaced_by:
+        yield from field("Replaced by", entry.replaced_by.id)
+
+
+def _closing(record: Record, related: Related) -> Iterator[Row]:
+    for label, text in related.standing:
+        yield from field(label, text)
+    if related.teammate:
+        yield labelled("Team", (related.teammate, "blue"))
+    yield _whereabouts(record)
+
+
+def _whereabouts(record: Record) -> Row:
+    entry = record.entry
+    details = [] if entry.timestamp == "undated" else [entry.timestamp.removesuffix(" 00:00")]
+    if record.state == "external":
+        return labelled("Source", (entry.source, "blue"), ("".join(f"  {each}" for each in details), "dim"))
+    if is_summary(entry):
+        details.append("as its commit message sums it up")
+    elif not entry.confirmed:
+        details.append("unreviewed")
+    if entry.source:
+        details.append(f"from {entry.source}")
+    if entry.describes:
+        details.append(f"about the work in {entry.describes[:7]}")
+    uncommitted = "none (personal)" if record.state == "global" else record.state
+    where = (record.commit[:7], "yellow") if record.commit else (uncommitted, "blue")
+    return labelled("Commit", where, (f"  {', '.join(details)}", "dim"))

@@ -1,0 +1,21 @@
+"""Delete an entry from this clone for good. Commits are never rewritten, so it names those that hold it."""
+
+import argparse
+
+from historian.entries.caller import command_desk
+from historian.git.repository import Repository
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID")
+
+
+def run(options: argparse.Namespace) -> int:
+    entry, commits = command_desk().forget(options.id)
+    print(f"Forgot {entry.id}.")
+    if commits:
+        print("These commits still hold its text, and other clones will still show it:")
+        print("\n".join(f"  {commit[:12]}" for commit in commits))
+        if Repository.discover().head() in commits:
+            print("`git commit --amend --no-edit` takes it out of the last commit.")
+    return 0

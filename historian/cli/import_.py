@@ -1,0 +1,209 @@
+"""Read past coding sessions, ADR folders, older decision logs and JSON exports.
+
+With no path, it offers this repository's past Claude Code sessions. An import that was
+interrupted goes on where it stopped.
+"""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from historian.imports.json_files import holds_json_decisions, import_json
+from historian.imports.sessions import Importer
+from historian.imports.transcripts import (
+    FORMATS,
+    Transcript,
+    claude_sessions,
+    files_passed_over,
+    transcripts_at,
+)
+from historian.protocols.entry import Entry
+from historian.protocols.errors import HistorianError
+from historian.protocols.model import clean_line, shorten
+from historian.search.documents import BY_NAME, import_documents, passed_over, without_own_exports
+from historian.workspace import Workspace
+
+Row = dict[str, Any]
+_MOST_NAMED = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="a transcript, a document, or a folder of them"
+    )
+    parser.add_argument("--dry-run", action="store_true", help="show what would be found, and store nothing")
+    parser.add_argument("--json", action="store_true", help="print the findings as one JSON array")
+
+
+def run(options: argparse.Namespace) -> int:
+    ws = Workspace.discover()
+    found = {
+        path: [] if holds_json_decisions(Path(path)) else transcripts_at(path, ws.repository)
+        for path in options.paths
+    }
+    documents = [path for path, transcripts in found.items() if not transcripts]
+    # Every path is checked before anything is stored.
+    rows = [row for path in documents for row in _documents(ws, path, dry_run=True)]
+    transcripts = [each for group in found.values() for each in group] if found else _offer_sessions(ws)
+    importer = Importer(ws, transcripts, options.dry_run)
+    if transcripts and importer.has_judge and not _accept_cost(importer):
+        return 1
+    if not options.dry_run:
+        rows = [row for path in documents for row in _documents(ws, path, dry_run=False)]
+    try:
+        counts = _print(_rows(rows, importer), options.json)
+    except KeyboardInterrupt:
+        if not options.dry_run:
+            _tell(f"\nStopped after {_count(importer.read, 'turn')}. The same command goes on from there.")
+        return 130
+    for path, group in found.items():
+        if group and (others := files_passed_over(path, group)):
+            _tell(f"Passed over {_count(others, 'file')} in {path}: not a session in a known format.")
+    for path in documents:
+        if names := passed_over(ws, Path(path), {row["source"] for row in rows}):
+            more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
+            _tell(f"Found no decision in {clean_line(', '.join(names[:_MOST_NAMED]))}{more}. {BY_NAME}")
+    for line in _summary(importer, counts, bool(options.paths)):
+        _tell(line)
+    return 0
+
+
+def _offer_sessions(ws: Workspace) -> list[Transcript]:
+    sessions = claude_sessions(ws.repository)
+    if not sessions:
+        _tell(f"Claude Code has no past sessions for {ws.repository.root}. Give a path to import others.")
+        return []
+    megabytes = sum(each.size for each in sessions) / 1e6
+    _tell(f"Claude Code has {_count(len(sessions), 'past session')} here ({megabytes:.1f} MB).")
+    return sessions if _confirm("Read them?", default=True) else []
+
+
+def _accept_cost(importer: Importer) -> bool:
+    estimate, settings = importer.estimate(), importer.ws.settings
+    if not estimate.calls:
+        return True
+    _tell(
+        f"Estimate: {_count(estimate.calls, 'call')} to the {settings.judge} judge, "
+        f"{estimate.input_tokens + estimate.output_tokens:,} tokens, about ${estimate.cost:.4f}. "
+        f"Calls stop at the daily budget of ${settings.daily_budget:.2f}."
+    )
+    if _confirm("Send these turns, with secrets redacted?", default=False):
+        return True
+    _tell("Nothing was imported. To read them without a model, set HISTORIAN_JUDGE=agent.")
+    return False
+
+
+def _confirm(question: str, default: bool) -> bool:
+    """Off a terminal there is nobody to ask, and the answer is yes."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return True
+    print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
+    answer = input().strip().lower()
+    return answer in ("y", "yes") if answer else default
+
+
+def _documents(ws: Workspace, path: str, dry_run: bool) -> list[Row]:
+    if holds_json_decisions(Path(path)):
+        return [_entry_row(path, each, "recorded") for each in import_json(ws, Path(path), dry_run)]
+    if Path(path).suffix in (".jsonl", ".json", ".db"):
+        if not Path(path).stat().st_size:
+            return []  # a session that ended before its first prompt
+        raise HistorianError(f"{path} is in no known format. Historian reads {FORMATS}, and Markdown ADRs.")
+    try:
+        entries = import_documents(ws, Path(path), dry_run)
+    except HistorianError as error:
+        raise HistorianError(f"{error}\nAs past sessions, it reads {FORMATS}.") from None
+    return [_entry_row(each.source, each, "external") for each in without_own_exports(ws, entries)]
+
+
+def _entry_row(source: str | None, entry: Entry, state: str) -> Row:
+    kind = {"BACKTRACKED": "backtrack", "EXPLORING": "exploring"}.get(entry.status, "decision")
+    return _row(source, None, kind, entry.title, state) | {"id": entry.id}
+
+
+def _row(source: str | None, line: int | None, kind: str, title: str, state: str) -> Row:
+    row = {"source": source, "line": line, "kind": kind, "title": title, "state": state}
+    return row | {"interrupts": False, "quotes": []}
+
+
+def _rows(documents: list[Row], importer: Importer) -> Iterator[Row]:
+    yield from documents
+    if not importer.transcripts:
+        return
+    with _progress(sum(each.size for each in importer.transcripts)) as on_progress:
+        for source, turn, finding in importer.findings(on_progress):
+            row = _row(source, int(turn.id.partition("+")[0]), finding.kind, finding.title, finding.state)
+            yield row | {"interrupts": finding.interrupts, "quotes": list(finding.quotes)}
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Findings scroll above the bar, unless they are going to a file or a pipe.
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task("Reading", total=total)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def _print(rows: Iterator[Row], as_json: bool) -> Counter[str]:
+    """Rows go out as they come, since a long import can find more than is worth holding."""
+    counts: Counter[str] = Counter()
+    for row in rows:
+        if as_json:
+            print(", " if counts else "[ ", json.dumps(row), sep="")
+        else:
+            place = ":".join(str(part) for part in (row["source"], row["line"]) if part)
+            print(f"{row['kind']:<10} {shorten(row['title'], 100)}\n{'':<10} {clean_line(place)}")
+        counts[row["state"]] += 1
+    if as_json:
+        print("]" if counts else "[]")
+    return counts
+
+
+def _summary(importer: Importer, counts: Counter[str], named_paths: bool) -> Iterator[str]:
+    if importer.transcripts:
+        before = f", and passed over {importer.seen_before:,} imported before" if importer.seen_before else ""
+        yield f"Read {_count(importer.read, 'turn')} in {_count(len(importer.transcripts), 'file')}{before}."
+    unreadable, unknown = importer.skipped.unreadable, importer.skipped.unknown
+    if unreadable or unknown:
+        yield f"Skipped {_count(unreadable, 'unreadable line')} and {_count(unknown, 'unknown record')}."
+    if importer.unjudged:
+        yield (
+            f"The judge failed or was over budget on {_count(importer.unjudged, 'turn')}, which only the "
+            f"rules read. Import again to send them. {importer.why_unjudged}"
+        )
+    if importer.transcripts or counts:
+        yield _outcome(counts, importer.dry_run)
+    elif named_paths:
+        yield "Nothing was stored: all of it was known already."
+
+
+def _outcome(counts: Counter[str], dry_run: bool) -> str:
+    found = f"{_count(counts.total(), 'finding')}."
+    if dry_run:
+        return f"{found} Nothing was stored."
+    stored = sum(counts[state] for state in ("recorded", "new", "update", "supersede"))
+    fates = [
+        (stored, f"Stored {stored:,} as pending, for the next commit to carry."),
+        (counts["external"], f"Made {counts['external']:,} searchable, without copying to the log."),
+        (counts["draft"], f"`historian review` has {_count(counts['draft'], 'draft')} for you."),
+    ]
+    return " ".join([found, *(fate for number, fate in fates if number)])
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _tell(line: str) -> None:
+    print(line, file=sys.stderr)

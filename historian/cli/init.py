@@ -1,0 +1,102 @@
+"""Wire this repository: the coding agents' hooks, the MCP server and git's hooks. Safe to run again."""
+
+import argparse
+import sys
+
+from historian.commits import shortcut
+from historian.install import clients, git, lost_wiring
+from historian.judges.provider import DEFAULT_MODEL, Provider
+from historian.protocols.clients.registry import ADAPTERS, DEFAULT
+from historian.protocols.settings import Settings, save_setting
+from historian.search import ranking
+from historian.workspace import Workspace
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--client",
+        action="append",
+        choices=ADAPTERS,
+        help="the coding agent to wire, repeatable (default: those in use)",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    workspace = Workspace.discover()
+    already = clients.wired_clients(workspace)
+    found = list(dict.fromkeys([*already, *(options.client or clients.in_use(workspace))]))
+    chosen = found or [DEFAULT]
+    changes = clients.plan(workspace, chosen)
+    lines = [*git.install(workspace), *clients.apply(workspace, chosen, changes)]
+    print("\n".join(lines) or "Everything was already wired; nothing changed.")
+
+    workspace = Workspace.discover()  # installing may have changed the settings
+    if not already and sys.stdin.isatty() and sys.stdout.isatty():
+        _offer_judges(workspace)
+    workspace.history.refresh()
+    lost_wiring.remember_agents(workspace, [])
+    shortcut.update(workspace)
+    if note := ranking.prepare(workspace):
+        print(note)
+    if lines:
+        log = workspace.settings.log_path
+        print(f"\nWired for {', '.join(chosen)}. Work as usual: decisions collect in {log}.")
+    if not found:
+        print(f"No coding agent was found, so {DEFAULT} is assumed.")
+        print(f"`--client` names another: {', '.join(ADAPTERS)}.")
+    for obstacle in clients.obstacles(workspace):
+        print(obstacle.description, obstacle.remedy)
+    return 0
+
+
+_MENU = """\
+Who should notice decisions?
+  1. agent      Your coding agent records them as it works. No key, and Historian calls no model.
+  2. anthropic  {model} reads each turn in the background, with your own key, Bedrock or Vertex.
+  3. openai     The same through an OpenAI-compatible server, such as llama.cpp or Ollama.
+With 2 or 3, that server gets your prompts, the agent's messages, excerpts of its commands, output and
+edits, and related entries, with secrets redacted. It may spend ${budget:g} a day in this repository."""
+_CHOICES = {"1": "agent", "2": "anthropic", "3": "openai"}
+
+
+def _offer_judges(ws: Workspace) -> None:
+    """Ask, and save the answer. Enter keeps the present judge."""
+    settings = ws.settings
+    print(_MENU.format(model=DEFAULT_MODEL, budget=settings.daily_budget))
+    try:
+        chosen = _ask(ws)
+    except EOFError:
+        print()
+        return
+    for name, value in chosen.items():
+        if value != getattr(settings, name):
+            save_setting(ws.repository, name, value)
+    ws.settings = settings.model_copy(update=chosen)
+    if ws.settings.judge != "agent":
+        print(_outcome(ws.settings, Provider(ws.settings, ws.repository.env)))
+
+
+def _ask(ws: Workspace) -> dict[str, str]:
+    settings, judge = ws.settings, ""
+    while judge not in _CHOICES.values():
+        answer = input(f"Judge (1, 2 or 3) [{settings.judge}]: ").strip().lower() or settings.judge
+        judge = _CHOICES.get(answer, answer)
+    if judge == settings.judge:
+        return {}
+    # One provider's address and model mean nothing to the next, and must not get its key.
+    chosen = {"judge": judge, "base_url": "", "model": ""}
+    while judge == "openai" and not Provider(settings.model_copy(update=chosen), {}).host:
+        chosen["base_url"] = input("Server's URL, such as http://localhost:11434/v1: ").strip()
+    if judge == "openai":
+        chosen["model"] = input("Model's name (Enter if the server has only one): ").strip()
+    return chosen
+
+
+def _outcome(settings: Settings, provider: Provider) -> str:
+    if problem := provider.problem():
+        return f"{problem} Until then the coding agent judges."
+    price_in, price_out = provider.price
+    return (
+        f"Redacted turns go to {provider.host}. They count against the daily ${settings.daily_budget:g} at "
+        f"${price_in:g} in and ${price_out:g} out per million tokens. {provider.price_advice}"
+    ).strip()

@@ -1,0 +1,139 @@
+"""Find decisions in old commits. The most promising become drafts, which wait for `review`.
+
+A run that was interrupted goes on where it stopped. After a review, another run drafts the next.
+"""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from historian.cli.reading import count, print_json
+from historian.cli.screen import Row, note, print_rows
+from historian.git.patches import shallow_edge
+from historian.git.repository import GitError
+from historian.mining import drafting, miner
+from historian.mining.merit import is_chore
+from historian.mining.scores import Score, Scores
+from historian.protocols.errors import HistorianError
+from historian.protocols.model import shorten
+from historian.storage.drafts import Draft
+from historian.workspace import Workspace
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "range", nargs="?", metavar="RANGE", help="such as v1.0..HEAD; all of HEAD if left out"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print every hit as one JSON array, the best first"
+    )
+    parser.add_argument(
+        "--drafts", type=count, default=20, metavar="N", help="how many should wait for review (20)"
+    )
+    parser.add_argument("--judge", action="store_true", help="have the judge's model go through the drafts")
+
+
+def run(options: argparse.Namespace) -> int:
+    ws = Workspace.discover()
+    repository, read_only = ws.repository, ws.history.read_only
+    if options.judge and ws.settings.judge == "agent":
+        raise HistorianError("--judge needs a model. Choose one with `historian config judge anthropic`.")
+    ids = miner.commits_in(repository, options.range)
+    scores = Scores(None if read_only else repository.state_dir)
+    if repository.git("config", "--get-regexp", r"^remote\..*\.promisor$", check=False):
+        note("This clone is partial, so git may download old files as it goes. That can take long.")
+    unreadable: dict[str, GitError] = {}
+    with _progress(len(ids)) as on_progress:
+        threshold = ws.settings.mine_threshold
+        hits = miner.mine(repository, scores, ids, threshold, on_progress, unreadable.__setitem__)
+    if unreadable:
+        commit, error = next(iter(unreadable.items()))
+        note(f"Passed over {len(unreadable)} that git cannot read, such as {commit[:7]}: {error}")
+    if shallow_edge(repository):
+        note("This clone is shallow, so older commits are missing. `git fetch --unshallow` brings them.")
+    drafts: list[Draft] = []
+    if hits and not read_only:
+        ws.history.refresh()
+        drafting.draft(ws, scores, hits, options.drafts - len(_waiting(ws, hits)))
+        if options.judge:
+            _judge(ws, _waiting(ws, hits))
+        drafts = _waiting(ws, hits)
+    if options.json:
+        names = {draft.proposal.describes: draft.name for draft in drafts}
+        print_json([_as_json(hit, names.get(hit.commit)) for hit in hits])
+        return 0
+    print_rows(_rows(hits[: options.drafts] if read_only else hits, drafts, read_only))
+    waiting = f" Drafts waiting for `historian review`: {len(drafts)}." if drafts else " No draft is waiting."
+    note(f"{len(hits):,} of {len(ids):,} commits show signs of a decision.{waiting if hits else ''}")
+    return 0
+
+
+def _waiting(ws: Workspace, hits: list[Score]) -> list[Draft]:
+    commits = {hit.commit for hit in hits}
+    mined = (draft for draft in ws.drafts.waiting() if draft.proposal.origin == drafting.ORIGIN)
+    return [draft for draft in mined if draft.proposal.describes in commits]
+
+
+def _judge(ws: Workspace, drafts: list[Draft]) -> None:
+    from historian.agents.ports import JudgeUnavailable
+    from historian.entries.registrar import Registrar
+    from historian.judges import mined_commits
+    from historian.judges.factory import make_judge
+
+    judge, registrar = make_judge(ws), Registrar(ws, "model")
+    assert judge
+    for draft in drafts:
+        try:
+            reading = mined_commits.read(judge, draft.proposal)
+        except JudgeUnavailable as error:
+            note(f"{error} The other drafts stay as they are.")
+            return
+        if reading.confidence < ws.settings.min_confidence:
+            continue
+        if reading.decision:
+            entry = registrar.admit(mined_commits.as_judged(draft.proposal, reading), draft.number)
+            registrar.backdate(entry)
+            note(f"Recorded {entry.id}: {entry.title}")
+        else:
+            ws.drafts.close(draft.number)
+            note(f"No decision: {draft.proposal.describes[:7]} {draft.proposal.title}")
+
+
+def _rows(hits: list[Score], drafts: list[Draft], undrafted: bool) -> Iterator[Row]:
+    drafted = {draft.proposal.describes: draft for draft in drafts}
+    for hit in hits:
+        if (draft := drafted.get(hit.commit)) or undrafted:
+            name = f"{draft.name:<10}" if draft else ""
+            day = f"  {drafting.day_of(hit.time)}  "
+            yield Row([(name, "bold"), (hit.commit[:7], "yellow"), (day, "dim")], [(hit.subject, "")])
+        if draft and draft.proposal.reason:
+            yield Row([(" " * 31, "")], [(shorten(draft.proposal.reason, 150), "dim")])
+
+
+def _as_json(hit: Score, draft: str | None) -> dict[str, Any]:
+    return {
+        "commit": hit.commit,
+        "confidence": hit.confidence,
+        "signals": hit.signals,
+        "subject": hit.subject,
+        "date": drafting.day_of(hit.time),
+        "chore": is_chore(hit.merit),
+        "removed": [*hit.lost_dependencies, *hit.lost_modules],
+        "draft": draft,
+    }
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Reading commits", total=total)
+        yield lambda done: bar.update(task, completed=done)

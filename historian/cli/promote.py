@@ -1,0 +1,64 @@
+"""Pick the few decisions that last: durable across features, non-obvious and relevant to future work.
+
+The judge's model proposes, or else rules do. `review ID --promote` and `--no-promote` override either.
+"""
+
+import argparse
+from collections.abc import Iterator
+
+from historian.cli.reading import current_history, print_json
+from historian.cli.screen import Row, note, print_rows
+from historian.protocols.entry import Entry
+from historian.verify.branch import Branch
+from historian.verify.promotion import bar, verdict_of
+from historian.workspace import Workspace
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON array")
+
+
+def run(options: argparse.Namespace) -> int:
+    ws = Workspace.discover()
+    current_history(ws)
+    entries = [each.entry for each in Branch(ws).records() if not each.entry.retired]
+    if ws.settings.judge != "agent":
+        entries = list(_judged(ws, entries))
+    entries.sort(key=lambda entry: not verdict_of(entry).promoted)
+    if options.json:
+        print_json(
+            [{"id": e.id, "key": e.key, "title": e.title, **verdict_of(e).model_dump()} for e in entries]
+        )
+        return 0
+    print_rows(row for entry in entries for row in _rows(entry))
+    promoted = sum(verdict_of(entry).promoted for entry in entries)
+    advice = "To override: `historian review ID --promote` or `--no-promote`."
+    note(f"{promoted} of {len(entries)} promoted. {advice}" if entries else "There are no decisions yet.")
+    return 0
+
+
+def _judged(ws: Workspace, entries: list[Entry]) -> Iterator[Entry]:
+    """The model is asked once about each, and its verdict goes into the log."""
+    from historian.agents.ports import JudgeUnavailable
+    from historian.entries.registrar import Registrar
+    from historian.judges.factory import make_judge
+    from historian.judges.lasting_decisions import assess
+
+    judge, registrar = make_judge(ws), Registrar(ws, "model")
+    for entry in entries:
+        latest = ws.history.by_key(entry.key)
+        moved_on = not latest or latest.entry.revision != entry.revision  # on another branch
+        if judge and not (entry.promotion or entry.replaced_by or bar(entry) or moved_on):
+            try:
+                entry = registrar.set_verdict(entry.key, assess(judge, entry))
+            except JudgeUnavailable as error:
+                note(f"{error} Rules stand in for it on the rest.")
+                judge = None
+        yield entry
+
+
+def _rows(entry: Entry) -> Iterator[Row]:
+    verdict = verdict_of(entry)
+    mark = ("PROMOTED  ", "green") if verdict.promoted else ("SKIPPED   ", "dim")
+    yield Row([mark, (f"{entry.id}  ", "bold")], [(entry.title, "")])
+    yield Row([(" " * 10, "")], [(f"{verdict.reason} ({verdict.by})", "dim")])

@@ -1,0 +1,29 @@
+"""Bring back entries that were retired, superseded or dropped. With no ID, list the dropped ones."""
+
+import argparse
+
+from historian.entries import working_log
+from historian.entries.caller import command_desk
+from historian.workspace import Workspace
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("ids", metavar="ID", nargs="*")
+
+
+def run(options: argparse.Namespace) -> int:
+    for id_ in options.ids:
+        entry = command_desk().restore(id_)
+        print(f"{entry.id} is in force: {entry.title}")
+    if not options.ids:
+        _list_dropped(Workspace.discover())
+    return 0
+
+
+def _list_dropped(ws: Workspace) -> None:
+    """They are not all brought back, since some were dropped to keep them out of commits."""
+    working_log.read_back(ws)
+    dropped = ws.ledger.dropped()
+    for entry in dropped:
+        print(f"{entry.id}  {entry.title}")
+    print("`historian restore ID...` brings these back." if dropped else "No entry was dropped.")

@@ -1,0 +1,279 @@
+"""Confirm, correct or drop pending entries and drafts, give the reasons that are missing, and say whether
+a decision still stands when the code has left it.
+
+On a terminal it goes through them one by one. Otherwise it lists them, and the flags act on those named.
+A correction also confirms, so a corrected draft becomes an entry.
+"""
+
+import argparse
+import math
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from historian.cli import entry_rows
+from historian.cli.screen import Row, print_rows
+from historian.commits import pending
+from historian.entries import working_log
+from historian.entries.registrar import Registrar
+from historian.mining.drafting import ORIGIN, draft_recent
+from historian.protocols.correction import Correction
+from historian.protocols.entry import NO_REASON, STATUSES, Promotion, Record
+from historian.protocols.errors import HistorianError
+from historian.protocols.model import explain, shorten
+from historian.storage.drafts import Draft
+from historian.verify import standing
+from historian.verify.proof import Proof, proof_of
+from historian.verify.proof_updates import ProofUpdater
+from historian.workspace import Workspace
+
+_FIELDS = ("why", "title", "decided", "status", "replacement", "not_rejected")
+_CHECKING_SECONDS = 2
+
+
+class Item(NamedTuple):
+    name: str
+    reference: str
+    subject: Record | Draft
+    note: str = ""
+    doubt: Proof | None = None  # the code has gone against it, or has lost it
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("ids", nargs="*", metavar="ID", help="entries, or drafts such as draft:3")
+    verdict = parser.add_mutually_exclusive_group()
+    verdict.add_argument(
+        "--confirm",
+        action="store_true",
+        help="it is right; with no ID, all pending entries are, but no drafts",
+    )
+    verdict.add_argument(
+        "--drop", action="store_true", help="discard it; `restore` brings back an entry, but not a draft"
+    )
+    parser.add_argument("--why", metavar="TEXT", help="correct the reason, or what went wrong")
+    parser.add_argument("--title", metavar="TEXT", help="correct the title")
+    parser.add_argument("--decided", metavar="TEXT", help="correct what was decided")
+    parser.add_argument("--status", type=str.upper, choices=STATUSES, help="correct the status")
+    parser.add_argument("--replacement", metavar="TEXT", help="what took an abandoned approach's place")
+    parser.add_argument(
+        "--not-rejected", action="append", metavar="NAME", help="remove a rejected option; repeatable"
+    )
+
+    gate = parser.add_argument_group("overriding `historian promote`")
+    gate.add_argument("--promote", action=argparse.BooleanOptionalAction, help="whether it is one that lasts")
+    gate.add_argument("--because", default="", metavar="TEXT", help="why it does, or does not")
+
+
+def run(options: argparse.Namespace) -> int:
+    workspace = Workspace.discover()
+    desk = Registrar(workspace, "user")
+    changes = {name: getattr(options, name) for name in _FIELDS if getattr(options, name)}
+    acts = changes or options.promote is not None
+    if options.drop and acts:
+        raise HistorianError("An entry can be dropped or corrected, not both.")
+    if options.because and options.promote is None:
+        raise HistorianError("--because goes with --promote or --no-promote. --why corrects the reason.")
+    if not options.ids and (options.drop or acts):
+        raise HistorianError("Name the entry, as in `historian review AUTH-001`.")
+    if changes and len(options.ids) > 1:
+        raise HistorianError("A correction is for one entry. Name only that one.")
+    items = _named(workspace, options.ids) if options.ids else _waiting(workspace)
+    if options.drop:
+        for item in items:
+            print(f"Dropped {desk.drop(item.reference)}.")
+    elif options.ids and (options.confirm or acts):
+        for item in items:
+            reference = item.reference
+            if options.confirm or changes or isinstance(item.subject, Draft):
+                reference = _confirm(desk, item, changes)
+            if options.promote is not None:
+                _override(desk, reference, options.promote, options.because)
+    elif not items:
+        print("Nothing is waiting for review.")
+    elif options.confirm:
+        _confirm_pending(desk, items)
+    elif sys.stdin.isatty() and sys.stdout.isatty():
+        _walk(desk, items)
+    else:
+        for item in items:
+            _show(item)
+        print("Act on one with `historian review ID` and --confirm, --drop or --why TEXT.")
+    return 0
+
+
+def _confirm_pending(desk: Registrar, items: list[Item]) -> None:
+    """Drafts and doubts need a look each, so they are left."""
+    plain = [item for item in items if isinstance(item.subject, Record) and not (item.note or item.doubt)]
+    for item in plain:
+        _confirm(desk, item, {})
+    if left := [item.name for item in items if item not in plain]:
+        print(
+            f"{len(left)} still waiting, to be confirmed by name: `historian review {left[0]} --confirm`. "
+            "`historian review` shows them."
+        )
+
+
+def _named(workspace: Workspace, names: list[str]) -> list[Item]:
+    """All are looked up before any is changed."""
+    working_log.read_back(workspace)
+    workspace.history.refresh()
+    drafts, items = {item.name: item for item in _drafts(workspace)}, []
+    for name in names:
+        if name in drafts:
+            items.append(drafts[name])
+        elif name.startswith("draft:"):
+            raise HistorianError(f"There is no {shorten(name, 40)}. `historian review` lists the drafts.")
+        else:
+            record = workspace.history.get(name)
+            ProofUpdater(workspace).current(record)
+            items.append(_item(workspace, record))
+    return list({item.reference: item for item in items}.values())
+
+
+def _drafts(workspace: Workspace) -> list[Item]:
+    """Those from sessions in the order that they were found, and then the mined ones, the best first."""
+    drafts = sorted(
+        workspace.drafts.waiting(),
+        key=lambda draft: math.inf if draft.proposal.origin == ORIGIN else draft.number,
+    )
+    return [Item(draft.name, draft.name, draft) for draft in drafts]
+
+
+def _waiting(workspace: Workspace) -> list[Item]:
+    working_log.read_back(workspace)
+    workspace.history.refresh()
+    draft_recent(workspace)  # a commit does not start a sidecar that is down
+    ProofUpdater(workspace).work_off(_CHECKING_SECONDS)
+    note = "Its branch or work tree is gone. Confirming brings it to this one."
+    items = [
+        *(_item(workspace, each.record) for each in standing.questions(workspace)),
+        *(
+            _item(workspace, Record(entry=e, state="pending"))
+            for e in pending.here(workspace)
+            if not e.confirmed
+        ),
+        *(
+            _item(workspace, Record(entry=s.entry, state="pending"), note)
+            for s in pending.stranded(workspace)
+        ),
+    ]
+    return [*{item.reference: item for item in items}.values(), *_drafts(workspace)]
+
+
+def _item(workspace: Workspace, record: Record, note: str = "") -> Item:
+    proof = proof_of(workspace, record)
+    return Item(record.entry.id, record.entry.key, record, note, proof if proof and proof.finding else None)
+
+
+def _walk(desk: Registrar, items: list[Item]) -> None:
+    for number, item in enumerate(items, 1):
+        print(f"── {number} of {len(items)} " + "─" * 30)
+        _show(item)
+        choice = _choose(item)
+        if choice == "q":
+            return
+        try:
+            if choice == "d":
+                print(f"Dropped {desk.drop(item.reference)}.")
+            elif choice == "r":
+                print(f"Retired {desk.retire(item.reference).id}.")
+            elif choice != "s":
+                reference = _confirm(desk, item, _ask(item, everything=choice == "c"))
+                if choice == "p":
+                    _override(desk, reference, True, "")
+        except HistorianError as error:
+            print(f"Not changed: {error}")
+        print()
+
+
+def _choose(item: Item) -> str:
+    offered = {"y": "right", "p": "right, and promote", "c": "correct", "d": "drop"}
+    if item.doubt:
+        offered = {"y": "it stands", "r": "retire it"}
+    offered |= {"s": "skip", "q": "quit"}
+    keys = "  ".join(f"[{key}] {meaning}" for key, meaning in offered.items())
+    while (choice := input(f"{keys} > ").strip().lower()[:1] or "s") not in offered:
+        print(f"Type one of {', '.join(offered)}. Enter skips.")
+    return choice
+
+
+def _ask(item: Item, everything: bool) -> dict[str, Any]:
+    """A title that is only a quote from a session, and a missing reason, are always asked about."""
+    content = item.subject.proposal if isinstance(item.subject, Draft) else item.subject.entry
+    answers: dict[str, Any] = {}
+    if everything or (isinstance(item.subject, Draft) and not _is_mined(item)):
+        answers["title"] = input("Title (Enter keeps it): ")
+    if everything or not (content.reason or content.status == "EXPLORING" or item.doubt):
+        question = "What went wrong" if content.status == "BACKTRACKED" else "Why"
+        answers["why"] = input(f"{question} (Enter {'keeps it' if content.reason else 'leaves it open'}): ")
+    if everything:
+        answers["not_rejected"] = [each.name for each in content.alternatives if not _was_rejected(each.name)]
+    return answers
+
+
+def _was_rejected(name: str) -> bool:
+    return not input(f"Was “{name}” rejected? [Y/n] ").strip().lower().startswith("n")
+
+
+def _confirm(desk: Registrar, item: Item, changes: dict[str, Any]) -> str:
+    """Returns the entry's key, which a draft has only now."""
+    try:
+        correction = Correction.model_validate(changes)
+    except ValidationError as error:
+        raise HistorianError(explain(error)) from None
+    if item.doubt and not any(changes.values()):
+        print(f"{desk.uphold(item.reference, item.doubt.finding).id} stands, despite the code.")
+        return item.reference
+    entry = desk.correct(item.reference, correction)
+    if _is_mined(item):
+        desk.backdate(entry)
+    done = "Corrected and confirmed" if any(changes.values()) else "Confirmed"
+    was = f"{item.name} as " if isinstance(item.subject, Draft) else ""
+    print(f"{done} {was}{entry.id}: {entry.title}")
+    return entry.key
+
+
+def _override(desk: Registrar, reference: str, promoted: bool, reason: str) -> None:
+    verdict = Promotion(promoted=promoted, reason=shorten(reason, 500) or "the user said so", by="user")
+    entry = desk.set_verdict(reference, verdict)
+    print(f"{entry.id} is {'promoted' if promoted else 'not promoted'}.")
+
+
+def _is_mined(item: Item) -> bool:
+    return isinstance(item.subject, Draft) and item.subject.proposal.origin == ORIGIN
+
+
+def _show(item: Item) -> None:
+    if isinstance(item.subject, Record):
+        entry_rows.print_entry(item.subject)
+    elif _is_mined(item):
+        print_rows(_mined(item.subject))
+    else:
+        proposal = item.subject.proposal
+        line = proposal.turn.partition("+")[0] if proposal.source else ""
+        where = ":".join(filter(None, [proposal.source, line]))
+        print(f"{item.name}  possibly {proposal.status}  {where}".rstrip())
+        if not any(quote.startswith(proposal.title.rstrip("…")) for quote in proposal.quotes):
+            print(proposal.title)
+        print("".join(f"  > {quote}\n" for quote in proposal.quotes), end="")
+    if item.doubt:
+        print(f"{'Stale:' if item.doubt.stale else item.doubt.mark} {item.doubt.summary}.")
+        print(f"Does it still stand? If not, retire it, or record what `--supersedes {item.name}`.")
+    print(f"{item.note}\n" if item.note else "")
+
+
+def _mined(draft: Draft) -> Iterator[Row]:
+    proposal = draft.proposal
+    yield Row(
+        [(f"{draft.name}  ", "bold"), (f"possibly {proposal.status}  ", "dim")], [(proposal.title, "bold")]
+    )
+    yield from entry_rows.field("Went wrong" if proposal.went_wrong else "Why", proposal.reason or NO_REASON)
+    yield from entry_rows.field("Rejected", "; ".join(each.name for each in proposal.alternatives))
+    context = shorten(proposal.context, 500)
+    yield from entry_rows.field("Context", "" if context.rstrip("…") in proposal.reason else context)
+    yield from entry_rows.field("Files", shorten(", ".join(proposal.files), 200))
+    yield entry_rows.labelled(
+        "Commit", (proposal.describes[:7], "yellow"), (f"  {' '.join(proposal.quotes)}", "dim")
+    )

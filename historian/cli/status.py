@@ -1,0 +1,114 @@
+"""Show the sidecar's health, what is waiting, and what the judge has cost today."""
+
+import argparse
+import json
+from datetime import datetime
+from typing import Any
+
+from historian.commits import pending
+from historian.entries import working_log
+from historian.install import lost_wiring
+from historian.judges import usage
+from historian.protocols.entry import header_time
+from historian.protocols.errors import HistorianError
+from historian.sidecar import control
+from historian.storage.faults import Faults
+from historian.storage.pauses import Pauses
+from historian.storage.receipts import Receipts
+from historian.storage.spool import Spool
+from historian.wiring import git_setup
+from historian.workspace import Workspace
+
+_MOST_NAMED = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(options: argparse.Namespace) -> int:
+    status = _gather(Workspace.discover())
+    print(json.dumps(status, indent=2) if options.json else _describe(status))
+    return 0
+
+
+def _gather(workspace: Workspace) -> dict[str, Any]:
+    state_dir, settings = workspace.repository.state_dir, workspace.settings
+    fault = Faults(state_dir).latest()
+    try:
+        working_log.read_back(workspace)
+    except HistorianError as error:
+        fault = str(error)
+    sidecar, entries = control.ping(state_dir), pending.here(workspace)
+    clients, unwired = Receipts.load(state_dir).clients, lost_wiring.unwired_agents(workspace)
+    git_fault = clients and not workspace.is_copy and git_setup.is_lost(workspace.repository)
+    return {
+        "running": sidecar is not None,
+        "pid": sidecar["pid"] if sidecar else None,
+        "socket": sidecar["socket"] if sidecar else None,
+        "paused": Pauses(state_dir).paused,
+        "clients": [client for client in clients if client not in unwired],
+        "unwired": [*unwired, *(["git"] if git_fault else [])],
+        "log": settings.log_path,
+        "pending": len(entries),
+        "elsewhere": _elsewhere(workspace, {entry.key for entry in entries}),
+        "unreviewed": sum(not entry.confirmed for entry in entries),
+        "drafts": workspace.drafts.count(),
+        "spooled": Spool(state_dir).count(),
+        "judge": sidecar["judge"] if sidecar else settings.judge,
+        "usage": usage.today(workspace)._asdict(),
+        "daily_budget": settings.daily_budget,
+        "team": _team(workspace),
+        "fault": fault or None,
+    }
+
+
+def _elsewhere(workspace: Workspace, here: set[str]) -> list[dict[str, str]]:
+    others = (each for each in pending.everywhere(workspace) if each.entry.key not in here)
+    return [{"id": each.entry.id, "branch": each.owner.branch} for each in others]
+
+
+def _describe_elsewhere(entries: list[dict[str, str]]) -> str:
+    named = [f"{each['id']} on {each['branch'] or 'a detached HEAD'}" for each in entries[:_MOST_NAMED]]
+    more = f" and {len(entries) - len(named)} more" if len(entries) > len(named) else ""
+    return f"{len(entries)} pending elsewhere: {', '.join(named)}{more}" if entries else ""
+
+
+def _team(workspace: Workspace) -> dict[str, Any] | None:
+    if not (workspace.repository.state_dir / "team.json").exists():
+        return None
+    from historian.team.health import summary
+
+    return summary(workspace)
+
+
+def _describe_team(team: dict[str, Any]) -> str:
+    when = f"at {header_time(datetime.fromisoformat(team['synced']))}" if team["synced"] else "never"
+    state = team["repository"] and f"shared as {team['repository']}, last synced {when}."
+    return " ".join(filter(None, [state, team["problem"]]))
+
+
+def _describe(status: dict[str, Any]) -> str:
+    spent = status["usage"]
+    idle = "not running; the next hook starts it" if status["clients"] else "not running"
+    place = (
+        f"in {status['log']}" if status["clients"] or status["unwired"] else "(see `historian log --pending`)"
+    )
+    rows = {
+        "Sidecar": f"running (pid {status['pid']})" if status["running"] else idle,
+        "Paused": status["paused"] and "the chat is off the record until `historian resume`",
+        "Clients": ", ".join(status["clients"]) or "none; run `historian init`",
+        "Unwired": status["unwired"]
+        and f"{', '.join(status['unwired'])}: not wired any more; `historian doctor --fix` mends it",
+        "Pending": f"{status['pending']} {place}, {status['unreviewed']} unreviewed",
+        "Also": _describe_elsewhere(status["elsewhere"]),
+        "Drafts": status["drafts"] and f"{status['drafts']} waiting for `historian review`",
+        "Spooled": status["spooled"] and f"{status['spooled']} events waiting for the sidecar",
+        "Judge": status["judge"],
+        "Today": (status["judge"] != "agent" or spent["calls"])
+        and f"{spent['calls']} calls, {spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out,"
+        f" ${spent['cost']:.4f} of ${status['daily_budget']:.2f}",
+        "Team": status["team"] and _describe_team(status["team"]),
+        "Problem": status["fault"],
+    }
+    return "\n".join(f"{label:<9}{text}" for label, text in rows.items() if text)

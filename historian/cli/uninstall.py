@@ -1,0 +1,30 @@
+"""Undo `init`. Entries stay: committed ones in history, pending ones in the git directory."""
+
+import argparse
+
+from historian.commits import pending
+from historian.install import clients, git
+from historian.protocols.clients.registry import ADAPTERS
+from historian.sidecar import control
+from historian.workspace import Workspace
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--client", action="append", choices=ADAPTERS, help="unwire only this coding agent; repeatable"
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    workspace = Workspace.discover()
+    if options.client:
+        keep = [client for client in clients.wired_clients(workspace) if client not in options.client]
+        print("\n".join(clients.unwire(workspace, keep)) or f"Nothing was wired for {options.client[0]}.")
+        return 0
+    lines = clients.unwire(workspace)
+    control.stop(workspace.repository.state_dir)
+    lines += git.uninstall(workspace)
+    print("\n".join(lines) or "Nothing was wired here.")
+    if waiting := len(pending.everywhere(workspace)):
+        print(f"Still pending: {waiting}. `historian log` shows them, and `historian init` brings them back.")
+    return 0

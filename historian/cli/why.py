@@ -1,0 +1,102 @@
+"""Answer a question from past decisions, or explain a file or a line of it."""
+
+import argparse
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from historian.cli import entry_rows, reading
+from historian.cli.screen import Row, note, print_rows
+from historian.protocols.model import clean_line
+from historian.search import code, ranking
+from historian.search.code import Lead
+from historian.search.history import Heading, History
+from historian.search.teammates_of import teammates_of
+from historian.workspace import Workspace
+
+if TYPE_CHECKING:
+    from historian.search.teammates import Shared
+
+_CARDS = 3
+_LIKE_A_PATH = re.compile(r"[\w.-]+(?:/[\w.-]+)+\.\w+(?::\d+)?|[\w./-]+\.\w+:\d+")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("question", nargs="+", metavar="QUESTION", help="any text, or PATH, or PATH:LINE")
+    parser.add_argument("-n", "--limit", type=reading.count, default=5, metavar="N", help="at most N entries")
+    parser.add_argument("--team", action="store_true", help="also search what teammates have synced")
+    parser.add_argument("--json", action="store_true", help="print one array of entries, best first")
+
+
+def run(options: argparse.Namespace) -> int:
+    question = " ".join(options.question)
+    workspace = Workspace.discover()
+    reading.current_history(workspace)
+    leads = _answer(workspace, question, options.limit)[: options.limit]
+    shared = _from_team(workspace, question, options.limit) if options.team else []
+    if options.json:
+        own = [reading.as_json(lead.record) | ({"team": None} if options.team else {}) for lead in leads]
+        reading.print_json([*own, *map(reading.team_json, shared)])
+    elif leads or shared:
+        print_rows([*_rows(workspace, leads), *_team_rows(shared)][1:])
+    else:
+        print("Nothing is recorded about that.")
+    return 0
+
+
+def _answer(workspace: Workspace, question: str, limit: int) -> list[Lead]:
+    if not question.strip():
+        note("The question is empty.")
+        return []
+    if named := workspace.history.named(question):
+        return [Lead(record, "") for record in named]
+    spot = code.find_spot(workspace.repository, question)
+    if spot is None:
+        if _LIKE_A_PATH.fullmatch(question):
+            note(f"There is no file {question} here or in history, so it was searched for as words.")
+        return _ranked(workspace, question, limit)
+    # `why auth` may well mean the subject, even where there is a folder of that name.
+    if question.isalnum() and (workspace.repository.root / spot.path).is_dir():
+        return _ranked(workspace, question, limit) or code.explain(
+            workspace.repository, workspace.history, spot
+        )
+    leads = code.explain(workspace.repository, workspace.history, spot)
+    return leads or (_mentions(workspace.history, spot.path, limit) if spot.line is None else [])
+
+
+def _ranked(workspace: Workspace, question: str, limit: int) -> list[Lead]:
+    ranked = ranking.rank(workspace, clean_line(question), limit)
+    note(ranked.note)
+    return [Lead(hit.record, "") for hit in ranked.hits]
+
+
+def _from_team(workspace: Workspace, question: str, limit: int) -> list["Shared"]:
+    team = teammates_of(workspace)
+    if not team:
+        note("Nothing has been synced with a team here. `historian sync --help` says how to begin.")
+        return []
+    named = [each for each in team.named(question) if not workspace.history.by_key(each.entry.key)]
+    return (named or team.search(clean_line(question), limit))[:limit]
+
+
+def _mentions(history: History, path: str, limit: int) -> list[Lead]:
+    name = path.rpartition("/")[2]
+    records = (hit.record for hit in history.search(clean_line(name), limit + 50))
+    return [Lead(r, f"mentions {name}") for r in records if name.lower() in r.entry.model_dump_json().lower()]
+
+
+def _rows(workspace: Workspace, leads: list[Lead]) -> Iterator[Row]:
+    """Cards for the best answers, and a line each for the rest."""
+    for record, link in leads[:_CARDS]:
+        yield Row()
+        yield from entry_rows.card(record, reading.related(workspace, record))
+        yield from entry_rows.field("Link", link)
+    if rest := [lead.record for lead in leads[_CARDS:]]:
+        yield from (Row(), Row(text=[("Also", "dim")]))
+        yield from entry_rows.lines([Heading.of(record) for record in rest], workspace.history.namesakes())
+
+
+def _team_rows(shared: list["Shared"]) -> Iterator[Row]:
+    for each in shared:
+        yield Row()
+        yield from entry_rows.card(each.record, reading.from_teammate(each))

@@ -1,0 +1,222 @@
+"""Puts a commit's entries in its index, and takes them out again if the commit is abandoned."""
+
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import NamedTuple
+
+from historian.commits import commit_plan, layouts, pending, snapshots
+from historian.commits.commit_plan import Plan
+from historian.commits.snapshots import Change, Commit
+from historian.commits.working_copy import is_foreign, may_be_tracked, without_markers
+from historian.git import worktree
+from historian.git.commit_command import CommitCommand
+from historian.git.paths import FOLDER, SNAPSHOT_GLOB
+from historian.git.repository import Repository
+from historian.protocols.commit_section import MAX_ITEMS
+from historian.protocols.entry import Entry, newest_revisions
+from historian.protocols.errors import HistorianError
+from historian.protocols.log_format import render_log
+from historian.protocols.log_parser import split_log
+from historian.storage.files import write_atomically
+from historian.workspace import Workspace
+
+
+class LeftOut(NamedTuple):
+    """Entries that stay pending for a reason that the user could not guess."""
+
+    no_change: Sequence[Entry] = ()  # the commit would otherwise be empty
+    in_doubt: Sequence[Entry] = ()
+
+
+def stage(ws: Workspace, entries: list[Entry], preamble: str, command: CommitCommand) -> LeftOut:
+    """Stage those of the pending `entries` that go with this commit."""
+    changes = pending.staged_changes(ws)
+    paths = {change.path for change in changes}
+    left = LeftOut(in_doubt=() if command.alone else pending.in_doubt(ws, entries, paths))
+    due = pending.without(pending.going_with(ws, entries, paths), left.in_doubt)
+    if not (changes or command.amend or command.allow_empty or command.alone):
+        return left if not due or worktree.changed_files(ws.repository) else left._replace(no_change=due)
+    staged = [change for change in changes if _is_log(change.path)]
+    plan, files = _plan(ws, due, preamble, command, staged)
+    if plan.entries or plan.forgotten or files:
+        plan.save(ws.repository)
+        _apply(ws, files, command.process)
+    return left
+
+
+def _plan(
+    ws: Workspace, due: list[Entry], preamble: str, command: CommitCommand, staged: list[Change]
+) -> tuple[Plan, layouts.Files]:
+    repository, log_path = ws.repository, ws.settings.log_path
+    untracked = not (staged or may_be_tracked(ws))
+    committed = None if untracked else layouts.committed_log(repository, log_path)
+    in_folder = layouts.in_force(ws.settings, committed) == "folder"
+    amended = snapshots.commit(repository, "HEAD") if command.amend else None
+    changes, texts = _log_changes(repository, staged, amended)
+    # The working log is staged by `git add -f`, or without its marker. Its entries are in the ledger.
+    present = snapshots.added(repository, [c for c in changes if c.path != log_path or c not in staged])
+    if amended and any(change.path == log_path for change in staged):
+        present += _brought_by(repository, "HEAD")
+    elif _is_squashing(repository):
+        present += _squashed(repository)
+    held = newest_revisions([*present, *due])
+    forgotten = [entry for entry in held if ws.ledger.is_erased(entry.key)]
+    entries = list(map(ws.local_paths.clean_entry, pending.without(held, forgotten)))
+    cleaned = partial(_cleaned, ws)
+    contents = layouts.Contents(entries, ws.local_paths.clean(preamble), changes, texts, cleaned)
+
+    files: layouts.Files = {}
+    moved = in_folder and committed is not None and not command.fixup
+    if moved:
+        files = layouts.moved_to_folder(
+            repository, log_path, amended.parents if amended else ["HEAD"], cleaned
+        )
+    if in_folder:
+        files |= layouts.in_folder(contents, log_path)
+    elif staged or entries != present:
+        # Folded into the commit before it, a fixup's log takes the place of that one's.
+        kept = _brought_by(repository, "HEAD") if command.fixup and entries else []
+        contents = contents._replace(entries=newest_revisions([*kept, *entries]))
+        files = layouts.in_file(contents, log_path, _highest_ids(ws))
+    fresh = {entry.key for entry in due}
+    plan = Plan(
+        command=command,
+        entries=tuple(entries[:MAX_ITEMS]),
+        more=len(entries[MAX_ITEMS:]),
+        new=frozenset(entry.key for entry in entries[:MAX_ITEMS] if entry.key in fresh or entry not in held),
+        forgotten=tuple(Entry(id=entry.id, key=entry.key, title=entry.id) for entry in forgotten),
+        added=tuple(path for path, text in files.items() if text is not None),
+        removed=tuple(path for path, text in files.items() if text is None),
+        before={change.path: change.after for change in staged if change.path in files and change.after},
+        moved=moved,
+        preamble=preamble if due else "",
+        partial="next-index" in repository.env.get("GIT_INDEX_FILE", ""),
+    )
+    return plan, files
+
+
+def _log_changes(
+    repository: Repository, staged: list[Change], amended: Commit | None
+) -> tuple[list[Change], dict[str, str]]:
+    """What the commit does to logs, against the parents that it will have, and the texts of those logs."""
+    changes = {
+        change.path: change for change in (snapshots.own_changes(repository, amended) if amended else [])
+    }
+    for change in snapshots.without_moved(repository, staged, ["HEAD"]):
+        changes[change.path] = changes.get(change.path, change)._replace(after=change.after)
+    texts = snapshots.blobs(repository, (b for c in changes.values() for b in (*c.before, c.after) if b))
+    return [change for change in changes.values() if not is_foreign(texts.get(change.after, ""))], texts
+
+
+def _cleaned(ws: Workspace, text: str) -> str | None:
+    entries = snapshots.readable_entries(text)
+    preamble = split_log(without_markers(text))[0]
+    clean = [ws.local_paths.clean_entry(entry) for entry in entries if not ws.ledger.is_erased(entry.key)]
+    if clean == entries and ws.local_paths.clean(text) == text == without_markers(text):
+        return text
+    return render_log(clean, ws.local_paths.clean(preamble)) or None
+
+
+def _highest_ids(ws: Workspace) -> list[str]:
+    """For a shallow clone, which sees only the last log."""
+    ws.history.refresh_pending()
+    return [f"{area}-{ws.history.highest_number(area):03}" for area in ws.history.areas()]
+
+
+def _apply(ws: Workspace, files: layouts.Files, process: int) -> None:
+    repository, log_path = ws.repository, ws.settings.log_path
+    if not files:
+        return
+    written = {path: text for path, text in files.items() if text is not None and path != log_path}
+    folder = repository.root / FOLDER
+    if written and (folder.is_symlink() or folder.is_file()):
+        commit_plan.discard(repository)
+        raise HistorianError(
+            f"{FOLDER} is not a folder, so the entries stay pending. "
+            "Rename it, or run `historian config layout file`."
+        )
+    commit_plan.keep_index(repository)
+    new_files = [repository.root / path for path in written if not (repository.root / path).exists()]
+    for path, text in written.items():
+        write_atomically(repository.root / path, text.encode())
+    if written:
+        repository.git("update-index", "--add", "-z", "--stdin", input=_list(written))
+    if removed := [path for path, text in files.items() if text is None]:
+        repository.git("update-index", "--force-remove", "-z", "--stdin", input=_list(removed))
+    if (log := files.get(log_path)) is not None:
+        _put(repository, log_path, repository.git("hash-object", "-w", "--stdin", input=log.encode()))
+    if process:
+        commit_plan.prepare_undo(repository, process, new_files)
+
+
+def finish(ws: Workspace, plan: Plan, head: Commit | None) -> bool:
+    """After a commit: tidy up, and say whether it was the planned one."""
+    if not (head and set(plan.added) <= {change.path for change in head.changes}):
+        withdraw(ws, plan)
+        return False
+    if plan.partial:
+        unstage(ws, plan.paths)
+    else:
+        _remove_untracked(ws.repository, plan.removed)
+    commit_plan.discard(ws.repository)
+    return True
+
+
+def still_staged(ws: Workspace, plan: Plan) -> list[str]:
+    changes = pending.staged_changes(ws) if plan.paths else []
+    ours = set(plan.paths)
+    return [c.path for c in changes if c.path in ours and c.after != plan.before.get(c.path)]
+
+
+def withdraw(ws: Workspace, plan: Plan) -> None:
+    """Undo `stage` for a commit that was not made."""
+    staged = still_staged(ws, plan)
+    for path in plan.before.keys() & staged:
+        _put(ws.repository, path, plan.before[path])
+    unstage(ws, set(staged) - plan.before.keys())
+    _remove_untracked(ws.repository, plan.added)
+    commit_plan.discard(ws.repository)
+
+
+def unstage(ws: Workspace, paths: Iterable[str]) -> None:
+    """Make the index agree with HEAD about these logs."""
+    if names := sorted(paths):
+        ws.repository.git("--literal-pathspecs", "reset", "-q", "--", *names)
+        _remove_untracked(ws.repository, names)
+
+
+def _remove_untracked(repository: Repository, paths: Iterable[str]) -> None:
+    if files := {path for path in paths if fnmatchcase(path, SNAPSHOT_GLOB)}:
+        for path in files - set(repository.git("ls-files", "-z", "--", FOLDER).split("\0")):
+            (repository.root / path).unlink(missing_ok=True)
+
+
+def _put(repository: Repository, path: str, blob: str) -> None:
+    repository.git("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}")
+
+
+def _list(paths: Iterable[str]) -> bytes:
+    return "".join(f"{path}\0" for path in paths).encode()
+
+
+def _is_log(path: str) -> bool:
+    return any(fnmatchcase(path, pattern) for pattern in snapshots.PATHSPEC)
+
+
+def _brought_by(repository: Repository, *names: str) -> list[Entry]:
+    commits = snapshots.commits(repository, "--no-walk", *names)
+    return [entry for _, entry in snapshots.held(repository, commits)]
+
+
+def _is_squashing(repository: Repository) -> bool:
+    return (repository.git_dir / "SQUASH_MSG").exists()
+
+
+def _squashed(repository: Repository) -> list[Entry]:
+    """The entries of every commit in a `merge --squash`. In the file layout it keeps only the last one's."""
+    names = re.findall(
+        r"^commit ([0-9a-f]{40,})$", worktree.read_text(repository.git_dir / "SQUASH_MSG"), re.M
+    )
+    return _brought_by(repository, *names) if names else []

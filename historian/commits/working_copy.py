@@ -1,0 +1,86 @@
+"""TODO"""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import Field
+
+from historian.commits import snapshots
+from historian.git import worktree
+from historian.git.paths import FOLDER, MARKER
+from historian.protocols.log_parser import split_log
+from historian.protocols.model import Model
+from historian.workspace import Workspace
+
+MARKER_LINE = re.compile(rf"^\ufeff?{MARKER} (\w+):.*-->[ \t\r]*$", re.M)
+_EMPTY = "Nothing is waiting for the next commit."
+_EMPTY_LINE = re.compile(rf"^{_EMPTY} .*`historian log`\.\r?$", re.M)
+
+
+class Typed(NamedTuple):
+    """Where a revision that an edit made came from."""
+
+    key: str
+    token: str  # of the copy that was edited
+    first: bool  # the entry began with it
+
+
+class Rendering(Model):
+    """What was last written to the working log, and what has been read from it since."""
+
+    token: str = ""
+    revisions: dict[str, str] = Field(default_factory=dict)  # each with its key
+    preamble: str = ""
+    deleted: tuple[str, ...] = ()  # revisions that edits dropped, which undoing the edit brings back
+    typed: dict[str, Typed] = Field(default_factory=dict)  # by revision, while its entry is pending
+    tracked: bool = True  # whether git's index held the log when it was last written
+    read: str = ""  # the file's stamp when it was last read or written
+    written: str = ""  # its stamp when it was last written and hidden from git
+
+    @classmethod
+    def load(cls, ws: Workspace) -> "Rendering":
+        return cls.model_validate_json(ws.ledger.note(f"log:{ws.repository.worktree}") or "{}")
+
+    def save(self, ws: Workspace, **changes: object) -> None:
+        ws.ledger.set_note(f"log:{ws.repository.worktree}", self.model_copy(update=changes).model_dump_json())
+
+
+def may_be_tracked(ws: Workspace) -> bool:
+    """Without asking git. To start tracking the log, git replaces it, or runs a hook that looks again."""
+    last = Rendering.load(ws)
+    return last.tracked or worktree.stamp(ws.repository.root / ws.settings.log_path) != last.written
+
+
+def marker(token: str) -> str:
+    advice = "Edit them freely; keep this line. `git commit` takes them with no `git add`."
+    return f"{MARKER} {token}: decisions waiting for the next commit. {advice} -->"
+
+
+def empty_notice(has_folder: bool) -> str:
+    place = f"`{FOLDER}/`" if has_folder else "git's history"
+    return f'{_EMPTY} Earlier decisions are in {place}: ask `historian why "..."`, or run `historian log`.'
+
+
+def without_markers(text: str) -> str:
+    """Without the lines that only the working copy has."""
+    return _EMPTY_LINE.sub("", MARKER_LINE.sub("", text))
+
+
+def is_marked(text: str) -> bool:
+    return MARKER_LINE.search(text) is not None
+
+
+def is_foreign(text: str) -> bool:
+    """Whether this is a file of another kind, which must be left as it is."""
+    if is_marked(text) or is_blank(text):
+        return False
+    return not any(chunk.untouched or snapshots.readable_entries(chunk.text) for chunk in split_log(text)[1])
+
+
+def is_blank(text: str) -> bool:
+    return not without_markers(text).strip("\ufeff= \t\r\n")
+
+
+def holds_foreign(path: Path) -> bool:
+    return path.is_symlink() or path.is_dir() or is_foreign(worktree.read_text(path))

@@ -1,0 +1,177 @@
+"""Reads a JSON export, or per-scope JSON, into the log. Importing the same again changes nothing."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from historian.entries.writer import Writer
+from historian.exports import archive
+from historian.exports.archive import Archive, Revision
+from historian.imports import scopes
+from historian.imports.scopes import Scope
+from historian.protocols.entry import Entry
+from historian.protocols.errors import FormatError, HistorianError
+from historian.protocols.log_format import checksum
+from historian.protocols.model import Model, explain
+from historian.workspace import Workspace
+
+MAX_BYTES = 100_000_000
+_SNIFFED = 2**16
+_OURS = re.compile(rf'"{archive.MARK}"\s*:|\A\W*(?:"scope"\s*:\s*"[^"]*"\s*,\s*)?"decisions"\s*:')
+_NODE = re.compile(r'(?=.*"scope"\s*:)(?=.*"decision"\s*:)(?!.*"(?:messages|sessionId)"\s*:)', re.S)
+_TOKEN = re.compile(r"[0-9A-Za-z]{1,64}")
+_FROM_SCOPE = ("title", "decided", "why", "constraints", "retired")
+
+M = TypeVar("M", bound=Model)
+
+
+def holds_json_decisions(path: Path) -> bool:
+    return bool(_files(path))
+
+
+def import_json(ws: Workspace, path: Path, dry_run: bool) -> list[Entry]:
+    """The entries that are new or changed. They become pending, so that the next commit carries them."""
+    files = _files(path)
+    if not files:
+        raise HistorianError(f"{path} holds neither a JSON export nor per-scope JSON.")
+    read = [(str(file.resolve()), _read(file)) for file in files]  # all are checked before any is stored
+    return _Importer(ws, "user").take(read, dry_run)
+
+
+class _Importer(Writer):
+    def take(self, read: list[tuple[str, Archive | Scope]], dry_run: bool) -> list[Entry]:
+        ws = self._workspace
+        if dry_run:
+            ws.history.refresh()
+            return _newest(self._news(read))
+        with self._writing(), ws.ledger.transaction():
+            news = self._news(read)
+            for entry, commit in news:
+                ws.ledger.add(entry, ws.owner())
+                ws.ledger.set_note(archive.COMMIT_NOTE + entry.revision, commit)
+        return _newest(news)
+
+    def _news(self, read: list[tuple[str, Archive | Scope]]) -> list[tuple[Entry, str | None]]:
+        news = [pair for _, held in read if isinstance(held, Archive) for pair in self._restored(held)]
+        nodes = {  # cleaned now, to be compared with what the ledger holds
+            entry.key: self._workspace.local_paths.clean_entry(entry)
+            for source, held in read
+            if isinstance(held, Scope)
+            for entry in (scopes.as_entry(node, held.scope, source) for node in held.decisions)
+        }
+        news += [(entry, None) for entry in self._adopted(list(nodes.values()))]
+        return [pair for pair in news if not self._workspace.ledger.is_erased(pair[0].key)]
+
+    def _restored(self, held: Archive) -> Iterator[tuple[Entry, str | None]]:
+        """A revision that is older than what the log has could only set it back."""
+        for each in held.entries:
+            life = self._workspace.history.life(each.key)
+            known = {record.entry.revision for record in life}
+            if life and life[-1].state == "external":
+                continue
+            for revision in (*each.earlier, each):
+                if revision.revision not in known and not (life and revision.order < life[-1].entry.order):
+                    yield self._workspace.local_paths.clean_entry(revision.entry), revision.commit
+
+    def _adopted(self, entries: list[Entry]) -> Iterator[Entry]:
+        history = self._workspace.history
+        lives = {entry.key: history.life(entry.key) for entry in entries}
+        highest = {entry.area: history.highest_number(entry.area) for entry in entries}
+        for entry in entries:
+            highest[entry.area] = max(highest[entry.area], int(entry.id.rpartition("-")[2]))
+        taken = set()
+        for entry in entries:
+            if life := lives[entry.key]:
+                latest = life[-1].entry
+                changes = {
+                    n: getattr(entry, n) for n in _FROM_SCOPE if getattr(entry, n) != getattr(latest, n)
+                }
+                # What was changed here since wins over the file.
+                ours = life[-1].state == "dropped" or latest.extra != (("imported", _said(latest)),)
+                if changes and not ours:
+                    yield latest.revise("user", **changes, extra=(("imported", _said(entry)),))
+                continue
+            id_ = entry.id
+            if id_ in taken or id_.endswith("-000") or history.named(id_, dropped=True):
+                highest[entry.area] += 1
+                id_ = f"{entry.area}-{highest[entry.area]:03}"
+            taken.add(id_)
+            yield entry.model_copy(update={"id": id_, "extra": (("imported", _said(entry)),)})
+
+
+def _said(entry: Entry) -> str:
+    return checksum(entry.model_dump_json(include=set(_FROM_SCOPE)))
+
+
+def _newest(news: list[tuple[Entry, str | None]]) -> list[Entry]:
+    return list({entry.key: entry for entry, _ in news}.values())
+
+
+def _files(path: Path) -> list[Path]:
+    found = []
+    with suppress(OSError):
+        within = (each for each in sorted(path.glob("*.json")) if not each.is_symlink())
+        for file in within if path.is_dir() else [path]:
+            if file.suffix.lower() == ".json" and file.is_file():
+                with file.open("rb") as opened:
+                    start = opened.read(_SNIFFED)
+                text = start.decode(json.detect_encoding(start), errors="replace")
+                found += [file] if _OURS.search(text) or _NODE.match(text) else []
+    return found
+
+
+def _read(file: Path) -> Archive | Scope:
+    if file.stat().st_size > MAX_BYTES:
+        raise HistorianError(f"{file} is larger than {MAX_BYTES // 10**6} MB. Export it with --by-area.")
+    try:
+        data = json.loads(file.read_bytes(), object_pairs_hook=_distinct)
+    except json.JSONDecodeError as error:
+        raise FormatError(f"this is not JSON ({error.msg})", error.lineno, str(file)) from None
+    except UnicodeDecodeError:
+        raise HistorianError(f"{file} is not UTF-8 text. Save it as UTF-8 and import it again.") from None
+    except (ValueError, RecursionError) as error:
+        raise HistorianError(f"{file} cannot be read: {error}") from None
+    if not (isinstance(data, dict) and archive.MARK in data):
+        nodes = [data] if isinstance(data, dict) and "decisions" not in data else data
+        return _valid(Scope, {"decisions": nodes} if isinstance(nodes, list) else nodes, file)
+    if not isinstance(version := data[archive.MARK], int) or version < 1:
+        raise HistorianError(f"{file}: {archive.MARK} must be the format's number, such as {archive.FORMAT}.")
+    if version > archive.FORMAT:
+        raise HistorianError(f"{file} was written by a newer Historian. Upgrade to import it.")
+    held = _valid(Archive, data, file)
+    for entry in held.entries:
+        for revision in (*entry.earlier, entry):
+            if problem := _flaw(revision, entry.key):
+                raise HistorianError(f"{file}: {revision.id} {problem}.")
+    return held
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return found
+
+
+def _flaw(revision: Revision, key: str) -> str:
+    if revision.id.startswith("global:"):
+        return "is personal, and cannot go into a project's log"
+    if not {"key", "revision", "revised", "timestamp"} <= revision.model_fields_set:
+        return "lacks its key, revision, revised or timestamp"
+    tokens = (revision.key, revision.revision, revision.parent or key)
+    if revision.key != key or not all(map(_TOKEN.fullmatch, tokens)):
+        return "has a malformed key or revision"
+    if len(revision.id.rpartition("-")[2]) > 9:
+        return "has too long a number"
+    return "" if revision.revised.tzinfo else "has a time with no zone"
+
+
+def _valid(shape: type[M], data: Any, file: Path) -> M:
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        raise HistorianError(f"{file} cannot be imported. {explain(error)}") from None

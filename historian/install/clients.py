@@ -1,0 +1,300 @@
+"""Wires coding agents into a work tree, as their adapters describe."""
+
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from historian import launcher
+from historian.git.repository import Repository
+from historian.install import json_settings, json_text, toml_settings
+from historian.protocols.clients.adapter import Obstacle, OwnFile, Part, Site, TomlTable
+from historian.protocols.clients.registry import ADAPTERS
+from historian.protocols.errors import HistorianError
+from historian.protocols.problem import Problem
+from historian.storage.files import write_atomically
+from historian.storage.receipts import Receipt, Receipts
+from historian.workspace import Workspace
+
+_BEGIN, _END = (
+    "# historian: coding agents' local settings",
+    "# historian: end of coding agents' local settings",
+)
+
+
+class FileEdit(NamedTuple):
+    path: str
+    data: bytes | None  # None deletes the file
+    receipt: Receipt | None
+
+
+def wired_clients(workspace: Workspace) -> list[str]:
+    return Receipts.load(workspace.repository.state_dir).clients
+
+
+def in_use(workspace: Workspace) -> list[str]:
+    """The clients that are installed, or have left their mark on this project or this user."""
+    repository = workspace.repository
+    return [
+        name
+        for name, adapter in ADAPTERS.items()
+        if repository.env.get(adapter.agent_variable)
+        or any(shutil.which(program) for program in adapter.signs.programs)
+        or any((repository.root / path).exists() for path in adapter.signs.in_project)
+        or any((Path.home() / path).exists() for path in adapter.signs.in_home)
+    ]
+
+
+def obstacles(workspace: Workspace) -> list[Obstacle]:
+    """What the user must still do before the wired clients run their hooks."""
+    repository = workspace.repository
+    receipts = Receipts.load(repository.state_dir)
+    site = _site(repository, receipts.worktrees.get(repository.worktree, {}))
+    return [each for client in receipts.clients for each in ADAPTERS[client].obstacles(site)]
+
+
+def plan(workspace: Workspace, clients: Sequence[str]) -> list[FileEdit]:
+    """What wiring these clients would write. A broken file raises here, before anything is changed."""
+    repository = workspace.repository
+    receipts = Receipts.load(repository.state_dir).worktrees.get(repository.worktree, {})
+    parts = list(_parts(repository, clients, receipts))
+    stale = [
+        _undone(repository, path, receipt)
+        for path, receipt in receipts.items()
+        if path not in [p.path for p in parts]
+    ]
+    return [*stale, *(_merged(repository, part, receipts.get(part.path)) for part in parts)]
+
+
+def apply(workspace: Workspace, clients: Sequence[str], changes: Sequence[FileEdit]) -> list[str]:
+    """Returns a line for each file that changed."""
+    repository = workspace.repository
+    receipts = Receipts.load(repository.state_dir)
+    receipts.clients = list(clients)
+    receipts.worktrees[repository.worktree] = {each.path: each.receipt for each in changes if each.receipt}
+    receipts.save(repository.state_dir)
+    _exclude(repository, receipts)
+    return [line for change in changes if (line := _write(repository, change))]
+
+
+def wire_worktree(workspace: Workspace) -> list[str]:
+    """Wire this work tree for the clients that `init` chose."""
+    clients = wired_clients(workspace)
+    return apply(workspace, clients, plan(workspace, clients)) if clients else []
+
+
+def unwired(workspace: Workspace) -> list[str]:
+    """Those of the clients that `init` chose whose files no longer call Historian."""
+    repository = workspace.repository
+    receipts = Receipts.load(repository.state_dir)
+    here = receipts.worktrees.get(repository.worktree, {})
+
+    def is_wired(client: str) -> bool:
+        with suppress(HistorianError):
+            parts = _parts(repository, [client], here)
+            return all(_is_wired(repository, p) or _is_intact(repository, p, here.get(p.path)) for p in parts)
+        return False
+
+    return [client for client in receipts.clients if not is_wired(client)]
+
+
+def restore_deleted(workspace: Workspace) -> list[str]:
+    """Write again the untracked files of this work tree that are gone. Returns their paths."""
+    repository = workspace.repository
+    receipts = Receipts.load(repository.state_dir)
+    here = receipts.worktrees.setdefault(repository.worktree, {})
+    gone = [
+        _merged(repository, part, None)
+        for part in _parts(repository, receipts.clients, here)
+        if repository.relative(part.path)
+        and not (repository.root / part.path).exists()
+        and not _is_tracked(repository, part.path)
+    ]
+    here.update({change.path: change.receipt for change in gone if change.receipt})
+    receipts.save(repository.state_dir)
+    _exclude(repository, receipts)
+    return [change.path for change in gone if _write(repository, change)]
+
+
+def unwire(workspace: Workspace, keep: Sequence[str] = ()) -> list[str]:
+    """In every work tree, for every client but those in `keep`."""
+    listing = workspace.repository.git("worktree", "list", "--porcelain").split("\n")
+    roots = [Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")]
+    found = [Workspace.discover(root) for root in roots if (root / ".git").exists()]
+    trees = {each.repository.worktree: each for each in (*found, workspace)}
+    plans = [(tree, plan(tree, keep)) for tree in trees.values()]
+    lines = [line for tree, changes in plans for line in apply(tree, keep, changes)]
+    if not keep:
+        Receipts().save(workspace.repository.state_dir)
+        _exclude(workspace.repository, Receipts())
+    return list(dict.fromkeys(lines))
+
+
+def diagnose(workspace: Workspace) -> Iterator[Problem]:
+    repository = workspace.repository
+    receipts = Receipts.load(repository.state_dir)
+    for client in receipts.clients:
+        for part in _parts(repository, [client], receipts.worktrees.get(repository.worktree, {})):
+            try:
+                wired = _is_wired(repository, part)
+            except HistorianError as error:
+                yield Problem(str(error), "Repair the file, then run `historian init`.")
+                continue
+            if not wired:
+                description = f"{client} is not wired to this installation in {part.path}."
+                yield Problem(description, "historian init", partial(wire_worktree, workspace))
+            elif _is_tracked(repository, part.path) and not shutil.which("historian"):
+                description = f"{part.path} is tracked, so it runs `historian` by name, which is not on PATH."
+                yield Problem(description, f"Add {Path(sys.executable).parent} to PATH.", advice=True)
+    for obstacle in obstacles(workspace):
+        yield Problem(obstacle.description, obstacle.remedy, advice=not obstacle.pressing)
+
+
+def _parts(repository: Repository, clients: Sequence[str], receipts: dict[str, Receipt]) -> Iterator[Part]:
+    site = _site(repository, receipts)
+    for client in clients:
+        parts = ADAPTERS[client].wiring(site)
+        yield from (part for part in parts if not isinstance(part, OwnFile) or site.is_free(part.path))
+
+
+def _site(repository: Repository, receipts: dict[str, Receipt]) -> Site:
+    # A tracked file is shared with other machines, so it can name only what is on PATH.
+    is_tracked = cache(partial(_is_tracked, repository))
+
+    def hook_command(path: str, arguments: str) -> str:
+        arguments += " 2>/dev/null"  # some clients show it after every hook, once Historian is gone
+        return f"historian hook {arguments} || true" if is_tracked(path) else launcher.hook_command(arguments)
+
+    def mcp_command(path: str) -> list[str]:
+        return [*(["historian"] if is_tracked(path) else launcher.python()), "mcp"]
+
+    def is_free(path: str) -> bool:
+        ours = path in receipts and receipts[path].created
+        return not is_tracked(path) and (ours or not (repository.root / path).exists())
+
+    def read(path: str) -> str:
+        text = (_read(repository, path) or b"").decode("utf-8-sig", errors="replace")
+        return json_text.without_comments(text) if path.endswith(".json") else text
+
+    main_root = repository.common_dir.parent if repository.worktree else repository.root
+    return Site(repository.root, main_root, repository.env, hook_command, mcp_command, is_free, read)
+
+
+def _is_wired(repository: Repository, part: Part) -> bool:
+    data = _read(repository, part.path)
+    if isinstance(part, OwnFile):
+        return data == part.text.encode()
+    if isinstance(part, TomlTable):
+        return data == toml_settings.with_table(data or b"", part.text, part.path)
+    return json_settings.contains(json_settings.parse(data or b"", part.path, part.comments), part.fragment)
+
+
+def _is_intact(repository: Repository, part: Part, receipt: Receipt | None) -> bool:
+    """Whether the file still holds what `init` wrote, which an earlier release may have written otherwise."""
+    if not receipt or (data := _read(repository, part.path)) is None:
+        return False
+    if isinstance(part, OwnFile | TomlTable):
+        return b"historian" in data.lower()
+    document = json_settings.parse(data, part.path, part.comments)
+    return bool(receipt.added) and json_settings.contains(document, receipt.added)
+
+
+def _merged(repository: Repository, part: Part, receipt: Receipt | None) -> FileEdit:
+    data = _read(repository, part.path)
+    if isinstance(part, OwnFile):
+        return FileEdit(part.path, part.text.encode(), Receipt(created=True))
+    if isinstance(part, TomlTable):
+        receipt = receipt or Receipt(created=data is None, table=True)
+        return FileEdit(part.path, toml_settings.with_table(data or b"", part.text, part.path), receipt)
+    before, document = (json_settings.parse(data or b"", part.path, part.comments) for _ in range(2))
+    if receipt and receipt.added:
+        json_settings.unmerge(document, receipt.added)
+    added = json_settings.merge(document, part.fragment, part.path)
+    original = data.decode() if data is not None and not Path(part.path).is_absolute() else None
+    receipt = (receipt or Receipt(created=data is None, original=original)).model_copy(
+        update={"added": added}
+    )
+    same = data is not None and _same_but_for_order(document, before)
+    return FileEdit(part.path, data if same else json_settings.dump(document, data or b""), receipt)
+
+
+def _same_but_for_order(one: object, other: object) -> bool:
+    return json_settings.contains(one, other) and json_settings.contains(other, one)
+
+
+def _undone(repository: Repository, path: str, receipt: Receipt) -> FileEdit:
+    data = _read(repository, path)
+    if data is not None and receipt.table:
+        rest = toml_settings.without_table(data)
+        return FileEdit(
+            path, rest if rest or not receipt.created or _is_tracked(repository, path) else None, None
+        )
+    if data is None or receipt.added is None:
+        return FileEdit(path, data if _is_tracked(repository, path) else None, None)
+    original = (receipt.original or "").encode()
+    # A plain value, such as the format's version, stays if the user has since added what may need it.
+    nested = {key: value for key, value in receipt.added.items() if isinstance(value, dict | list)}
+    for added in (receipt.added, nested):
+        document = json_settings.parse(data, path)
+        json_settings.unmerge(document, added)
+        rest = json_settings.dump(document, data) if data.strip() else data
+        left = json_settings.essence(rest, path)
+        if receipt.created and not any(left) and not _is_tracked(repository, path):
+            return FileEdit(path, None, None)
+        if receipt.original is not None and left == json_settings.essence(original, path):
+            return FileEdit(path, original, None)
+    return FileEdit(path, rest, None)
+
+
+def _write(repository: Repository, change: FileEdit) -> str:
+    path, before = repository.root / change.path, _read(repository, change.path)
+    if before == change.data:
+        return ""
+    if change.data is not None:
+        write_atomically(
+            path, change.data, mode=0o600 if before is None and Path(change.path).is_absolute() else None
+        )
+        tracked = (
+            " (tracked by git, so it names no path of this machine)"
+            if _is_tracked(repository, change.path)
+            else ""
+        )
+        return (
+            f"{'Created' if before is None else 'Updated'} {change.path}{tracked if change.receipt else ''}"
+        )
+    path.unlink()
+    for folder in Path(change.path).parents[:-1] if not Path(change.path).is_absolute() else ():
+        with suppress(OSError):
+            (repository.root / folder).rmdir()
+    return f"Removed {change.path}"
+
+
+def _exclude(repository: Repository, receipts: Receipts) -> None:
+    path = repository.common_dir / "info/exclude"
+    before = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+    names = sorted(
+        {name for each in receipts.worktrees.values() for name in each if not Path(name).is_absolute()}
+    )
+    block = "".join(f"{line}\n" for line in [_BEGIN, *(f"/{name}" for name in names), _END]) if names else ""
+    after, replaced = re.subn(f"(?s){_BEGIN}\n.*?{_END}\n", lambda _: block, before)
+    # At the top, so that a last line with no line end stays as it is.
+    if (after := after if replaced else block + before) != before:
+        write_atomically(path, after.encode(errors="surrogateescape"))
+
+
+def _read(repository: Repository, path: str) -> bytes | None:
+    try:
+        return (repository.root / path).read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _is_tracked(repository: Repository, path: str) -> bool:
+    inside = repository.relative(
+        str((repository.root / path).resolve())
+    )  # it may be a link to a tracked file
+    return bool(inside and repository.git("ls-files", "--", f":(literal){inside}"))

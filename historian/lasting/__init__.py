@@ -1,1 +1,0 @@
-"""Which decisions the code bears out, and which of them last."""

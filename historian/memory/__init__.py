@@ -1,1 +1,0 @@
-"""Reading decisions back: git history, pending entries and imported documents as one."""

@@ -1,0 +1,164 @@
+"""Finds the decisions behind a file or a line, through blame and renames."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from historian.git.repository import Repository
+from historian.protocols.entry import Entry, Record
+from historian.protocols.errors import HistorianError
+from historian.protocols.model import clean_line
+from historian.search.history import Filter, History
+
+_LOG = ("--literal-pathspecs", "-c", "log.showSignature=false", "log", "--no-color")
+_MOST_MATCHED = 200
+_BLAME_HEADER = re.compile(r"^([0-9a-f]{40,64}) (\d+) \d+", re.M)
+
+
+class Spot(NamedTuple):
+    path: str  # as git names it
+    line: int | None = None
+
+
+class Lead(NamedTuple):
+    record: Record
+    link: str  # how the entry is tied to the code
+
+
+def repository_path(repository: Repository, given: str) -> str | None:
+    """A path typed in the current folder, or else from the root, as git names it."""
+    with suppress(OSError, ValueError, RuntimeError):  # too long, or otherwise no name for a file
+        here, from_root = Path.cwd() / given, repository.root / given
+        return repository.relative(str(from_root if from_root.exists() and not here.exists() else here))
+    return None
+
+
+def find_spot(repository: Repository, text: str) -> Spot | None:
+    """`PATH` or `PATH:LINE`, if there is or once was such a path."""
+    located = re.fullmatch(r"(.+?):([0-9]{1,9})(?::[0-9]+)?", text)
+    for given, line in [(text, None), *([(located[1], int(located[2]))] if located else [])]:
+        path = repository_path(repository, given) if given else None
+        if path and ((repository.root / path).exists() or _once_existed(repository, path, given)):
+            return Spot(path, line)
+    return None
+
+
+def about_path(repository: Repository, history: History, path: str) -> list[Lead]:
+    """Entries that name a path, under any name it had, or that name none and came with a change to it."""
+    names, commits = _past(repository, path)
+    leads = {
+        r.entry.key: Lead(r, f"names {name}") for name in names for r in history.records(Filter(path=name))
+    }
+    for record in _with_commits(history, commits):
+        if not record.entry.files:
+            leads.setdefault(record.entry.key, Lead(record, f"came with a change to {path}"))
+    return list(leads.values())
+
+
+def explain(repository: Repository, history: History, spot: Spot) -> list[Lead]:
+    """The entries behind the code, the most closely tied first."""
+    on_file = {lead.record.entry.key: lead for lead in about_path(repository, history, spot.path)}
+    what = f"line {spot.line}" if spot.line else "code that is still there"
+    close: dict[str, Lead] = {}
+    loose: dict[str, Lead] = {}
+    wording: dict[str, float] = {}  # orders the entries that git ties to a line equally
+    if spot.line is None:
+        writers = _writers(repository, spot.path)
+    else:
+        wording = dict(history.match(_line_text(repository, spot), _MOST_MATCHED))
+        writers = _line_writers(repository, spot)
+    edge = _edge(repository)
+
+    def closeness(record: Record) -> tuple[bool, float]:
+        return record.entry.key in on_file and bool(record.entry.files), wording.get(record.entry.key, 0)
+
+    for commit, records in _by_commit(history, [each for each in writers if each not in edge]):
+        for record in sorted(records, key=closeness, reverse=True):
+            key = record.entry.key
+            tier = close if key in on_file or not record.entry.files else loose
+            tier.setdefault(key, Lead(record, f"came with commit {commit[:7]}, which wrote {what}"))
+    rest = sorted(on_file.values(), key=lambda lead: lead.record.entry.order, reverse=True)
+    rest = [lead for lead in rest if lead.record.entry.key not in close]
+    if spot.line is None:
+        return [*close.values(), *rest] or list(loose.values())
+    rest.sort(key=lambda lead: closeness(lead.record), reverse=True)
+    if not writers:  # the line is not committed yet
+        rest.sort(key=lambda lead: lead.record.state != "pending")
+    rest = [Lead(record, f"{link}; no entry is tied to line {spot.line} itself") for record, link in rest]
+    return list(close.values()) or rest or list(loose.values())
+
+
+def _once_existed(repository: Repository, path: str, given: str) -> bool:
+    looks_like_path = re.fullmatch(r"\S*[/.]\S+", given)
+    return bool(looks_like_path and repository.git(*_LOG, "-1", "--format=%H", "--", path, check=False))
+
+
+def _past(repository: Repository, path: str) -> tuple[list[str], list[str]]:
+    """The names that a path has had, and the commits that changed it."""
+    options = ["--no-follow"] if (repository.root / path).is_dir() else ["--follow", "--name-only"]
+    listing = repository.git(*_LOG, *options, "-z", "--format=%x01%H", "--", path, check=False)
+    fields = [field.removeprefix("\n") for field in listing.split("\0") if field]
+    names = [field for field in fields if field[:1] != "\1"]
+    commits = {field[1:] for field in fields if field[:1] == "\1"}
+    return list(dict.fromkeys([path, *names])), list(commits - _edge(repository))
+
+
+def _edge(repository: Repository) -> set[str]:
+    """A shallow clone's oldest commits, which seem to have written everything."""
+    with suppress(FileNotFoundError):
+        return set((repository.common_dir / "shallow").read_text().split())
+    return set()
+
+
+def _blame(repository: Repository, path: str, *options: str) -> str:
+    quoting = ("-c", "core.quotePath=false")
+    return repository.git(*quoting, "blame", "--porcelain", "-w", "-M", *options, "--", path, check=False)
+
+
+def _writers(repository: Repository, path: str) -> list[str]:
+    """The commits that wrote a file's lines, the one with the most first."""
+    counts = Counter(commit for commit, _ in _BLAME_HEADER.findall(_blame(repository, path)))
+    return [commit for commit, _ in counts.most_common()]
+
+
+def _line_text(repository: Repository, spot: Spot) -> str:
+    file = repository.root / spot.path
+    if not file.is_file():
+        raise HistorianError(f"{spot.path} is not a file in the work tree, so it has no line {spot.line}.")
+    count = 0
+    with file.open("rb") as lines:
+        for count, line in enumerate(lines, 1):
+            if count == spot.line:
+                return clean_line(line.decode(errors="replace")[:1000])
+    raise HistorianError(f"{spot.path} has no line {spot.line}; it has {count}.")
+
+
+def _line_writers(repository: Repository, spot: Spot) -> list[str]:
+    """The commit that wrote a line, then those that wrote what it replaced."""
+    blame = _blame(repository, spot.path, "-C", f"-L{spot.line},{spot.line}")
+    header, name = _BLAME_HEADER.match(blame), re.search(r"^filename (.*)", blame, re.M)
+    if not header or not name or not header[1].strip("0"):
+        return []
+    span = f"-L{header[2]},{header[2]}:{name[1]}"
+    earlier = repository.git(*_LOG, "-s", "--format=%H", span, header[1], check=False)
+    return list(dict.fromkeys([header[1], *re.findall(r"^[0-9a-f]{40,64}$", earlier, re.M)]))
+
+
+def _with_commits(history: History, commits: list[str]) -> list[Record]:
+    # An entry that was judged late belongs to the commit it describes, not to the one that carried it.
+    carried = [record for record in history.records(Filter(commits=commits)) if not record.entry.describes]
+    return carried + history.records(Filter(describes=commits))
+
+
+def _by_commit(history: History, commits: list[str]) -> Iterator[tuple[str, list[Record]]]:
+    records = _with_commits(history, commits)
+    for commit in commits if records else []:
+        carried = history.keys_in([commit])
+        yield commit, [record for record in records if _belongs(record.entry, commit, carried)]
+
+
+def _belongs(entry: Entry, commit: str, carried: set[str]) -> bool:
+    return commit.startswith(entry.describes) if entry.describes else entry.key in carried

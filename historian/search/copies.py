@@ -1,0 +1,205 @@
+"""A copy is one revision in one place. Of an entry's copies, one is elected to stand for it."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from datetime import UTC
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from historian.git.local_paths import LocalPaths
+from historian.protocols.entry import ID_PATTERN, NO_REASON, STATUSES, Entry, Note, Status
+from historian.protocols.errors import FormatError
+from historian.protocols.log_format import FORMAT, RECORD_HEADING, render_entry
+from historian.protocols.log_parser import Chunk, parse_entry
+from historian.protocols.model import clean_line
+
+Place = Literal["snapshot", "message", "ledger", "global", "external"]
+State = Literal["pending", "committed", "dropped", "external", "global"]
+
+_RECORD = f"\n### {RECORD_HEADING}\n"
+_HEAD = re.compile(
+    rf"=+\n\[DECISION\] ({ID_PATTERN}) \| ({'|'.join(STATUSES)}) \| (\d{{4}}-\d\d-\d\d \d\d:\d\d)\n"
+    r"([^\\\n].*)\n=+\n"
+)
+_CHAIN = re.compile(
+    r"\n- key: (\w+) \| revision: (\w+)(?: \| parent: \w+)?"
+    rf" \| revised: (\d{{4}}-[\d-]{{5}}T[\d:.]{{12}})Z \| format: {FORMAT} "
+)
+_PLAIN_CHAIN = re.compile(
+    r"\n- key: [0-9a-f]{12} \| revision: [0-9a-f]{12}(?: \| parent: [0-9a-f]{12})? \| revised: [-\d:.T]{23}Z"
+)
+_RULER = re.compile(r"\n={8,}(?=\n|\Z)")
+_DATED = re.compile(r"\d{4}-\d\d-\d\d")
+_FURNITURE = re.compile(
+    r"\n(?:###.*|={8,}|~~\[REJECTED\]|\*\*Option \w+:|(?:Why|Question|Pros|Cons|Waiting on):)"
+)
+_LABELS = re.compile(r"(?:- |\| )(?:tags|files|constraint): ([^|\n]*)")
+
+
+class Copy(NamedTuple):
+    key: str
+    revision: str
+    revised: str  # UTC, in a form that sorts
+    id: str
+    status: Status
+    title: str
+    moment: str  # the header's time
+    mark: str  # "retired", "superseded" or nothing
+    body: str  # the entry as JSON, or as the log holds it, which is parsed only when it is asked for
+    place: Place
+    state: State
+    commit: str | None
+
+
+class Located(NamedTuple):
+    """A copy in the index, with what is known of its commit."""
+
+    copy: Copy
+    number: int
+    time: int | None  # None unless a ref leads to the commit
+    on_head: bool
+
+
+class Standing(NamedTuple):
+    """A revision, and the state and commit to show for it."""
+
+    source: Located
+    state: State
+    commit: str | None
+
+
+def from_entry(entry: Entry, place: Place, state: State, commit: str | None = None) -> Copy:
+    revised = entry.revised.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="milliseconds")
+    moment = entry.timestamp if _DATED.match(entry.timestamp) else revised
+    moment = moment[:16].replace("T", " ")
+    header = (entry.id, entry.status, entry.title, moment, mark_of(entry))
+    return Copy(entry.key, entry.revision, revised, *header, entry.model_dump_json(), place, state, commit)
+
+
+def from_chunk(chunk: Chunk, commit: str) -> Copy:
+    """What Historian wrote needs only its first and last lines read. Anything else is parsed in full."""
+    text = chunk.text
+    head = _HEAD.match(text)
+    chain = _CHAIN.match(text, text.rfind("\n- key: "))
+    if not (head and chain and chunk.untouched):
+        return from_entry(parse_entry(chunk), "snapshot", "committed", commit)
+    key, revision, revised = chain.groups()
+    id_, status, moment, title = head.groups()
+    record = text[text.rfind(_RECORD) :]
+    replaced = "\n- replaced by: " in record or " | replaced by: " in record
+    superseded = replaced and status != "BACKTRACKED"
+    mark = "retired" if " | retired: yes" in record else "superseded" if superseded else ""
+    title = title if title.isprintable() else clean_line(title)
+    return Copy._make(
+        (key, revision, revised, id_, status, title, moment, mark, text, "snapshot", "committed", commit)
+    )
+
+
+def cleaned(copy: Copy, paths: LocalPaths) -> Copy:
+    """Most entries are seen to be clean without being parsed."""
+    from historian.protocols.text.redaction import is_plain  # slow to load, and only new commits need it
+
+    if not copy.body.startswith("{"):
+        # Its id (AUTH-001), its rulers and its `key:` line would make every entry look suspect.
+        text = _RULER.sub("", _PLAIN_CHAIN.sub("", copy.body.partition(copy.id)[2]))
+        # An escape can hide a secret from the quick look, and a source may be a path of any kind.
+        needs_parsing = "\\" in text or "source: " in text or paths.appear_in(text)
+        if not needs_parsing and is_plain(text):
+            return copy
+    entry = load(copy)
+    clean = paths.clean_entry(entry)
+    if clean is entry and entry.title == copy.title and entry.key == copy.key:
+        return copy
+    title, moment, body = clean_line(clean.title), paths.clean(copy.moment), clean.model_dump_json()
+    return copy._replace(key=clean.key, revision=clean.revision, title=title, moment=moment, body=body)
+
+
+def mark_of(entry: Entry) -> str:
+    """Empty for an entry in force. A backtrack stays in force when something has taken its place."""
+    superseded = entry.replaced_by and entry.status != "BACKTRACKED"
+    return "retired" if entry.retired else "superseded" if superseded else ""
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256(" ".join(parts).encode(errors="replace")).hexdigest()[:12]
+
+
+def is_summary(entry: Entry) -> bool:
+    """Whether this revision is known only from a commit message, which does not say who made it."""
+    return entry.revision == digest(entry.key, entry.status, entry.reason)
+
+
+@lru_cache(maxsize=128)
+def load(copy: Copy) -> Entry:
+    if copy.body.startswith("{"):
+        return Entry.model_validate_json(copy.body)
+    try:
+        return parse_entry(Chunk(copy.body, 1))
+    except FormatError as error:
+        # Its checksum was right, so another release wrote it. Its text is still worth showing.
+        return Entry(
+            id=copy.id,
+            status=copy.status,
+            title=copy.title or copy.id,
+            timestamp=copy.moment,
+            key=copy.key,
+            revision=copy.revision,
+            notes=(Note(heading=f"Shown as written ({error.problem})", text=copy.body),),
+        )
+
+
+def prose(copy: Copy) -> str:
+    """An entry's own words, without the headings and labels that all entries share."""
+    text = render_entry(load(copy)) if copy.body.startswith("{") else copy.body
+    start, end = text.find("\n=", text.find("[DECISION]")), text.rfind(_RECORD)
+    body = _FURNITURE.sub("\n", text[start:end]).replace(NO_REASON, "")
+    return " ".join([copy.id, body, *_LABELS.findall(text, end)])
+
+
+def elect(copies: Sequence[Located]) -> Standing | None:
+    """The current revision; None if every one was dropped."""
+    return next((each for each in reversed(life(copies)) if each.state != "dropped"), None)
+
+
+def life(copies: Sequence[Located]) -> list[Standing]:
+    """Each revision once, oldest first."""
+    if len(copies) == 1:
+        return [_standing(copies, [])]
+    # A commit message only sums a revision up. It stands in for one that is nowhere to be had in full.
+    whole = [each.copy for each in copies if each.copy.place != "message"]
+    echoes: list[Located] = []
+    revisions: dict[str, list[Located]] = {}
+    for each in copies:
+        if each.copy.place == "message" and any(_could_describe(each.copy, other) for other in whole):
+            echoes.append(each)
+        else:
+            revisions.setdefault(each.copy.revision, []).append(each)
+    return [_standing(same, echoes) for same in sorted(revisions.values(), key=_order)]
+
+
+def _order(same: list[Located]) -> tuple[str, float, int]:
+    # Edits by hand share their parent's time, so there the later commit decides.
+    first = min(same, key=_age)
+    return same[0].copy.revised, *_age(first)
+
+
+def _age(each: Located) -> tuple[float, int]:
+    return float("inf") if each.time is None else each.time, each.number
+
+
+def _standing(same: Sequence[Located], echoes: list[Located]) -> Standing:
+    source = same[0]
+    holders = [each for each in same if each.time is not None]
+    if holders or source.copy.state == "committed":
+        holders += [each for each in echoes if _could_describe(each.copy, source.copy)]
+    if holders:
+        best = min(holders, key=lambda each: (not each.on_head, each.copy.place == "message", _age(each)))
+        return Standing(source, "committed", best.copy.commit)
+    if source.copy.state == "committed" and source.copy.commit is None:
+        return Standing(source, "pending", None)  # its commit is gone
+    return Standing(source, source.copy.state, source.copy.commit)
+
+
+def _could_describe(message: Copy, revision: Copy) -> bool:
+    return message.status == revision.status and message.revised >= revision.revised

@@ -1,0 +1,296 @@
+"""Every entry that a repository knows: committed on any ref, pending, personal or in imported documents."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from functools import wraps
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+
+from historian.protocols.entry import Entry, Record, Status
+from historian.protocols.errors import HistorianError
+from historian.protocols.model import clean_line, shorten
+from historian.protocols.text import words
+from historian.search import index_sources
+from historian.search.copies import Copy, State, from_entry, life, load
+from historian.search.filters import Filter
+from historian.search.index import AMONG, COPY_COLUMNS, Index, among
+from historian.search.keeper import Keeper, calls_for_rebuild
+
+if TYPE_CHECKING:
+    from historian.workspace import Workspace
+
+__all__ = ["Filter", "Heading", "History", "Hit"]
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_NEWEST_FIRST = "entries.moment DESC, born DESC, entries.id DESC"
+_RECORDS = f"SELECT {COPY_COLUMNS}, entries.state, entries.commit_id"
+_BEST = "SELECT rowid AS number, bm25(words, 3, 1) AS score FROM words WHERE words MATCH ? ORDER BY 2 LIMIT ?"
+
+
+class Hit(NamedTuple):
+    record: Record
+    score: float  # higher is better
+
+
+class Heading(NamedTuple):
+    """What a listing says of an entry, to be had without parsing it."""
+
+    key: str
+    id: str
+    status: Status
+    title: str
+    moment: str
+    mark: str
+    state: State
+    commit: str | None
+
+    @classmethod
+    def of(cls, record: Record) -> "Heading":
+        copy = from_entry(record.entry, "ledger", record.state, record.commit)
+        return cls._make(getattr(copy, name) for name in cls._fields)
+
+
+def _self_repairing(
+    method: Callable[Concatenate["History", P], T],
+) -> Callable[Concatenate["History", P], T]:
+    @wraps(method)
+    def repaired(history: "History", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return method(history, *args, **kwargs)
+        except sqlite3.DatabaseError as error:
+            if not calls_for_rebuild(error):
+                raise
+        history._keeper.rebuild()
+        return method(history, *args, **kwargs)
+
+    return repaired
+
+
+class History:
+    """The readers answer from the index as it stands. Call `refresh` or `refresh_pending` first."""
+
+    def __init__(self, workspace: "Workspace") -> None:
+        self._workspace = workspace
+        self._keeper = Keeper(workspace)
+
+    @property
+    def read_only(self) -> bool:
+        """Whether the repository cannot be written to, so that the index lasts only for this process."""
+        return self._keeper.read_only
+
+    @_self_repairing
+    def refresh(self) -> None:
+        """Catch up with everything. This may walk history, so it is not for hooks."""
+        self._keeper.refresh()
+
+    @_self_repairing
+    def refresh_pending(self) -> None:
+        """Catch up with the ledgers only."""
+        self._keeper.refresh_pending()
+
+    def get(self, reference: str, dropped: bool = False) -> Record:
+        """The entry named by an id, `ID#key` or a key. With `dropped`, a dropped revision counts too."""
+        found = self.named(reference, dropped)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = "".join(f"\n  {r.entry.id}#{r.entry.key}  {shorten(r.entry.title, 70)}" for r in found)
+            raise HistorianError(f"{len(found)} entries are called {found[0].entry.id}. Name one:{choices}")
+        raise HistorianError(self._why_unknown(reference))
+
+    def find(self, reference: str) -> Record | None:
+        """As `get`, but None if no entry, or more than one, has that name."""
+        found = self.named(reference)
+        return found[0] if len(found) == 1 else None
+
+    @_self_repairing
+    def named(self, reference: str, dropped: bool = False) -> list[Record]:
+        """Every entry that answers to a reference. `auth-1` finds AUTH-001."""
+        name, _, key_start = clean_line(reference).partition("#")
+        query = f"SELECT key FROM entries WHERE id {AMONG}"
+        if dropped:
+            query += f" UNION SELECT key FROM copies WHERE place != 'snapshot' AND id {AMONG}"
+        for spellings in ([name], _spellings(name)):
+            if keys := self._index.column(query, *[among(spellings)] * query.count("?")):
+                break
+        keys = [key for key in keys or [name] if key.startswith(key_start)]
+        found = [record for key in keys for record in self.life(key)[-1:]] if dropped else self.by_keys(keys)
+        return sorted(found, key=lambda record: record.entry.order)
+
+    def by_key(self, key: str) -> Record | None:
+        return next(iter(self.by_keys([key])), None)
+
+    @_self_repairing
+    def by_keys(self, keys: Collection[str]) -> list[Record]:
+        """The current revisions of those entries that exist, in no particular order."""
+        query = f"{_RECORDS} FROM copies CROSS JOIN entries USING (number) WHERE copies.key {AMONG}"
+        return [_record(row) for row in self._index.db.execute(query, (among(keys),))]
+
+    def successors(self, entry: Entry) -> list[Record]:
+        """The chain of replacements, ending with what stands in an entry's place today."""
+        seen, chain = {entry.key}, []
+        while (link := entry.replaced_by) and (found := self.by_key(link.key) or self.find(link.id)):
+            if found.entry.key in seen or link.key not in ("", found.entry.key):
+                break
+            entry = found.entry
+            seen.add(entry.key)
+            chain.append(found)
+        return chain
+
+    @_self_repairing
+    def life(self, key: str) -> list[Record]:
+        """Every revision of an entry, dropped ones too, oldest first."""
+        copies = [] if key in self._index.forgotten() else self._index.located([key])
+        return [_record((*each.source.copy, each.state, each.commit)) for each in life(copies)]
+
+    @_self_repairing
+    def records(self, wanted: Filter | None = None) -> list[Record]:
+        """Current revisions, newest first."""
+        wanted = wanted or Filter()
+        found = map(_record, self._select(_RECORDS, wanted))
+        return list(islice((record for record in found if wanted.accepts(record.entry)), wanted.limit))
+
+    @_self_repairing
+    def headings(self, wanted: Filter) -> list[Heading]:
+        """As `records`, and much quicker."""
+        columns = ", ".join(f"entries.{name}" for name in Heading._fields) + "_id"
+        if not wanted.needs_text:
+            where, values = self._where(wanted)
+            query = f"SELECT {columns} FROM entries WHERE {where} {_order(wanted)}"
+            return list(map(Heading._make, self._index.db.execute(query, values)))
+        size = len(Copy._fields)
+        rows = self._select(f"SELECT {COPY_COLUMNS}, {columns}", wanted)
+        found = (Heading._make(row[size:]) for row in rows if wanted.accepts(load(Copy._make(row[:size]))))
+        return list(islice(found, wanted.limit))
+
+    def search(self, text: str, limit: int = 10) -> list[Hit]:
+        """The entries that share the most telling words with `text`, best first."""
+        scores = dict(self.match(text, limit))
+        hits = [Hit(record, scores[record.entry.key]) for record in self.by_keys(scores)]
+        return sorted(hits, key=lambda hit: (hit.score, hit.record.entry.order), reverse=True)
+
+    @_self_repairing
+    def match(self, text: str, limit: int = 10) -> list[tuple[str, float]]:
+        """As `search`, but only each entry's key and score."""
+        terms = words.terms(text)
+        query = f"SELECT key, -score FROM ({_BEST}) CROSS JOIN entries USING (number) ORDER BY score"
+        found = self._index.db.execute(query, (words.any_of(terms), limit)).fetchall() if terms else []
+        if not found and (beginnings := [term for term in terms if len(term) >= 4]):
+            found = self._index.db.execute(query, (words.any_of(beginnings, "*"), limit)).fetchall()
+        return found
+
+    @_self_repairing
+    def areas(self) -> list[str]:
+        """The areas that this repository's own entries use, the largest first."""
+        return self._index.column("SELECT area FROM areas WHERE own ORDER BY highest DESC, area")
+
+    @_self_repairing
+    def highest_number(self, area: str) -> int:
+        return max(self._index.column("SELECT highest FROM areas WHERE area = ?", area), default=0)
+
+    @_self_repairing
+    def keys_in(self, commits: Collection[str]) -> set[str]:
+        """The entries of which these commits brought a revision."""
+        return self._index.keys_in(commits)
+
+    @_self_repairing
+    def namesakes(self) -> set[str]:
+        """The ids that more than one entry has."""
+        return set(self._index.column("SELECT id FROM entries GROUP BY id HAVING count(*) > 1"))
+
+    @_self_repairing
+    def changes(self, since: int) -> tuple[int, list[str]]:
+        """A new cursor, and the keys of entries that came, changed or went after the cursor `since`.
+
+        After a rebuild every entry is listed again, but not those that went before it.
+        """
+        rows = self._index.db.execute("SELECT number, key FROM changes WHERE number > ?", (since,)).fetchall()
+        return (rows[-1][0] if rows else since), list(dict.fromkeys(key for _, key in rows))
+
+    @_self_repairing
+    def forget(self, key: str) -> list[str]:
+        """Erase an entry from the ledgers and hide it for good. Returns the commits that still hold it."""
+        self._keeper.refresh_pending()
+        copies = self._index.located([key])
+        if (personal := self._keeper.personal) and personal.revisions(key):
+            personal.drop(key)  # counts as a change, which tells other repositories
+            personal.erase(key)
+        else:
+            ledger = self._workspace.ledger
+            with ledger.transaction():
+                ledger.set_note(
+                    index_sources.FORGOTTEN, json.dumps(sorted({*index_sources.forgotten(ledger), key}))
+                )
+            ledger.erase(key)
+        self._keeper.refresh_pending()
+        self._index.scrub()
+        return list(dict.fromkeys(str(each.copy.commit) for each in copies if each.time is not None))
+
+    @_self_repairing
+    def take_problems(self) -> list[str]:
+        """What could not be read in history. Each is handed out once."""
+        rows = self._index.db.execute("SELECT id, problem, commit_id FROM problems WHERE NOT told").fetchall()
+        if rows:
+            self._index.db.execute("UPDATE problems SET told = 1")
+        return [_problem(*row) for row in rows]
+
+    @property
+    def _index(self) -> Index:
+        return self._keeper.index
+
+    def _where(self, wanted: Filter) -> tuple[str, list[Any]]:
+        where, values = wanted.where()
+        if wanted.commits is not None:
+            where += f" AND entries.key {AMONG}"
+            values.append(among(self._index.keys_in(wanted.commits)))
+        return where, values
+
+    def _select(self, columns: str, wanted: Filter) -> Iterator[Any]:
+        where, values = self._where(wanted)
+        tables = "entries CROSS JOIN copies USING (number)"
+        chosen = f"SELECT number FROM {tables if wanted.needs_text else 'entries'} WHERE {where}"
+        numbers = self._index.column(f"{chosen} {_order(wanted)}", *values)
+        # Sorted first and fetched after, so that no entry's text passes through the sorter.
+        return self._index.db.execute(
+            f"{columns} FROM json_each(?) CROSS JOIN entries ON entries.number = value"
+            " LEFT JOIN copies USING (number)",
+            (json.dumps(numbers),),
+        )
+
+    @_self_repairing
+    def _why_unknown(self, reference: str) -> str:
+        name = shorten(reference, 80)
+        query = f"SELECT id, problem, commit_id FROM problems WHERE id {AMONG}"
+        if row := self._index.db.execute(query, (among(_spellings(name)),)).fetchone():
+            return _problem(*row)
+        if self.named(reference, dropped=True):
+            return f"{name} was dropped. `historian restore {name}` brings it back."
+        if reference.startswith("draft:"):
+            return f"{name} is no entry. `historian review` lists the drafts."
+        return f"No entry is called {name}. `historian log` lists them."
+
+
+def _order(wanted: Filter) -> str:
+    # With any LIMIT, even -1, SQLite takes a slower way to sort.
+    limit = "" if wanted.limit is None or wanted.needs_text else f"LIMIT {min(wanted.limit, 2**62):d}"
+    return f"ORDER BY {_NEWEST_FIRST} {limit}"
+
+
+def _record(row: Any) -> Record:
+    return Record.model_construct(entry=load(Copy._make(row[:-2])), state=row[-2], commit=row[-1])
+
+
+def _spellings(name: str) -> list[str]:
+    parts = re.fullmatch(r"(.+)-0*([0-9]{1,18})", name.upper().replace("GLOBAL:", "global:"))
+    return [f"{parts[1]}-{parts[2].zfill(width)}" for width in range(1, 6)] if parts else []
+
+
+def _problem(id_: str, problem: str, commit: str) -> str:
+    from historian.protocols.text.redaction import redact  # slow to load, and problems are rare
+
+    problem = redact(problem)  # it quotes the text that could not be read
+    return f"{id_ or 'Something'} in commit {commit[:7]} cannot be read: {problem.removeprefix(f'{id_}: ')}."

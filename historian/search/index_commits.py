@@ -1,0 +1,163 @@
+"""Brings the index up to date with git, doing work only for the commits that came or went."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from historian.commits import snapshots
+from historian.git import walk
+from historian.git.repository import GitError, Repository
+from historian.protocols.commit_section import HEADING
+from historian.protocols.entry import ID_PATTERN
+from historian.protocols.errors import FormatError
+from historian.protocols.log_parser import Chunk, file_layout_ids, split_log
+from historian.protocols.model import shorten
+from historian.search import index_messages
+from historian.search.copies import Copy, from_chunk
+from historian.search.index import AMONG, Index, among
+
+# Each batch is a transaction, short enough that a hook waiting to write is not held up.
+BATCH_COMMITS = 250
+_MARKER = re.compile(r"^(?:[<>|]{7} .*|={7})\r?\n", re.M)
+_HEADER_ID = re.compile(rf"\[DECISION\]\s*({ID_PATTERN})\b")
+
+
+class Position(NamedTuple):
+    """What the index has read."""
+
+    tips: list[str]
+    head: str
+    scope: str  # the log's paths and a shallow clone's edge; when they change, old commits read differently
+
+
+def read_new_commits(index: Index, repository: Repository, paths: Sequence[str]) -> None:
+    """The caller holds the lock that keeps a second walker out."""
+    now = Position(walk.tips(repository), repository.head(), _scope(repository, paths))
+    before = Position(*json.loads(index.note("position") or '[[], "", ""]'))
+    interrupted = bool(index.note("walking"))
+    if before == now and not interrupted:
+        return
+    index.set_note("walking", "yes")
+    if interrupted or before.scope != now.scope or not _follow(index, repository, before, now):
+        before = _start_over(index, now)
+    new = walk.between(repository, before.tips, [*now.tips, now.head])
+    _add(index, repository, paths, new, now.head, before.tips)
+    with index.transaction():
+        index_messages.adopt_keyless(index)
+        index.set_note("position", json.dumps(now))
+        index.set_note("walking", "")
+
+
+def _scope(repository: Repository, paths: Sequence[str]) -> str:
+    edge = b""
+    with suppress(FileNotFoundError):
+        edge = (repository.common_dir / "shallow").read_bytes()
+    return hashlib.sha256(repr(paths).encode() + edge).hexdigest()
+
+
+def _follow(index: Index, repository: Repository, before: Position, now: Position) -> bool:
+    """Take out what no ref reaches any more, and note where HEAD went. False if git pruned an old tip."""
+    try:
+        gone = walk.between(repository, now.tips, [*before.tips, before.head])
+        left = walk.between(repository, [now.head], [before.head])
+        joined = walk.between(repository, [before.head], [now.head])
+    except GitError:
+        return False
+    _remove(index, set(gone))
+    index.set_on_head(left, False)
+    index.set_on_head(joined, True)
+    return True
+
+
+def _start_over(index: Index, now: Position) -> Position:
+    _remove(index, set(index.column("SELECT id FROM commits UNION SELECT commit_id FROM problems")))
+    return Position([], "", now.scope)
+
+
+def _remove(index: Index, commits: set[str]) -> None:
+    ordered = list(commits)
+    for start in range(0, len(ordered), BATCH_COMMITS):
+        batch = set(ordered[start : start + BATCH_COMMITS])
+        index.remove_commits(batch)
+        index.db.execute(f"DELETE FROM problems WHERE commit_id {AMONG}", (among(batch),))
+
+
+def _add(
+    index: Index, repository: Repository, paths: Sequence[str], new: list[str], head: str, known: list[str]
+) -> None:
+    off_head = set(new) - set(walk.between(repository, known, [head])) if new else set()
+    for start in range(0, len(new), BATCH_COMMITS):
+        commits = walk.read_commits(repository, new[start : start + BATCH_COMMITS], paths)
+        commits = _without_moved(repository, commits)
+        times = {commit.id: commit.time for commit in commits}
+        copies = list(_snapshot_copies(index, repository, commits))
+        index.add_commits(times, copies, off_head)
+        index.add_commits(times, index_messages.copies_in(index, commits, copies), off_head)
+
+
+def _without_moved(repository: Repository, commits: list[walk.Commit]) -> list[walk.Commit]:
+    """The commit that moves a project to the folder layout is not the source of the entries that it moves."""
+    # A commit that adds one file and lists it, as most do, has moved nothing.
+    doubtful = [c.id for c in commits if sum(not each.before for each in c.changes) > (HEADING in c.message)]
+    moved = {
+        (made.id, change.after)
+        for made in (snapshots.commits(repository, "--no-walk", *doubtful) if doubtful else [])
+        for change in snapshots.without_moved(repository, made.changes, made.parents)
+        if change.after in change.before
+    }
+    return [
+        c._replace(changes=[each for each in c.changes if (c.id, each.blob) not in moved]) for c in commits
+    ]
+
+
+def _snapshot_copies(index: Index, repository: Repository, commits: list[walk.Commit]) -> Iterator[Copy]:
+    """Each revision that a commit's snapshot has and its parents' snapshots lack."""
+    steps, wanted = [], [""]
+    for commit in commits:
+        for change in commit.changes:
+            # On a straight line of commits, the snapshot before is the one just read.
+            unread = [blob for blob in change.before if blob != wanted[-1]]
+            steps.append((commit.id, len(unread), len(unread) < len(change.before)))
+            wanted += [*unread, change.blob]
+    blobs = walk.read_blobs(repository, wanted[1:])
+    chunks: dict[str, Chunk] = {}
+    for commit_id, parents, follows in steps:
+        inherited = set(chunks) if follows else set()
+        for _ in range(parents):
+            inherited.update(_chunks(next(blobs) or ""))
+        text = next(blobs)
+        if text is None:
+            _report(index, "", f"its log is missing or over {walk.MAX_SNAPSHOT_BYTES >> 20} MB", commit_id)
+        if ids := file_layout_ids(text or ""):
+            index.count_ids((id_, True) for id_ in ids)
+        chunks = _chunks(text or "")
+        for name, chunk in chunks.items():
+            if name not in inherited and (copy := _read(index, chunk, commit_id)):
+                yield copy
+
+
+def _chunks(text: str) -> dict[str, Chunk]:
+    if "<<<<<<< " in text:  # a conflict that was committed as it stood
+        text = _MARKER.sub("", text)
+    return {chunk.text.rstrip("=\n"): chunk for chunk in split_log(text)[1]}
+
+
+def _read(index: Index, chunk: Chunk, commit: str) -> Copy | None:
+    try:
+        copy = from_chunk(chunk, commit)
+    except (FormatError, OverflowError, ValueError) as error:
+        named = _HEADER_ID.search(chunk.text)
+        _report(index, named[1] if named else "", getattr(error, "problem", str(error)), commit)
+        return None
+    # A repository cannot pass an entry off as one of its reader's personal decisions.
+    return None if copy.id.startswith("global:") else copy
+
+
+def _report(index: Index, id_: str, problem: str, commit: str) -> None:
+    index.db.execute(
+        "INSERT OR IGNORE INTO problems VALUES (?, ?, ?, 0)", (id_, shorten(problem, 200), commit)
+    )
+    index.count_ids([(id_, True)] if id_ else [])

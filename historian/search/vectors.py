@@ -1,0 +1,148 @@
+"""Each entry's vectors. The file can be deleted at any time, and is then filled again."""
+
+import hashlib
+import os
+import sqlite3
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from historian.search.disposable import database
+from historian.search.embedding_model import Embedder
+from historian.search.index import AMONG, among
+from historian.search.passages import passages
+from historian.storage.database import transaction
+from historian.workspace import Workspace
+
+if TYPE_CHECKING:
+    from historian.search.embedding_model import Vector
+
+_MIGRATIONS = [
+    """
+    CREATE TABLE centres (number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, digest, vector);
+    CREATE TABLE passages (key TEXT PRIMARY KEY, vectors BLOB);
+    CREATE TABLE backlog (turn INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE);
+    CREATE TABLE state (model TEXT, filling TEXT, cursor INTEGER);
+    """
+]
+# A byte for each number. No component of a unit vector of this many dimensions comes near a half.
+_SCALE = 254
+_QUICK_ROWS = 500
+
+
+class Centres(NamedTuple):
+    """One vector for each entry, the mean of its passages. Replaced whole, so that threads can share it."""
+
+    filling: str
+    last: int
+    keys: list[str]
+    matrix: "Vector"
+
+
+_centres: dict[Path, Centres] = {}
+
+
+class Store:
+    def __init__(self, ws: Workspace, model: Embedder, db: sqlite3.Connection) -> None:
+        self._history, self._place, self._model, self.db = ws.history, ws.repository.common_dir, model, db
+        if self._state("model") != model.identity:
+            with transaction(db):
+                for table in ("centres", "passages", "backlog", "state"):
+                    db.execute(f"DELETE FROM {table}")
+                db.execute("INSERT INTO state VALUES (?, ?, 0)", (model.identity, os.urandom(6).hex()))
+
+    def catch_up(self, seconds: float, first: Collection[str] = ()) -> int:
+        """Embed new and changed entries until the time is up. Returns how many are left."""
+        deadline = time.monotonic() + seconds
+        cursor, changed = self._history.changes(int(self._state("cursor")))
+        if changed:
+            with transaction(self.db):
+                self.db.executemany(
+                    "INSERT OR REPLACE INTO backlog (key) VALUES (?)", [(key,) for key in changed]
+                )
+                self.db.execute("UPDATE state SET cursor = ?", (cursor,))
+        urgent = self.db.execute(f"SELECT rowid, key FROM backlog WHERE key {AMONG}", (among(first),))
+        place = {key: at for at, key in enumerate(first)}
+        queue = sorted(urgent, key=lambda row: -place[row[1]])
+        while time.monotonic() < deadline:
+            queue = (
+                queue
+                or self.db.execute("SELECT rowid, key FROM backlog ORDER BY rowid DESC LIMIT 1").fetchall()
+            )
+            if not queue:
+                break
+            self._embed(*queue.pop())
+        return int(self.db.execute("SELECT count(*) FROM backlog").fetchone()[0])
+
+    def centres(self, quick: bool = False) -> Centres:
+        """With `quick`, many new rows are left for a caller that has the time."""
+        filling = self._state("filling")
+        known = _centres.get(self._place)
+        if not known or known.filling != filling:
+            known = Centres(filling, 0, [], np.empty((0, 0), np.float32))
+        query = "SELECT number, key, vector FROM centres WHERE number > ? ORDER BY number LIMIT ?"
+        if rows := self.db.execute(query, (known.last, _QUICK_ROWS if quick else -1)).fetchall():
+            numbers, keys, blobs = zip(*rows, strict=True)
+            new = _unpacked(b"".join(blobs), len(rows))
+            matrix = np.concatenate([known.matrix, new]) if known.keys else new
+            known = _centres[self._place] = Centres(filling, numbers[-1], [*known.keys, *keys], matrix)
+        return known
+
+    def nearest(self, vector: "Vector", centres: Centres, limit: int) -> list[str]:
+        if len(centres.keys) <= limit:
+            return centres.keys
+        # einsum stays on this thread, where a matrix product would wake a pool of them.
+        return [
+            centres.keys[at]
+            for at in np.argpartition(np.einsum("ij,j->i", centres.matrix, vector), -limit)[-limit:]
+        ]
+
+    def likeness(self, vector: "Vector", keys: Collection[str]) -> dict[str, float]:
+        """Half by the whole entry and half by its best passage, for those that have vectors."""
+        query = f"SELECT key, vectors FROM passages WHERE key {AMONG}"
+        scores = {}
+        for key, blob in self.db.execute(query, (among(keys),)):
+            cosines = (_unpacked(blob, len(blob) // len(vector)) @ vector).tolist()
+            scores[key] = (cosines[0] + max(cosines[1:], default=cosines[0])) / 2
+        return scores
+
+    def _embed(self, turn: int, key: str) -> None:
+        record = self._history.by_key(key)
+        texts = [text for text in passages(record.entry) if self._model.understands(text)] if record else []
+        digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
+        stale = not self.db.execute(
+            "SELECT 1 FROM centres WHERE key = ? AND digest = ?", (key, digest)
+        ).fetchone()
+        vectors = [self._model.embed(text) for text in texts] if stale else []
+        with transaction(self.db):
+            # If the entry changed again meanwhile, it has another row, and is embedded again.
+            self.db.execute("DELETE FROM backlog WHERE rowid = ? AND key = ?", (turn, key))
+            if stale:
+                self.db.execute("DELETE FROM centres WHERE key = ?", (key,))
+                self.db.execute("DELETE FROM passages WHERE key = ?", (key,))
+            if vectors:
+                centre = np.sum(vectors, axis=0)
+                row = (key, digest, _packed(centre / np.linalg.norm(centre)))
+                self.db.execute("INSERT INTO centres VALUES (NULL, ?, ?, ?)", row)
+                self.db.execute("INSERT INTO passages VALUES (?, ?)", (key, b"".join(map(_packed, vectors))))
+
+    def _state(self, name: str) -> str:
+        return "".join(str(row[0]) for row in self.db.execute(f"SELECT {name} FROM state"))
+
+
+@contextmanager
+def opened(ws: Workspace, model: Embedder) -> Iterator[Store]:
+    with database(ws, "vectors.db", _MIGRATIONS) as db:
+        yield Store(ws, model, db)
+
+
+def _packed(vector: "Vector") -> bytes:
+    return np.clip(np.rint(vector * _SCALE), -127, 127).astype(np.int8).tobytes()
+
+
+def _unpacked(blob: bytes, rows: int) -> "Vector":
+    return np.frombuffer(blob, np.int8).reshape(rows, -1) * np.float32(1 / _SCALE)

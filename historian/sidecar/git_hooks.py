@@ -1,0 +1,252 @@
+"""What each of git's hooks does. Any of them may run twice, late or not at all."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from historian.commits import commit_plan, head_moves, pending, shortcut, staging
+from historian.commits.commit_plan import Plan
+from historian.commits.working_copy import Rendering, may_be_tracked
+from historian.entries import working_log
+from historian.entries.edits import read_edits
+from historian.entries.working_log import exclusive
+from historian.git import commit_command, worktree
+from historian.git.paths import FOLDER
+from historian.install import lost_wiring
+from historian.protocols import commit_message
+from historian.protocols.commit_section import find_items
+from historian.protocols.entry import Entry, newest_revisions
+from historian.protocols.errors import FormatError, HistorianError
+from historian.storage.files import write_atomically
+from historian.wiring import git_setup
+from historian.workspace import Workspace
+
+_AFTER_GIT_ACTED = ("post-commit", "post-checkout", "post-merge", "post-rewrite", "reference-transaction")
+
+
+def run_hook(ws: Workspace, name: str, args: Sequence[str], stdin: bytes) -> str:
+    """Returns what to tell the user. A fault never stops git: entries stay pending instead."""
+    if name not in _HOOKS or not git_setup.is_installed(ws.repository):
+        return ""
+    said = ""
+    try:
+        with exclusive(ws.repository):
+            if not name.endswith("commit-msg"):  # pre-commit has just done it
+                git_setup.mend(ws)
+            said = _HOOKS[name](ws, [*args, *stdin.decode(errors="replace").splitlines()]) or ""
+            if name in _AFTER_GIT_ACTED and not worktree.is_replaying(ws.repository):
+                said += lost_wiring.mend_agents(ws)
+                shortcut.update(ws)
+    except (HistorianError, OSError, sqlite3.Error) as error:
+        said += f"historian: {error}\n"
+    return said
+
+
+def _pre_commit(ws: Workspace, _: list[str]) -> str:
+    repository = ws.repository
+    # Without an index to commit from, the hook was run by hand, or its commit is long over.
+    index = repository.env.get("GIT_INDEX_FILE")
+    if not index or not (repository.root / index).exists():
+        return ""
+    if stale := commit_plan.load(repository):
+        staging.withdraw(ws, stale)
+    head_moves.expect_revert(ws)
+    if worktree.is_busy(repository):
+        return ""
+    working_log.read_changes(ws)
+    if working_log.has_changed(ws):
+        working_log.choose_path(ws)
+    # An unreadable log may hold corrections, so nothing that was read from it before is committed.
+    entries, preamble = (
+        (pending.committable(ws), Rendering.load(ws).preamble) if _is_readable(ws) else ([], "")
+    )
+    left = staging.stage(ws, entries, preamble, commit_command.running(repository))
+    if left.no_change:
+        ids = pending.name_ids(left.no_change)
+        return f"historian: to commit {ids} with no other change, run `historian commit`.\n"
+    return _tell_doubt(ws, left.in_doubt)
+
+
+def _is_readable(ws: Workspace) -> bool:
+    try:
+        read_edits(ws)
+    except FormatError:
+        return False
+    return True
+
+
+def _tell_doubt(ws: Workspace, entries: Sequence[Entry]) -> str:
+    """Said once, and not at every commit until the user answers."""
+    name, revisions = f"doubted:{ws.repository.worktree}", " ".join(entry.revision for entry in entries)
+    if not entries or ws.ledger.note(name) == revisions:
+        return ""
+    ws.ledger.set_note(name, revisions)
+    ids = pending.name_ids(entries)
+    return (
+        f"historian: pending again after its work was undone, and left out of this commit: {ids}. "
+        "`historian review` asks whether it was a backtrack.\n"
+    )
+
+
+def _current_plan(ws: Workspace) -> Plan | None:
+    """A commit made with --no-verify may find the plan of an earlier one that failed."""
+    plan = commit_plan.load(ws.repository)
+    return plan if plan and not plan.abandoned and not worktree.is_busy(ws.repository) else None
+
+
+def _with_section(message: str, plan: Plan, comment: str) -> str:
+    message = commit_message.remove_items(message, plan.forgotten)
+    return (
+        commit_message.add_section(message, plan.entries, plan.new, comment, plan.more)
+        if plan.entries
+        else message
+    )
+
+
+def _prepare_commit_msg(ws: Workspace, args: list[str]) -> None:
+    """Show the section in the editor."""
+    plan = _current_plan(ws)
+    if not plan or plan.message is not None or not _uses_editor(ws):
+        return
+    message = worktree.read_text(path := ws.repository.root / args[0])
+    preview = _with_section(message, plan, _comment(ws, message))
+    _write(path, preview)
+    untouched_aborts = args[1:2] in ([], [""], ["template"])
+    changes = {"message": message if untouched_aborts else "", "preview": preview}
+    plan.model_copy(update=changes).save(ws.repository)
+
+
+def _commit_msg(ws: Workspace, args: list[str]) -> None:
+    if not (plan := _current_plan(ws)):
+        return
+    message = worktree.read_text(path := ws.repository.root / args[0])
+    comment = _comment(ws, plan.preview or message) if _uses_editor(ws) else ""
+    if commit_message.says_nothing(message, comment) or (plan.message and message == plan.preview):
+        if plan.preview:
+            _write(path, plan.message or "")
+        if not plan.command.allow_empty_message:
+            staging.withdraw(ws, plan)
+    elif plan.preview and not _was_replaced(message, plan.preview, comment):
+        _write(path, commit_message.subject_first(message, comment))
+    else:
+        _write(path, _with_section(message, plan, comment))
+
+
+def _was_replaced(message: str, preview: str, comment: str) -> bool:
+    """Whether all that the editor showed is gone. To take out the section alone is a choice, and stands."""
+    commented = [f"\n{comment}" in text for text in (preview, message)]
+    return commented == [True, False] and not find_items(message)
+
+
+def _uses_editor(ws: Workspace) -> bool:
+    return ws.repository.env.get("GIT_EDITOR") != ":"
+
+
+def _comment(ws: Workspace, message: str) -> str:
+    setting = ws.repository.git("config", "--get-regexp", r"^core\.comment(char|string)$", check=False)
+    comment = setting.rpartition("\n")[2].partition(" ")[2] or "#"
+    if comment != "auto":
+        return comment
+    return next((mark for mark in "#;@!$%^&|:" if f"\n{mark}\n" in message), "#")
+
+
+def _write(path: Path, text: str) -> None:
+    write_atomically(path, text.encode(errors="surrogateescape"))  # a crash must not empty the message
+
+
+def _refused(ws: Workspace, args: list[str]) -> None:
+    """The commit has failed after the log was staged. `args` may name its process, to spare a retry."""
+    plan = commit_plan.load(ws.repository)
+    if plan and args in ([], [str(plan.command.process)]):
+        staging.withdraw(working_log.outside_commit(ws) if args else ws, plan)
+
+
+def _post_commit(ws: Workspace, _: list[str]) -> str:
+    plan, said = commit_plan.load(ws.repository), ""
+    head = working_log.read_changes(ws, always=True)
+    logged = head and any(change.path == ws.settings.log_path for change in head.changes)
+    if plan and staging.finish(ws, plan, head):
+        if plan.preamble and plan.preamble == (last := Rendering.load(ws)).preamble:
+            last.save(ws, preamble="")
+        if plan.moved and logged:
+            said = (
+                f"historian: committed decisions now live in {FOLDER}/, and this commit moved the earlier "
+                f"ones there. You still work in {ws.settings.log_path}.\n"
+            )
+    if head:
+        head_moves.raise_revert(ws, head)
+    try:
+        working_log.write(ws, untracked=not (logged or may_be_tracked(ws)))
+        if logged:
+            working_log.note_if_tracked(ws)
+    except FormatError as error:
+        if plan and plan.new:  # it was broken only after they were staged
+            raise
+        problem = str(error).rstrip(".")
+        said += (
+            f"historian: {problem}. Committed without its entries, which stay pending until it is mended.\n"
+        )
+    return said
+
+
+def _pre_push(ws: Workspace, args: list[str]) -> str:
+    """Each of `args` is a line of the hook's input, and starts with a local ref that is being pushed."""
+    with suppress(FormatError):
+        read_edits(ws)
+    pushed = {line.partition(" ")[0] for line in args}
+    others = (s.entry for s in pending.everywhere(ws) if f"refs/heads/{s.owner.branch}" in pushed)
+    if not (entries := newest_revisions([*pending.here(ws), *others])):
+        return ""
+    ids = pending.name_ids(entries)
+    return f"historian: still pending, so not in this push: {ids}. `historian commit` commits them.\n"
+
+
+def _post_checkout(ws: Workspace, args: list[str]) -> str:
+    if args and not args[0].strip("0"):
+        from historian.install.clients import wire_worktree  # slow to load, and only a new work tree needs it
+
+        wire_worktree(ws)
+    # `rebase --apply` detaches HEAD before there is any other sign of it.
+    if ws.repository.branch or worktree.last_move(ws.repository).startswith("checkout:"):
+        return _moved(ws, args)
+    read_edits(ws)
+    return ""
+
+
+def _post_rewrite(ws: Workspace, args: list[str]) -> str:
+    if args[0] != "rebase":
+        return ""
+    before = {stored.entry.key for stored in ws.ledger.pending()}
+    working_log.read_changes(ws, [line.split()[0] for line in args[1:] if line.strip()], always=True)
+    working_log.write(ws, rebase_done=True)
+    if not (back := [entry for entry in pending.here(ws) if entry.key not in before]):
+        return ""
+    ids = pending.name_ids(back)
+    return f"historian: pending again after this rebase, for the next commit or amend: {ids}.\n"
+
+
+def _moved(ws: Workspace, _: list[str]) -> str:
+    before = ws.settings.log_path
+    if (plan := commit_plan.load(ws.repository)) and plan.abandoned:
+        staging.withdraw(ws, plan)
+    working_log.read_changes(ws, always=True)
+    working_log.choose_path(ws)
+    working_log.write(ws)
+    working_log.note_if_tracked(ws)
+    after = ws.settings.log_path
+    return f"historian: {before} is now another kind of file. Decisions go to {after}.\n" * (before != after)
+
+
+_HOOKS: dict[str, Callable[[Workspace, list[str]], str | None]] = {
+    "pre-commit": _pre_commit,
+    "prepare-commit-msg": _prepare_commit_msg,
+    "commit-msg": _commit_msg,
+    "commit-refused": _refused,
+    "post-commit": _post_commit,
+    "pre-push": _pre_push,
+    "post-checkout": _post_checkout,
+    "post-merge": _moved,
+    "post-rewrite": _post_rewrite,
+    "reference-transaction": _moved,
+}

@@ -1,0 +1,181 @@
+"""Takes a live session's turns to the graph, and keeps its questions until they are answered."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING, Literal
+
+from historian.agents.interviewer import about_pick, riding_along
+from historian.agents.ports import Judge
+from historian.agents.rules.signals import explained_pick
+from historian.agents.rules.user_words import REMEMBERED, typed_into
+from historian.agents.state import Answer, Context
+from historian.commits import pending
+from historian.entries.stored_log import StoredLog
+from historian.protocols.entry import Entry, new_token, newest_revisions, now
+from historian.protocols.events import Question
+from historian.protocols.text.git_commands import makes_commit
+from historian.protocols.turns import Turn
+from historian.storage.journal import Journal, Mark, OpenQuestion, Session
+from historian.wiring import git_setup
+from historian.workspace import Workspace
+
+if TYPE_CHECKING:
+    from historian.entries.graph_runner import GraphRunner
+
+_CALLS_SEARCHED = 200  # for what the user typed into a tool's dialog
+
+
+class TurnRunner:
+    """For one event of one session. `attended`: a person is present. `live`: the hook is still waiting."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        journal: Journal,
+        runner: Callable[[], "GraphRunner"],
+        session: Session,
+        seq: int,
+        attended: bool,
+        live: bool,
+    ) -> None:
+        self._workspace = workspace
+        self._journal = journal
+        self._runner = runner
+        self._session = session
+        self._seq = seq
+        self._attended = attended
+        self._live = live
+        self._began = session.turn_began
+
+    def mark(self) -> Mark:
+        return Mark(self._seq, self._workspace.ledger.last_change(), now())
+
+    def examine(
+        self, turn: Turn, moment: Literal["turn", "commit"], judge: Judge | None = None, may_stop: bool = True
+    ) -> Question | None:
+        """Run a turn through the graph. Returns a question that is worth stopping the agent for."""
+        context = self._context(turn.id)
+        context.turn, context.moment, context.judge = turn, moment, judge
+        context.may_prolong = may_stop and self._may_prolong()
+        context.describes = self._commit_just_made(turn)
+        already_asked = self._session.inquired
+        thread = new_token()
+        inquiry = self._runner().start(context, thread).get("inquiry")
+        if not inquiry:
+            return None
+        stops = inquiry.urgent and context.may_prolong
+        later = moment == "commit" and not stops
+        if already_asked or (later and (inquiry.nomination or inquiry.urgent)):
+            self._runner().discard(thread)  # asked already, or the end of the turn will raise it again
+            return None
+        if later:  # the entry is written by now, so the end of the turn will not miss its reason
+            self._session.questions.append(OpenQuestion(id=thread, text=inquiry.text))
+            return None
+        return self._open(OpenQuestion(id=thread, text=inquiry.text), stops)
+
+    def ask(self, text: str) -> Question | None:
+        """Put a question whose answer needs no handling."""
+        return self._open(OpenQuestion(id=new_token(), text=text), self._may_prolong())
+
+    def take_waiting(self) -> str:
+        """The questions that ride along with a prompt."""
+        waiting = [question for question in self._session.questions if not question.asked]
+        for question in waiting:
+            question.asked = self.mark()
+        return "\n".join([*(riding_along(question.text) for question in waiting), *self._about_pick()])
+
+    def settle(
+        self, which: Callable[[OpenQuestion], object], answer: str = "", check_in: bool = False
+    ) -> list[str]:
+        """Resume the threads of these questions with whatever answer there is. Returns the ids written."""
+        written = []
+        for question in [each for each in self._session.questions if which(each)]:
+            context = self._context()
+            context.turn = Turn(session=self._session.id)
+            context.chat = context.chat if check_in else None
+            try:
+                state = self._runner().resume(context, question.id, self._answer(question, answer))
+            finally:
+                self._session.questions.remove(question)
+            written += state.get("written", [])
+        return written
+
+    def commit_check_in(self) -> str:
+        if not git_setup.is_installed(self._workspace.repository):
+            return ""  # the plugin without `init`: the commit will carry no section
+        context = self._context()
+        if not self._workspace.settings.confirmed_only:
+            # Nothing is staged yet when the agent runs `git add . && git commit`, so all pending is shown.
+            context.committing = pending.here(self._workspace)
+        if not context.committing or not context.chat or not self._live:
+            return ""
+        return self._runner().start(context, new_token()).get("confirm", "")
+
+    def _about_pick(self) -> list[str]:
+        """A note if this prompt picks from a menu and may say why. A model judge needs none."""
+        if self._workspace.settings.judge != "agent":
+            return []
+        ends = self._journal.before(self._session.id, self._seq, ["turn_end"], 4)
+        previous = next((event.text for event in reversed(ends) if not event.continued), "")
+        prompts = self._journal.before(self._session.id, self._seq + 1, ["prompt"], 1)
+        return [about_pick(name) for event in prompts if (name := explained_pick(previous, event.text))]
+
+    def _said_before(self, turn_id: str) -> list[str]:
+        prompts = self._journal.before(self._session.id, self._seq, ["prompt"], REMEMBERED)
+        calls = self._journal.before(self._session.id, self._seq, ["tool_end"], _CALLS_SEARCHED)
+        typed = [text for event in calls if event.call for text in typed_into(event.call)]
+        return [*(event.text for event in prompts if event.id != turn_id), *typed]
+
+    def _open(self, question: OpenQuestion, stops: bool) -> Question | None:
+        self._session.questions.append(question)
+        if self._began == self._session.turn_began:  # a judge's verdict can arrive turns later
+            self._session.inquired = True
+        if not stops:
+            return None
+        question.asked, question.direct = self.mark(), True
+        self._session.last_prolonged = self._session.turns
+        return Question(id=question.id, text=question.text)
+
+    def _may_prolong(self) -> bool:
+        session, every = self._session, self._workspace.settings.question_every
+        rested = session.last_prolonged is None or session.turns - session.last_prolonged >= every
+        return self._attended and self._live and every > 0 and rested and not session.inquired
+
+    def _answer(self, question: OpenQuestion, given: str) -> Answer:
+        if given or not question.asked:
+            return Answer(text=given, direct=bool(given))
+        if self._written_since(question.asked):
+            return Answer(recorded=True)
+        if not question.direct:
+            return Answer(declined=True)  # it saw the note, and has the last word
+        later = self._journal.between(self._session.id, question.asked.seq, self._seq)[1:]
+        said = [
+            each.event for each in later if each.event.type in ("message", "turn_end") and each.event.text
+        ]
+        first = min(said, key=lambda event: event.time, default=None)
+        only_talk = not any(each.event.type in ("tool_start", "tool_end") for each in later)
+        return Answer(text=first.text if first else "", direct=only_talk)
+
+    def _written_since(self, mark: Mark) -> list[Entry]:
+        return newest_revisions(
+            stored.entry
+            for stored in self._workspace.ledger.changed_since(mark.change)
+            # A tool call that no hook reported has no session.
+            if stored.entry.revised >= mark.time and stored.owner.session in (self._session.id, "")
+        )
+
+    def _context(self, turn_id: str = "") -> Context:
+        return Context(
+            log=StoredLog(self._workspace, self._session.id),
+            policy=self._workspace.settings,
+            chat=self._session.chat if self._attended else None,
+            recorded=self._written_since(self._began) if self._began else [],
+            said_before=cache(partial(self._said_before, turn_id)),
+        )
+
+    def _commit_just_made(self, turn: Turn) -> str:
+        """The commit that already holds this turn's work, if one does."""
+        acts = [
+            call for call in turn.calls if call.ok and (call.kind == "edit" or makes_commit(call.command))
+        ]
+        return self._workspace.repository.head()[:12] if acts and acts[-1].kind != "edit" else ""

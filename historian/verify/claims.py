@@ -1,0 +1,102 @@
+"""Whether a diff shows what an entry claims, or shows something that the entry ruled out."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends
+from historian.agents.rules.intent import Effect, Piece, effect_of
+from historian.git.patches import FileChange
+from historian.mining.kinds import kind_of
+from historian.protocols.entry import Entry
+from historian.protocols.text.terms import terms, whole_terms, words
+from historian.protocols.turns import ToolCall
+from historian.verify.naming import choice, names
+
+_MOST_READ = 200_000  # characters of one file's change
+_NAME_START = 7  # enough of a long name to know it by: `postgres://` shows PostgreSQL
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_COMMENT = re.compile(r"^[ \t]*(?:#(?!include)|//|/?\* ).*", re.M)
+
+
+class Support(NamedTuple):
+    files: list[str]
+    marks: list[str]  # words of the decision that those files gained
+    named: bool = False  # the marks are names, which mean the same anywhere in the tree
+
+
+class Contradiction(NamedTuple):
+    end: DeadEnd
+    path: str
+    line: str
+
+
+def within(path: str, named: Iterable[str]) -> bool:
+    return any(path == each or path.startswith(f"{each.rstrip('/')}/") for each in named)
+
+
+def relevant(entry: Entry, files: Sequence[FileChange]) -> list[FileChange]:
+    """Talking about a decision does not carry it out, so prose counts only where the entry names it."""
+    if entry.files:
+        return [f for f in files if within(f.path, entry.files) or within(f.old_path, entry.files)]
+    return [f for f in files if kind_of(f.path) not in ("log", "lock", "prose", "vendored")]
+
+
+def support(entry: Entry, files: Sequence[FileChange]) -> Support | None:
+    """The changes that carry the decision out."""
+    files = relevant(entry, files)
+    if chosen := choice(entry):
+        gained = {
+            f.path: f"{f.path}\n{_COMMENT.sub('', f.added[:_MOST_READ])}" for f in files if f.status != "D"
+        }
+        if found := _shown(entry, chosen, gained):
+            return found
+    if entry.status != "ACTIVE" or not chosen:
+        lost = {f.path: f.removed[:_MOST_READ] for f in files if f.removed}
+        kept = _tokens("\n".join(f.added[:_MOST_READ] for f in files))
+        if (found := _shown(entry, entry.title, lost)) and not kept.issuperset(found.marks):
+            return Support(found.files, [])
+    return None
+
+
+def contradiction(entry: Entry, files: Sequence[FileChange]) -> Contradiction | None:
+    """Only an import, a dependency or a name counts. Shared ordinary words are too little to accuse with."""
+    ends = [end for end in dead_ends(entry) if end.name not in entry.despite]
+    for file in files if ends else ():
+        if kind_of(file.path) in ("test", "log", "lock", "vendored"):
+            continue
+        change = effect_of(ToolCall(kind="edit", path=file.path, before=file.removed, after=file.added))
+        for end in added(change, ends):
+            if piece := next((each for each in change.added if _brings(each, end)), None):
+                return Contradiction(end, file.path, piece.text.strip())
+    return None
+
+
+def _brings(piece: Piece, end: DeadEnd) -> bool:
+    telling = piece.kind == "package" or end.names & terms(piece.text)
+    return bool(telling and added(Effect([piece], []), [end]))
+
+
+def _shown(entry: Entry, claim: str, texts: dict[str, str]) -> Support | None:
+    """A claim that names something needs that name. Any other needs enough of its words in one file."""
+    wanted = [name.lower() for name in names(entry, claim)]
+    stems = whole_terms(claim)
+    enough = min(len(stems), 2 if entry.files else 3)
+    found: dict[str, list[str]] = {}
+    for path, text in texts.items():
+        tokens = _tokens(text)
+        if wanted:
+            starts = tuple(name[:_NAME_START] for name in wanted if len(name) > _NAME_START)
+            marks = [token for token in tokens if token in wanted or token.startswith(starts)]
+        else:
+            marks = [token for token in tokens if whole_terms(token) & stems]
+        if marks and (wanted or len(whole_terms(" ".join(marks))) >= enough):
+            found[path] = marks
+    marks = sorted({mark for each in found.values() for mark in each})
+    return Support(sorted(found), marks[:20], bool(wanted)) if found else None
+
+
+def _tokens(text: str) -> set[str]:
+    spelt = set(words(text))
+    parts = {part for word in spelt if len(word) <= 60 for part in _PART.findall(word)}
+    return {each.lower() for each in spelt | parts}

@@ -1,0 +1,24 @@
+import pytest
+
+from historian.advice.advisor import Advisor
+from tests.support.archive import Archive
+
+
+@pytest.fixture
+def archive(project):
+    return Archive(project)
+
+
+@pytest.fixture
+def advisor(project):
+    """Makes an advisor as a sidecar that has just started would have it."""
+
+    def start():
+        workspace = project.workspace()
+        workspace.history.refresh()
+        made = Advisor(workspace)
+        while made.warm():
+            pass
+        return made
+
+    return start

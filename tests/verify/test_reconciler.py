@@ -1,0 +1,186 @@
+"""The entry claims; the diff decides."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from historian.advice.advisor import Advisor
+from historian.protocols.entry import Alternative
+from historian.protocols.events import Event
+from historian.protocols.turns import ToolCall
+from historian.storage.journal import Journal
+from historian.verify import standing
+from tests.support.archive import Archive, entry
+
+REDIS = {"sessions.py": "import redis\n\nstore = redis.Redis()\n"}
+MEMCACHED = {"sessions.py": "import memcached\n\nstore = memcached.Client()\n"}
+
+
+def decision(**fields):
+    said = {
+        "why": "Workers share them.",
+        "alternatives": [Alternative(name="Memcached", reason="It forgets.")],
+    }
+    return entry("DB-001", "Keep sessions in Redis", **{"files": ["sessions.py"], **said, **fields})
+
+
+@pytest.fixture
+def archive(project):
+    return Archive(project)
+
+
+@pytest.fixture
+def proof(historian):
+    return lambda **options: historian("reconcile", "--json", **options).json[0]
+
+
+def test_a_diff_that_shows_it_is_cited(archive, proof):
+    commit = archive.commit(decision(), files=REDIS)
+    found = proof()
+    assert (found["state"], found["stale"]) == ("proven", None)
+    assert [(each["kind"], each["commit"]) for each in found["evidence"]] == [("diff", commit)]
+    assert "sessions.py" in found["evidence"][0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("named", "files", "reason"),
+    [
+        (["sessions.py"], {"other.py": "import redis\n"}, "does not change sessions.py"),
+        (["sessions.py"], {"sessions.py": "store = {}\n"}, "no sign of Redis"),
+        (["sessions.py"], {"sessions.py": "# Redis, one day\nstore = {}\n"}, "no sign of Redis"),
+        ([], {"docs/plan.md": "We keep sessions in Redis.\n"}, "does not change any code"),
+    ],
+)
+def test_without_evidence_it_is_a_candidate_with_the_reason(archive, proof, named, files, reason):
+    archive.commit(decision(files=named), files=files)
+    found = proof()
+    assert (found["state"], found["evidence"]) == ("candidate", [])
+    assert reason in found["reason"]
+
+
+def test_a_pending_entry_is_a_candidate_and_an_open_one_is_not_checked(archive, historian):
+    archive.pend(decision(), entry(status="EXPLORING"))
+    assert [each["reason"] for each in historian("reconcile", "--json").json] == ["it is in no commit yet"]
+    assert "still open" in historian("reconcile", "AUTH-001").err
+
+
+def test_work_that_follows_the_entry_proves_it(project, archive, proof):
+    archive.commit(decision())
+    later = project.commit("Do it", REDIS)
+    assert proof()["evidence"][0]["commit"] == later
+
+
+def test_a_deviation_is_marked_asked_about_once_and_settled_in_review(project, archive, historian):
+    archive.commit(decision(), files=REDIS)
+    culprit = project.commit("Speed up", MEMCACHED)
+    shown = historian("reconcile").out
+    assert "[DEVIATION]" in shown
+    assert culprit[:7] in shown
+    ws = project.workspace()
+    assert "historian review DB-001" in standing.take_notice(ws)
+    assert standing.take_notice(ws) == ""
+    assert "Does it still stand?" in historian("review").out
+    assert "stands, despite the code" in historian("review", "DB-001", "--confirm").out
+    assert "[DEVIATION]" not in historian("reconcile").out
+
+
+def test_a_deviation_that_was_mended_is_not_held_against_it(project, archive, proof):
+    archive.commit(decision(), files=REDIS)
+    project.commit("Speed up", MEMCACHED)
+    project.commit("Go back", REDIS)
+    assert proof()["state"] == "proven"
+
+
+def test_a_comment_about_the_loser_is_no_deviation(archive, proof):
+    archive.commit(decision(), files={"sessions.py": "# Not Memcached: it forgets.\nimport redis\n"})
+    assert proof()["state"] == "proven"
+
+
+def test_a_shallow_clone_leaves_it_unverified_until_it_is_deepened(archive, historian, proof):
+    archive.commit(decision(), files=REDIS)
+    clone = archive.clone("--depth=1").project
+    found = proof(at=clone)
+    assert (found["state"], "shallow" in found["reason"]) == ("unverified", True)
+    clone.git("fetch", "-q", "--unshallow")
+    assert proof(at=clone)["state"] == "proven"
+
+
+def test_a_broken_range_or_a_missing_commit_verifies_nothing(archive, historian, proof):
+    archive.commit(decision(describes="a" * 40), files=REDIS)
+    assert proof()["state"] == "unverified"
+    assert "Nothing was verified" in historian("reconcile", "--range", "gone..HEAD", check=False).err
+
+
+@pytest.mark.parametrize(
+    ("title", "stale"),
+    [("Drop the pool in favor of forking", True), ("Run jobs side by side", True), ("Drop the pool", False)],
+)
+def test_a_mined_entry_is_stale_when_only_a_remnant_is_left(project, archive, proof, title, stale):
+    files = {"jobs.py": "".join(f"step_{n} = {n}\n" for n in range(20)), "api.py": "import jobs\n"}
+    commit = project.commit(title, files)
+    archive.commit(entry("JOB-001", title, origin="commit", describes=commit, files=list(files)))
+    assert (proof()["state"], proof()["stale"]) == ("proven", None)
+    project.git("rm", "-q", "jobs.py")
+    project.commit("Simplify", {"api.py": "pass\n"})
+    assert ("its code in jobs.py was removed" in (proof()["stale"] or "")) == stale
+
+
+def test_a_range_picks_its_entries(archive, historian):
+    archive.commit(entry())
+    archive.commit(decision(), files=REDIS)
+    assert [each["id"] for each in historian("reconcile", "--range", "HEAD~..", "--json").json] == ["DB-001"]
+
+
+def test_code_that_moves_keeps_it_and_code_that_goes_makes_it_stale(project, archive, proof):
+    archive.commit(decision(), files=REDIS)
+    project.git("mv", "sessions.py", "store.py")
+    project.git("commit", "-qm", "Move")
+    assert proof()["stale"] is None
+    project.git("rm", "-q", "store.py")
+    project.git("commit", "-qm", "Remove")
+    assert f"removed by commit {project.git('rev-parse', 'HEAD')[:7]}" in proof()["stale"]
+    assert "Stale" in Advisor(project.workspace()).briefing("s")[0]
+
+
+def test_a_library_lasts_as_long_as_a_manifest_has_it(project, archive, proof):
+    def package(*names):
+        return {"package.json": json.dumps({"dependencies": dict.fromkeys(names, "1")}, indent=1)}
+
+    archive.commit(entry("API-001", "Validate with Zod", type="library"), files=package("zod"))
+    assert (proof()["state"], proof()["stale"]) == ("proven", None)
+    project.commit("Trim", package())
+    assert proof()["stale"] == "zod is no longer a dependency"
+
+
+def ran(command, output, ok=True):
+    return {"type": "tool_end", "call": ToolCall(kind="shell", command=command, output=output, ok=ok)}
+
+
+def reviewed(words):
+    return {"type": "message", "text": words, "subagent": True}
+
+
+EDIT = {"type": "tool_end", "call": ToolCall(kind="edit", path="sessions.py", after="x")}
+
+
+@pytest.mark.parametrize(
+    ("events", "kinds"),
+    [
+        ([EDIT, ran("pytest -q", "3 passed")], ["diff", "tests"]),
+        ([ran("pytest -q", "3 passed"), EDIT], ["diff"]),
+        ([ran("pytest -q", "1 failed", ok=False)], ["diff"]),
+        ([ran("pytest | tail", "1 failed, 2 passed")], ["diff"]),
+        ([reviewed("Sessions are correctly kept in Redis.")], ["diff", "review"]),
+        ([reviewed("Sessions are not correctly kept in Redis.")], ["diff"]),
+    ],
+)
+def test_what_the_session_saw_after_its_last_edit_is_cited(project, archive, proof, events, kinds):
+    journal, start = (
+        Journal(project.workspace().repository.state_dir),
+        datetime.now(UTC) - timedelta(minutes=5),
+    )
+    for second, fields in enumerate(events):
+        journal.append(Event(session="s", time=start + timedelta(seconds=second), **fields), done=True)
+    archive.commit(decision(session="s"), files=REDIS)
+    assert [each["kind"] for each in proof()["evidence"]] == kinds

@@ -1,11 +1,12 @@
 """Places a proposal in the log: a new entry, an update, a successor, or no change."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from historian.agents.ports import Log
 from historian.agents.rules.matching import answered_differently, is_inferred, same_decision
 from historian.agents.rules.signals import lost
 from historian.agents.rules.subjects import choose_area, named_in, overlap, words
+from historian.agents.state import Outcome
 from historian.protocols.entry import Alternative, Author, Entry, normalise_area
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
@@ -14,12 +15,6 @@ from historian.protocols.proposal import MAX_TITLE, Proposal
 _ABANDONED = "”, which was abandoned."
 _PROVENANCE = ("origin", "session", "turn", "source", "describes", "confidence")
 _ADDITIVE = ("tags", "files", "constraints", "open_questions")
-
-
-class Outcome(NamedTuple):
-    action: Literal["new", "update", "supersede", "unchanged"]
-    entry: Entry
-    linked: Entry | None = None  # its replacement, or the entry that it supersedes
 
 
 def curate(proposal: Proposal, log: Log) -> Outcome:

@@ -1,17 +1,32 @@
 """The graph's nodes. Each hands the state to one agent and returns only what changed."""
 
 import hashlib
+from collections.abc import Callable
+from typing import Protocol
 
 from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 
-from historian.agents import backtrack_detector, commit_drafter, curator, interviewer, reviewer, scout, scribe
+from historian.agents import backtrack_detector, curator, interviewer, reviewer, scout, scribe
+from historian.agents.ports import JudgeUnavailable
 from historian.agents.rules.matching import is_inferred, same_decision
 from historian.agents.rules.subjects import words
 from historian.agents.state import Answer, Context, Finding, Inquiry, State
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Nomination, Proposal
+
+
+class Node(Protocol):
+    def __call__(self, state: State, *, runtime: Runtime[Context]) -> State: ...
+
+
+def _locked(work: Callable[[State, Context], State]) -> Node:
+    def node(state: State, runtime: Runtime[Context]) -> State:
+        with runtime.context.lock:
+            return work(state, runtime.context)
+
+    return node
 
 
 def nominate(state: State, runtime: Runtime[Context]) -> State:
@@ -22,16 +37,28 @@ def detect_backtrack(state: State, runtime: Runtime[Context]) -> State:
     return {"nomination": backtrack_detector.detect(runtime.context.turn) or state["nomination"]}
 
 
-def write(state: State, runtime: Runtime[Context]) -> State:
-    context = runtime.context
+def judge(state: State, runtime: Runtime[Context]) -> State:
+    """The model takes seconds, so the lock is not held while it answers."""
+    context, turn = runtime.context, runtime.context.turn
+    assert context.judge
+    with context.lock:
+        known, areas = context.log.related(" ".join([turn.prompt, *turn.messages[-1:]])), context.log.areas()
+    try:
+        return {"judged": context.judge.read(turn, known, areas)}
+    except JudgeUnavailable as error:
+        return {"unjudged": str(error)}  # the nomination stands, as it would with the `agent` judge
+
+
+@_locked
+def write(state: State, context: Context) -> State:
     if (answer := state.get("answer")) and (inquiry := state.get("inquiry")):
         proposals, drafts = scribe.read_answer(inquiry, answer, context)
         return {"proposals": proposals, "drafts": drafts, "nomination": None}
-    proposals, drafts, judged = scribe.read_turn(context)
-    nomination = state["nomination"]
-    if nomination and (judged or _accounted_for(nomination, [*proposals, *context.recorded])):
+    nomination, judged = state["nomination"], state.get("judged")
+    proposals, drafts = scribe.read_turn(context, judged or [])
+    if nomination and (judged is not None or _accounted_for(nomination, [*proposals, *context.recorded])):
         nomination = None
-    return {"proposals": proposals, "drafts": drafts, "nomination": nomination}
+    return {"proposals": proposals, "drafts": drafts, "nomination": nomination, "judged": None}
 
 
 def _accounted_for(nomination: Nomination, written: list[Proposal | Entry]) -> bool:
@@ -42,8 +69,11 @@ def _accounted_for(nomination: Nomination, written: list[Proposal | Entry]) -> b
     return any(each.status != "EXPLORING" or nomination.kind == "exploring" for each in written)
 
 
-def curate(state: State, runtime: Runtime[Context]) -> State:
-    context, nomination = runtime.context, state.get("nomination")
+@_locked
+def curate(state: State, context: Context) -> State:
+    if context.record:
+        return {"outcome": curator.curate(context.record, context.log)}
+    nomination = state.get("nomination")
     importing = context.moment == "import"
     findings, written = [], []
     for proposal in state["drafts"]:
@@ -124,16 +154,16 @@ def _inquiry(nomination: Nomination | None, written: list[Entry], context: Conte
     return max(inquiries, key=lambda inquiry: inquiry.urgent, default=None)
 
 
-def review(state: State, runtime: Runtime[Context]) -> State:
-    context, inquiry = runtime.context, state.get("inquiry")
-    if not context.chat or not context.policy.check_ins:
-        return {}
-    if "section" in state:
-        return {"confirm": reviewer.before_commit(context.chat, context.committing, state["section"])}
+@_locked
+def review(state: State, context: Context) -> State:
+    inquiry = state.get("inquiry")
+    assert context.chat
+    if context.committing:
+        return {"confirm": reviewer.before_commit(context.chat, context.committing)}
     if context.moment == "turn" and not (inquiry and inquiry.urgent and context.may_prolong):
         pending = context.log.pending()
         touched = {*state["written"], *(entry.id for entry in context.recorded)}
-        reviewer.check_in(context.chat, [e for e in pending if e.id in touched], pending, context.policy)
+        reviewer.check_in(context.chat, [e for e in pending if e.id in touched], pending, context.settings)
     return {}
 
 
@@ -141,7 +171,3 @@ def interview(state: State) -> State:
     """Waits, across restarts. It reruns from the top when resumed, so it must do nothing else."""
     assert state["inquiry"]
     return {"answer": Answer.model_validate(interrupt(state["inquiry"].text))}
-
-
-def draft_commit(state: State, runtime: Runtime[Context]) -> State:
-    return {"section": commit_drafter.draft(runtime.context.committing)}

@@ -6,17 +6,19 @@ from datetime import timedelta
 from typing import Any
 
 from historian.agents.prompts import FOR_THE_RECORD
-from historian.agents.state import Chat, Policy
+from historian.agents.state import Chat
+from historian.protocols.commit_section import render_section
 from historian.protocols.correction import Correction
 from historian.protocols.entry import Alternative, Author, Entry, now
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
+from historian.protocols.settings import Settings
 
 _MOST_LISTED = 5
 _REMEMBERED = 200
 
 
-def check_in(chat: Chat, recent: Sequence[Entry], pending: Sequence[Entry], policy: Policy) -> None:
+def check_in(chat: Chat, recent: Sequence[Entry], pending: Sequence[Entry], settings: Settings) -> None:
     """Queue at most one check-in: the newest backtrack, else open options, else a summary that is due."""
     fresh = [e for e in recent if not e.confirmed and f"{e.key} {e.status}" not in chat.announced]
     backtracks = [entry for entry in fresh if entry.status == "BACKTRACKED"]
@@ -26,13 +28,13 @@ def check_in(chat: Chat, recent: Sequence[Entry], pending: Sequence[Entry], poli
         _say(chat, _backtrack(entry) if backtracks else _options(entry), [entry])
         return
     unreviewed = [entry for entry in pending if not entry.confirmed]
-    due = now() - chat.last_summary >= timedelta(minutes=policy.summary_minutes)
+    due = now() - chat.last_summary >= timedelta(minutes=settings.summary_minutes)
     if due and any(entry.revision not in chat.summarised for entry in unreviewed):
         chat.last_summary, chat.summarised = now(), [entry.revision for entry in unreviewed]
         _say(chat, _summary(unreviewed), unreviewed)
 
 
-def before_commit(chat: Chat, entries: Sequence[Entry], section: str) -> str:
+def before_commit(chat: Chat, entries: Sequence[Entry]) -> str:
     """The commit check-in. A retry with the same entries is not asked about again."""
     unreviewed = [entry for entry in entries if not entry.confirmed]
     if all(entry.revision in chat.offered_for_commit for entry in unreviewed):
@@ -41,7 +43,7 @@ def before_commit(chat: Chat, entries: Sequence[Entry], section: str) -> str:
     chat.awaiting = [entry.id for entry in unreviewed]
     chat.announced += [f"{entry.key} {entry.status}" for entry in unreviewed]
     # The trailers and keys are for programs.
-    listed = re.sub(r"(?m) \[[0-9a-f]{12}\]$", "", section.strip().rpartition("\n\n")[0])
+    listed = re.sub(r"(?m) \[[0-9a-f]{12}\]$", "", render_section(entries).strip().rpartition("\n\n")[0])
     return f"Historian: here's the decision summary for the commit message. Look right?\n\n{listed}"
 
 

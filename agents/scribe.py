@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from historian.agents import scout
-from historian.agents.ports import JudgeUnavailable
 from historian.agents.rules import chat_filter
 from historian.agents.rules.signals import read_signals
 from historian.agents.rules.subjects import named_in
@@ -45,29 +43,24 @@ _INTERJECTION = re.compile(
 )
 
 
-def read_turn(context: Context) -> tuple[list[Proposal], list[Proposal], bool]:
-    """The turn's proposals and drafts, and whether a model judged it."""
+def read_turn(context: Context, judged: Sequence[Proposal]) -> tuple[list[Proposal], list[Proposal]]:
+    """The turn's proposals and drafts, from its structured signals and from what the judge found."""
     turn = context.turn
     plans = " ".join(call.after for call in turn.calls if call.kind == "plan")
     related = context.log.related(plans) if plans else []
-    proposals = [_placed(each, context) for each in read_signals(turn, related, context.said_before)]
-    if not context.judge or scout.is_empty(turn):
-        return proposals, [], False
-    known = context.log.related(" ".join([turn.prompt, *turn.messages[-1:]]))
-    try:
-        findings = context.judge.read(turn, known, context.log.areas())
-    except JudgeUnavailable:
-        return proposals, [], False  # the nomination stands, as it would with the `agent` judge
+    proposals = [_with_source(each, context) for each in read_signals(turn, related, context.said_before)]
+    if not judged:
+        return proposals, []
     drafts, user = [], _user_words(context)
-    for finding in (_placed(chat_filter.from_judge(each, user), context) for each in findings):
-        is_sure = finding.confidence is None or finding.confidence >= context.policy.min_confidence
+    for finding in (_with_source(chat_filter.from_judge(each, user), context) for each in judged):
+        is_sure = finding.confidence is None or finding.confidence >= context.settings.min_confidence
         if finding.title and is_sure:
             proposals.append(finding)
         else:
             drafts.append(
                 finding.model_copy(update={"title": finding.title or _untitled(finding, context.turn.id)})
             )
-    return proposals, drafts, True
+    return proposals, drafts
 
 
 def draft(
@@ -93,7 +86,7 @@ def draft(
         turn=turn,
         quotes=tuple(quotes),
     )
-    return _placed(proposal, context)
+    return _with_source(proposal, context)
 
 
 def _user_words(context: Context) -> UserWords:
@@ -128,7 +121,7 @@ def read_answer(inquiry: Inquiry, answer: Answer, context: Context) -> tuple[lis
     if entry and text and (plain_reason or _GIVES_GROUNDS.search(text)):
         if entry.reason and (not nomination or entry.status == "BACKTRACKED"):
             return [], []  # someone else has answered meanwhile
-        return [_placed(_answered(entry, nomination, text), context)], []
+        return [_with_source(_answered(entry, nomination, text), context)], []
     if nomination and nomination.strong:
         return [], [draft(nomination, inquiry.turn, context, entry, answer.text if answer.direct else "")]
     return [], []
@@ -149,7 +142,7 @@ def _revived_option(entry: Entry, said: Sequence[str]) -> str:
     return next((names[position] for position in targets if position), "")
 
 
-def _placed(proposal: Proposal, context: Context) -> Proposal:
+def _with_source(proposal: Proposal, context: Context) -> Proposal:
     edited = dict.fromkeys(
         call.path for call in context.turn.calls if call.kind == "edit" and call.ok and call.path
     )

@@ -1,9 +1,10 @@
 """What flows through the graph, and what is handed to it from outside."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, Protocol, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 from pydantic import BaseModel, Field
 
@@ -11,20 +12,8 @@ from historian.agents.ports import Judge, Log
 from historian.protocols.entry import Entry, now
 from historian.protocols.model import Model
 from historian.protocols.proposal import FindingKind, Nomination, Proposal
+from historian.protocols.settings import Settings
 from historian.protocols.turns import Turn
-
-
-class Policy(Protocol):
-    """The settings that agents obey."""
-
-    @property
-    def min_confidence(self) -> float: ...
-
-    @property
-    def check_ins(self) -> bool: ...
-
-    @property
-    def summary_minutes(self) -> float: ...
 
 
 class Chat(BaseModel):
@@ -63,28 +52,36 @@ class Finding(Model):
     state: str  # new, update, supersede, unchanged or draft
 
 
+class Outcome(NamedTuple):
+    action: Literal["new", "update", "supersede", "unchanged"]
+    entry: Entry
+    linked: Entry | None = None  # its replacement, or the entry that it supersedes
+
+
 class State(TypedDict, total=False):
     """Checkpointed while a question is open, so it holds conclusions and never the raw turn."""
 
     nomination: Nomination | None
+    judged: list[Proposal] | None  # the judge's findings, until the scribe has taken the chat out of them
+    unjudged: str  # why the judge gave no answer
     proposals: list[Proposal]
     drafts: list[Proposal]
     findings: list[Finding]
     written: list[str]  # ids
     inquiry: Inquiry | None
     answer: Answer | None
-    section: str
+    outcome: Outcome  # of a deliberate record
     confirm: str
 
 
 @dataclass
 class Context:
     log: Log
-    policy: Policy
+    settings: Settings
     turn: Turn = field(default_factory=Turn)
     moment: Literal["turn", "commit", "import"] = "turn"
     judge: Judge | None = None
-    chat: Chat | None = None  # None when nobody is there to check in with
+    chat: Chat | None = None  # None when nobody is there to check in with, or check-ins are off
     recorded: list[Entry] = field(default_factory=list)  # what the agent itself wrote during the turn
     committing: list[Entry] = field(default_factory=list)
     # The user's words from the rest of the session. Few turns need them, so they are read on demand.
@@ -92,3 +89,6 @@ class Context:
     may_prolong: bool = False  # an urgent question would be asked at once
     source: str = ""
     describes: str = ""
+    record: Proposal | None = None  # from a user or an agent, to be placed without reading any turn
+    # Held by each node while it uses `log` or `chat`, for a caller that shares them with another thread.
+    lock: AbstractContextManager[object] = field(default_factory=nullcontext)

@@ -20,6 +20,7 @@ from historian.protocols.entry import Entry
 from historian.protocols.transcripts.records import Skipped
 from historian.protocols.turns import ToolCall
 from historian.search import documents, ranking
+from historian.storage.ledger import Owner
 from historian.workspace import Workspace
 
 CASES = tomllib.loads(Path(__file__).with_name("dead_ends.toml").read_text())["case"]
@@ -77,17 +78,17 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true")
     options = parser.parse_args()
     with scratch_workspace() as ws:
-        print(ranking.prepare(ws))
+        print(ranking.prepare(ws.repository, ws.history))
         for number, case in enumerate(CASES):
-            ws.ledger.add(Entry(id=f"CASE-{number:03}", **case["entry"]), ws.owner())
+            ws.ledger.add(Entry(id=f"CASE-{number:03}", **case["entry"]), Owner.here(ws.repository))
         ws.history.refresh()
-        advisor = Advisor(ws)
+        advisor = ws.advisor
         advisor.warm()
         catches(advisor, options.misses)
         if options.folders:
             sessions, adrs = options.folders
-            documents.import_documents(ws, adrs)
-            ranking.embed_new(ws)
+            documents.import_documents(ws.repository, adrs)
+            ranking.embed_new(ws.repository, ws.history)
             advisor.warm()
             replay(ws, advisor, sessions, options.misses)
 

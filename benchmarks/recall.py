@@ -48,14 +48,14 @@ def scratch_workspace() -> Iterator[Workspace]:
 
 
 def score(ws: Workspace, queries: list[Query], misses: bool = False) -> Counter[str]:
-    advisor, tally = Advisor(ws), Counter[str]()
+    advisor, tally = ws.advisor, Counter[str]()
     names = {each.entry.id: Path(each.entry.source).name for each in ws.history.records()}
     for query in queries:
         context = advisor.on_prompt(uuid.uuid4().hex, query["query"]).for_agent
         shown = {name for id_, name in names.items() if id_ in context}
         hits = [
             names[hit.record.entry.id] in query["expected"]
-            for hit in ranking.rank(ws, query["query"], 5).hits
+            for hit in ranking.rank(ws.repository, ws.history, query["query"], 5).hits
         ]
         if query["expected"]:
             found = {
@@ -83,10 +83,10 @@ def quality(folder: Path, misses: bool, held_out: bool) -> None:
     for repo in sorted({query["repo"] for query in queries}):
         own = [query for query in queries if query["repo"] == repo]
         with scratch_workspace() as ws:
-            print(ranking.prepare(ws))
-            documents.import_documents(ws, folder / "adrs" / repo)
-            ranking.embed_new(ws)
-            Advisor(ws).warm()
+            print(ranking.prepare(ws.repository, ws.history))
+            documents.import_documents(ws.repository, folder / "adrs" / repo)
+            ranking.embed_new(ws.repository, ws.history)
+            ws.advisor.warm()
             shipped += (tally := score(ws, own, misses))
             chores = score(ws, [{"query": text, "expected": []} for text in CHORES], misses)
             shipped.update(more_ordinary=chores["ordinary"], more_disturbed=chores["disturbed"])
@@ -114,11 +114,11 @@ def score_with(ws: Workspace, queries: list[Query], weight: float, threshold: fl
 
 def speed(decisions: int) -> None:
     with scratch_workspace() as ws:
-        print(ranking.prepare(ws))
+        print(ranking.prepare(ws.repository, ws.history))
         index.add_commits(decisions // index.PER_COMMIT, resume=False)
         index.run("git", "gc", "-q")
         ws.history.refresh()
-        advisor = Advisor(ws)
+        advisor = ws.advisor
 
         advisor.warm()
         with borrowed_vectors(ws):
@@ -141,7 +141,7 @@ def speed(decisions: int) -> None:
 
 def borrowed_vectors(ws: Workspace) -> contextlib.AbstractContextManager[object]:
     """Embedding every entry would take many minutes, so they share the vectors of 500 sentences."""
-    model = embedding_model.loaded(ws.settings.embedding_model)
+    model = embedding_model.loaded(ws.repository.settings.embedding_model)
     if not model:
         return contextlib.nullcontext()
     vectors = [model.embed(index.sentence(12)) for _ in range(500)]

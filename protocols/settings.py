@@ -3,11 +3,11 @@
 Git never reads configuration from a tracked file, so a clone cannot turn on a model or name an endpoint.
 """
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Model, explain
 
@@ -49,8 +49,8 @@ def git_key(name: str) -> str:
     return f"historian.{name.replace('_', '-')}"
 
 
-def load_settings(repository: Repository) -> Settings:
-    listing = repository.git("config", "-z", "--get-regexp", r"^historian\.", check=False)
+def read_settings(listing: str, env: Mapping[str, str]) -> Settings:
+    """`listing` is what `git config -z --get-regexp` prints."""
     stored = {
         key: value if given else "true"
         for key, given, value in (p.partition("\n") for p in listing.split("\0"))
@@ -58,8 +58,8 @@ def load_settings(repository: Repository) -> Settings:
     values, origins = {}, {}
     for name in Settings.model_fields:
         variable = f"HISTORIAN_{name.upper()}"
-        if repository.env.get(variable):
-            values[name], origins[name] = repository.env[variable], variable
+        if env.get(variable):
+            values[name], origins[name] = env[variable], variable
         elif git_key(name) in stored:
             values[name], origins[name] = stored[git_key(name)], f"git config {git_key(name)}"
     try:
@@ -69,10 +69,8 @@ def load_settings(repository: Repository) -> Settings:
         raise HistorianError(f"Bad setting in {origin}. {explain(error)}") from None
 
 
-def save_setting(repository: Repository, name: str, value: str, scope: str = "--local") -> None:
+def check_setting(name: str, value: str) -> None:
     try:
         Settings.model_validate({name: value})
     except ValidationError as error:
         raise HistorianError(f"Bad setting. {explain(error)}") from None
-    repository.git("config", scope, git_key("format"), str(FORMAT))
-    repository.git("config", scope, "--", git_key(name), value)

@@ -10,6 +10,7 @@ from historian.protocols.entry import Entry
 
 FORMAT = 1
 MAX_BYTES = 32_768
+MAX_NAME = 100  # characters in the name of a repository or an author
 CODE_MARK = "[code left out]"
 
 # Listed, so that a field added to entries stays at home until someone decides otherwise.

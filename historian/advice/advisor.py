@@ -1,20 +1,22 @@
 """Speaks up during a coding session: the briefing, related decisions and dead-end warnings."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from historian.advice import guard, related, wording
 from historian.advice.briefing import brief
 from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends, is_revived
 from historian.agents.rules.intent import MAX_TEXT, Effect, effect_of, undoes, wanted
+from historian.git.repository import Repository
 from historian.protocols.entry import Record
 from historian.protocols.turns import ToolCall, Turn
 from historian.search import ranking
 from historian.search.copies import mark_of
-from historian.search.history import Filter
+from historian.search.filters import Filter
+from historian.search.history import History
+from historian.storage.ledger import Ledger
 from historian.storage.told import Told
 from historian.verify import standing
-from historian.workspace import Workspace
+from historian.verify.proof import Proofs
 
 MOST_WARNINGS = 2
 WARMING_SECONDS = 3.0
@@ -30,40 +32,50 @@ class Advice(NamedTuple):
 class Advisor:
     """One for each work tree and thread. Only `warm` is slow; the rest read what is ready."""
 
-    def __init__(self, ws: Workspace) -> None:
-        self._ws = ws
+    def __init__(self, repository: Repository, ledger: Ledger, history: History, proofs: Proofs) -> None:
+        self._repository = repository
+        self._ledger = ledger
+        self._history = history
+        self._proofs = proofs
+        self._told = Told(repository.state_dir)
         self._read_by_words: dict[str, str] = {}
 
     def warm(self) -> bool:
         """Load the model and index what is new. True if embedding is left to do: then call it again."""
-        related.warm(self._ws)
-        guard.warm(self._ws)
-        return ranking.embed_new(self._ws, WARMING_SECONDS) > 0
+        related.warm(self._repository)
+        guard.warm(self._history)
+        return ranking.embed_new(self._repository, self._history, WARMING_SECONDS) > 0
 
-    def wake(self) -> None:
+    def load_model(self) -> None:
         """For a hook that has no sidecar and half a second to spare: load the model, if there is one."""
-        if self._ws.history.headings(Filter(limit=1)):
-            related.warm(self._ws)
+        if self._history.headings(Filter(limit=1)):
+            related.warm(self._repository)
 
     def briefing(self, session: str, again: bool = False) -> Advice:
         """With `again`, the session has lost its context, and nothing counts as shown."""
         if again:
-            self._sessions.forget_shown(session)
-        briefing = brief(self._ws, self._sessions.keys(session, "shown"))
-        self._sessions.note(session, "shown", briefing.keys)
+            self._told.forget_shown(session)
+        briefing = brief(
+            self._repository, self._ledger, self._history, self._proofs, self._told.keys(session, "shown")
+        )
+        self._told.add(session, "shown", briefing.keys)
         return Advice(briefing.text, briefing.summary)
 
     def on_prompt(self, session: str, text: str) -> Advice:
         text = text[:MAX_TEXT]
         related.await_model(MODEL_WAIT_SECONDS)
-        request, about = wanted(text), related.find(self._ws, text)
+        request, about = wanted(text), related.find(self._repository, self._history, text)
         self._read_by_words.pop(session, None)
-        if not about.by_meaning and len(self._read_by_words) < _MOST_WAITING and ranking.is_ready(self._ws):
+        if (
+            not about.by_meaning
+            and len(self._read_by_words) < _MOST_WAITING
+            and ranking.is_ready(self._repository)
+        ):
             self._read_by_words[session] = text
-        ends = guard.brought_back(self._ws, Effect(request, []))
+        ends = guard.brought_back(self._history, Effect(request, []))
         known = {end.key for end in ends}
         ends += related.in_other_words(
-            self._ws, request, [each for each in about.records if each.entry.key not in known]
+            self._repository, request, [each for each in about.records if each.entry.key not in known]
         )
         warning = self._warn(session, ends, "this request")
         reminder = self._remind(session, about.records, wording.BUDGET - len(warning.for_agent.encode()))
@@ -74,52 +86,50 @@ class Advisor:
 
     def on_tool(self, session: str, call: ToolCall) -> Advice:
         change = effect_of(call)
-        ends = guard.brought_back(self._ws, change)
+        ends = guard.brought_back(self._history, change)
         if call.kind == "plan" and change.added:
             plan = " ".join(piece.text for piece in change.added)
-            ends += related.in_other_words(self._ws, change.added, related.find(self._ws, plan).records)
+            ends += related.in_other_words(
+                self._repository, change.added, related.find(self._repository, self._history, plan).records
+            )
         subject = {"plan": "this plan", "edit": "that edit"}.get(call.kind, "that command")
         warning = self._warn(session, ends, subject)
         # A session's first prompt can arrive before the model has loaded. It gets its reading now.
-        if not warning.for_agent and session in self._read_by_words and related.ready_model(self._ws):
+        if not warning.for_agent and session in self._read_by_words and related.ready_model(self._repository):
             return self.on_prompt(session, self._read_by_words[session])
         return warning
 
     def at_turn_end(self, session: str, turn: Turn) -> str:
         """A question for the agent, if the turn left in place something that it was warned about."""
-        warned = self._sessions.keys(session, "warned")
-        keys = {each.partition(" ")[0] for each in warned} - self._sessions.keys(session, "asked")
-        for record in self._ws.history.by_keys(keys) if keys else []:
+        warned = self._told.keys(session, "warned")
+        keys = {each.partition(" ")[0] for each in warned} - self._told.keys(session, "asked")
+        for record in self._history.by_keys(keys) if keys else []:
             if self._is_answered(record, session):
                 continue
             if end := _left_in_place([e for e in dead_ends(record.entry) if e.identity in warned], turn):
-                self._sessions.note(session, "asked", [end.key])
+                self._told.add(session, "asked", [end.key])
                 return wording.question(record, end)
         return ""
 
-    @cached_property
-    def _sessions(self) -> Told:
-        return Told(self._ws.repository.state_dir)
-
     def _is_answered(self, record: Record, session: str) -> bool:
-        later = self._ws.history.successors(record.entry)
+        later = self._history.successors(record.entry)
         return bool(mark_of(record.entry)) or any(each.entry.session == session for each in later)
 
     def _is_revived(self, record: Record, end: DeadEnd) -> bool:
         if not mark_of(record.entry):
             return False
-        later = [each.entry for each in self._ws.history.successors(record.entry)]
+        later = [each.entry for each in self._history.successors(record.entry)]
         return record.entry.retired or not later or is_revived(end, later)
 
     def _card(self, record: Record) -> wording.Card:
-        return wording.Card(record, standing.caveat(self._ws, record))
+        return wording.Card(record, standing.caveat(self._proofs, record))
 
     def _warn(self, session: str, ends: list[DeadEnd], subject: str) -> Advice:
-        warned = self._sessions.keys(session, "warned") if ends else set()
+        warned = self._told.keys(session, "warned") if ends else set()
         fresh = list({end.identity: end for end in ends if end.identity not in warned}.values())[:50]
         if not fresh:
             return Advice()
-        records = {each.entry.key: each for each in self._ws.history.by_keys({e.key for e in fresh[:5]})}
+        records = {each.entry.key: each for each in self._history.by_keys({e.key for e in fresh[:5]})}
         new: dict[str, DeadEnd] = {}
         for end in fresh:
             if end.key in records and not self._is_revived(records[end.key], end):
@@ -132,8 +142,8 @@ class Advisor:
         if not lines:
             return Advice()
         # The others are about the same request, and would otherwise come up one edit after another.
-        self._sessions.note(session, "warned", [end.identity for end in fresh])
-        self._sessions.note(session, "shown", [each.entry.key for each in ordered[: len(lines)]])
+        self._told.add(session, "warned", [end.identity for end in fresh])
+        self._told.add(session, "shown", [each.entry.key for each in ordered[: len(lines)]])
         opening = (
             f"Historian warning: {subject} may bring back something that was ruled out. {wording.RECORDS}"
         )
@@ -142,7 +152,7 @@ class Advisor:
         return Advice("\n".join([opening, *lines, closing]), f"Historian: {first}")
 
     def _remind(self, session: str, records: list[Record], budget: int) -> Advice:
-        shown = self._sessions.keys(session, "shown") if records else set()
+        shown = self._told.keys(session, "shown") if records else set()
         new = [
             each
             for each in records
@@ -153,7 +163,7 @@ class Advisor:
         if not lines:
             return Advice()
         told = [each.entry for each in new[: len(lines)]]
-        self._sessions.note(session, "shown", [entry.key for entry in told])
+        self._told.add(session, "shown", [entry.key for entry in told])
         more = f" and {len(told) - 1} more" if told[1:] else ""
         notice = f"Historian recalled {told[0].id[:40]}, {wording.quoted(told[0].title, 80)}{more}."
         return Advice("\n".join([opening, *lines]), notice)

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from historian.advice import wording
 from historian.advice.wording import Card
 from historian.git.paths import FOLDER
+from historian.git.repository import Repository
 from historian.protocols.entry import Record
 from historian.search.copies import mark_of
-from historian.search.history import Filter
-from historian.search.teammates_of import teammates_of
+from historian.search.filters import Filter
+from historian.search.history import History
+from historian.search.teammates import teammates_of
+from historian.storage.ledger import Ledger, Owner
 from historian.verify import standing
-from historian.verify.proof import proofs
-from historian.workspace import Workspace
+from historian.verify.proof import Proofs
 
 PAST = 5
 TEAM = 3
@@ -50,20 +52,22 @@ class Focus(NamedTuple):
         return " ".join(dict.fromkeys(name for path in paths for name in (path.stem, path.parent.name)))
 
 
-def brief(ws: Workspace, shown: set[str]) -> Briefing:
-    here = ws.owner()[:2]
-    entries = [stored.entry for stored in ws.ledger.pending() if stored.owner[:2] == here]
+def brief(
+    repository: Repository, ledger: Ledger, history: History, proofs: Proofs, shown: set[str]
+) -> Briefing:
+    here = Owner.here(repository)[:2]
+    entries = [stored.entry for stored in ledger.pending() if stored.owner[:2] == here]
     pending = [Record(entry=entry, state="pending") for entry in reversed(entries)]
-    open_ = ws.history.records(Filter(status="EXPLORING", state="committed", in_force=True, limit=3))
+    open_ = history.records(Filter(status="EXPLORING", state="committed", in_force=True, limit=3))
     current = _telling(pending + open_, shown)
-    taken, focus = shown | {each.entry.key for each in current}, _focus(ws, pending)
+    taken, focus = shown | {each.entry.key for each in current}, _focus(repository, pending)
     own = {
         "waiting": [each for each in current if _waits(each)],
         "pending": [each for each in current if not _waits(each)],
-        "past": _telling(_relevant(ws, focus), taken)[:PAST],
+        "past": _telling(_relevant(history, proofs, focus), taken)[:PAST],
     }
-    groups = {name: [Card(each, standing.caveat(ws, each)) for each in own[name]] for name in own}
-    groups["from teammates"] = _from_teammates(ws, focus, shown)
+    groups = {name: [Card(each, standing.caveat(proofs, each)) for each in own[name]] for name in own}
+    groups["from teammates"] = _from_teammates(repository, focus, shown)
     return _fitted({name: cards for name, cards in groups.items() if cards})
 
 
@@ -78,41 +82,41 @@ def _telling(records: list[Record], shown: set[str]) -> list[Record]:
     return [each for key, each in distinct.items() if key not in shown and not mark_of(each.entry)]
 
 
-def _focus(ws: Workspace, pending: list[Record]) -> Focus:
-    recent = ws.repository.git("log", "-3", "--format=", "--name-only", "--no-renames", "-z", check=False)
+def _focus(repository: Repository, pending: list[Record]) -> Focus:
+    recent = repository.git("log", "-3", "--format=", "--name-only", "--no-renames", "-z", check=False)
     paths = [file for each in pending for file in each.entry.files] + re.split("[\0\n]", recent[:20_000])
-    ours = (ws.settings.log_path, f"{FOLDER}/")
+    ours = (repository.settings.log_path, f"{FOLDER}/")
     paths = [path for path in dict.fromkeys(paths) if path and not path.startswith(ours)]
-    return Focus(_USUAL_BRANCH.sub("", ws.repository.branch), paths[:20])
+    return Focus(_USUAL_BRANCH.sub("", repository.branch), paths[:20])
 
 
-def _relevant(ws: Workspace, focus: Focus) -> list[Record]:
+def _relevant(history: History, proofs: Proofs, focus: Focus) -> list[Record]:
     """Those about the branch and the files last worked on, then the promoted, proven and confirmed."""
     scores: defaultdict[str, float] = defaultdict(float)
     for text, weight in ((focus.branch, 4), (focus.names, 1)):
-        matched = ws.history.match(text, _CANDIDATES)
+        matched = history.match(text, _CANDIDATES)
         for key, score in matched:
             scores[key] += weight * score / matched[0][1]
-    newest = ws.history.headings(Filter(state=("committed", "external"), in_force=True, limit=_CANDIDATES))
-    personal = ws.history.headings(Filter(state="global", in_force=True, limit=2))
+    newest = history.headings(Filter(state=("committed", "external"), in_force=True, limit=_CANDIDATES))
+    personal = history.headings(Filter(state="global", in_force=True, limit=2))
     for headings in (newest, personal):
         for at, heading in enumerate(headings):
             scores[heading.key] += 0.5 / (at + 1)
     # However old they are.
-    lasting = proofs(ws).lasting()[-_CANDIDATES:]
+    lasting = proofs.lasting()[-_CANDIDATES:]
 
     def merit(record: Record) -> float:
         entry = record.entry
         touched = not set(entry.files).isdisjoint(focus.paths)
         dead_end = entry.status == "BACKTRACKED"
-        return scores[entry.key] + 3 * touched + standing.weight(ws, record) + 0.25 * dead_end
+        return scores[entry.key] + 3 * touched + standing.weight(proofs, record) + 0.25 * dead_end
 
-    past = [each for each in ws.history.by_keys([*scores, *lasting]) if each.state != "pending"]
+    past = [each for each in history.by_keys([*scores, *lasting]) if each.state != "pending"]
     return sorted(past, key=lambda each: (merit(each), each.entry.order), reverse=True)
 
 
-def _from_teammates(ws: Workspace, focus: Focus, shown: set[str]) -> list[Card]:
-    team = teammates_of(ws)
+def _from_teammates(repository: Repository, focus: Focus, shown: set[str]) -> list[Card]:
+    team = teammates_of(repository)
     if not team:
         return []
     found = [*team.search(f"{focus.branch} {focus.names}", _LISTED), *team.records(_LISTED)]

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from historian.agents.rules.dead_ends import DeadEnd, dead_ends, in_force
 from historian.agents.rules.intent import Piece
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.text.terms import terms, whole_terms
 from historian.search import embedding_model, ranking
 from historian.search.copies import mark_of
 from historian.search.embedding_model import Embedder
-from historian.workspace import Workspace
+from historian.search.history import History
 
 MOST = 3
 # The score at which an entry is brought up unasked, in a history of up to 30 entries.
@@ -37,9 +38,9 @@ class Related(NamedTuple):
     by_meaning: bool
 
 
-def warm(ws: Workspace) -> None:
+def warm(repository: Repository) -> None:
     with _warming, suppress(embedding_model.NoModel):
-        _embed_chores(embedding_model.load(ws.settings.embedding_model))
+        _embed_chores(embedding_model.load(repository.settings.embedding_model))
 
 
 def await_model(seconds: float) -> None:
@@ -48,19 +49,21 @@ def await_model(seconds: float) -> None:
         _warming.release()
 
 
-def ready_model(ws: Workspace) -> embedding_model.Embedder | None:
-    model = embedding_model.loaded(ws.settings.embedding_model)
+def ready_model(repository: Repository) -> embedding_model.Embedder | None:
+    model = embedding_model.loaded(repository.settings.embedding_model)
     return model if model and _has_chores(model) else None
 
 
-def find(ws: Workspace, text: str) -> Related:
+def find(repository: Repository, history: History, text: str) -> Related:
     """The few entries in force that `text` is about, best first. Most prompts have none."""
     asked = whole_terms(text)
     if not asked:
         return Related([], True)
-    matched = dict(ws.history.match(text[:_OPENING], _WORD_HITS))
-    model = ready_model(ws)
-    scores = ranking.glance(ws, model, text, matched) if model and model.understands(text) else None
+    matched = dict(history.match(text[:_OPENING], _WORD_HITS))
+    model = ready_model(repository)
+    scores = (
+        ranking.quick_scores(history, model, text, matched) if model and model.understands(text) else None
+    )
     close: dict[str, float] = {}
     if model and scores:
         least = LEAST + LEAST_GROWTH * math.log10(max(scores.entries / 30, 1))
@@ -69,7 +72,7 @@ def find(ws: Workspace, text: str) -> Related:
         close = dict([(key, score) for key, score in scores.by_key.items() if score >= least][: MOST * 2])
     unembedded = [key for key in list(matched)[: MOST * 2] if not scores or key not in scores.by_key]
     ranked = []
-    for record in ws.history.by_keys([*close, *unembedded]):
+    for record in history.by_keys([*close, *unembedded]):
         entry = record.entry
         if not mark_of(entry) and (entry.key in close or _shares_subject(entry, asked)):
             score = close.get(entry.key, LEAST) + _CONFIRMED_BONUS * entry.confirmed
@@ -81,9 +84,9 @@ def find(ws: Workspace, text: str) -> Related:
     )
 
 
-def in_other_words(ws: Workspace, wanted: list[Piece], records: list[Record]) -> list[DeadEnd]:
+def in_other_words(repository: Repository, wanted: list[Piece], records: list[Record]) -> list[DeadEnd]:
     """Of these entries' dead ends, those that are closer to what is wanted than the approach in force is."""
-    model = ready_model(ws)
+    model = ready_model(repository)
     request = " ".join(piece.text for piece in wanted)
     if not model or not request or not model.understands(request):
         return []
@@ -116,6 +119,8 @@ def _shares_subject(entry: Entry, asked: set[str]) -> bool:
 if TYPE_CHECKING:
     from historian.search.embedding_model import Vector
 
+# Any decision about tests is somewhat like "fix the test". That much likeness says nothing, so it is taken
+# off before an entry is brought up unasked.
 _CHORES = (
     "fix this bug",
     "make the tests pass",

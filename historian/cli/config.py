@@ -5,7 +5,7 @@ import argparse
 from historian.commits import layouts
 from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
-from historian.protocols.settings import Settings, git_key, load_settings, save_setting
+from historian.protocols.settings import Settings, git_key
 
 _NAMES = [name for name in Settings.model_fields if name != "format"]
 
@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> int:
     if options.unset:
         repository.git("config", scope, "--unset-all", git_key(name), check=False)
     elif options.value is not None:
-        save_setting(repository, name, options.value, scope)
+        repository.save_setting(name, options.value, scope)
     elif name:
         print(_shown(getattr(_in_force(repository), name)))
         return 0
@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _in_force(repository: Repository) -> Settings:
-    settings = load_settings(repository)
+    settings = repository.settings
     layout = layouts.in_force(settings, layouts.committed_log(repository, settings.log_path))
     return settings.model_copy(update={"layout": layout})
 

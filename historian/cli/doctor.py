@@ -11,10 +11,10 @@ from historian.team import health as team
 from historian.workspace import Workspace
 
 _CHECKS: list[Callable[[Workspace], Iterable[Problem]]] = [
-    health.diagnose,
-    git.diagnose,
-    clients.diagnose,
-    team.diagnose,
+    lambda workspace: health.diagnose(workspace.repository),
+    lambda workspace: git.diagnose(workspace.repository, workspace.ledger),
+    lambda workspace: clients.diagnose(workspace.repository),
+    lambda workspace: team.diagnose(workspace.repository),
 ]
 
 

@@ -7,7 +7,7 @@ from historian.cli.screen import STRUCK, Row, Span, print_rows
 from historian.protocols.entry import NO_REASON, Entry, Record
 from historian.protocols.log_format import option_label
 from historian.protocols.model import shorten
-from historian.search.copies import is_summary, mark_of
+from historian.search.copies import is_summary, mark_of, unique_name
 from historian.search.history import Heading
 
 COLOURS = {"ACTIVE": "green", "REJECTED": "red", "BACKTRACKED": "magenta", "EXPLORING": "cyan"}
@@ -32,7 +32,7 @@ def print_entry(record: Record) -> None:
 
 def lines(headings: Sequence[Heading], namesakes: Collection[str] = ()) -> Iterator[Row]:
     """A line for each entry, in columns."""
-    names = [name(each.id, each.key, namesakes) for each in headings]
+    names = [unique_name(each.id, each.key, namesakes) for each in headings]
     name_width = min(max(map(len, names), default=0), 24) + 2
     status_width = max((len(each.status) for each in headings), default=0) + 2
     for each, called in zip(headings, names, strict=True):
@@ -82,7 +82,7 @@ def full(record: Record, related: Related) -> Iterator[Row]:
     for note in entry.notes:
         yield from field(note.heading, note.text)
     yield from field(
-        "Replaces", name(entry.replaces.id, entry.replaces.key, namesakes) if entry.replaces else ""
+        "Replaces", unique_name(entry.replaces.id, entry.replaces.key, namesakes) if entry.replaces else ""
     )
     yield from _successor(entry, related.successor, namesakes)
     yield from field("Type", entry.type or "")
@@ -90,11 +90,6 @@ def full(record: Record, related: Related) -> Iterator[Row]:
     yield from field("Files", ", ".join(entry.files))
     yield from field("Describes", entry.describes and f"commit {entry.describes[:7]}")
     yield from _closing(record, related)
-
-
-def name(id_: str, key: str, namesakes: Collection[str]) -> str:
-    """What to type to mean this entry and no other."""
-    return f"{id_}#{key[:6]}" if id_ in namesakes else id_
 
 
 def field(label: str, text: str) -> list[Row]:
@@ -111,7 +106,7 @@ def labelled(label: str, *text: Span) -> Row:
 
 def _header(entry: Entry, namesakes: Collection[str]) -> Row:
     lead = [
-        (f"{name(entry.id, entry.key, namesakes)}  ", "bold"),
+        (f"{unique_name(entry.id, entry.key, namesakes)}  ", "bold"),
         (f"{entry.status}  ", COLOURS[entry.status]),
     ]
     mark = mark_of(entry)
@@ -151,7 +146,10 @@ def _alternatives(entry: Entry, brief: bool) -> Iterator[Row]:
 def _successor(entry: Entry, successor: Record | None, namesakes: Collection[str]) -> Iterator[Row]:
     if successor:
         after = successor.entry
-        called, where = name(after.id, after.key, namesakes), (successor.commit or "")[:7] or successor.state
+        called, where = (
+            unique_name(after.id, after.key, namesakes),
+            (successor.commit or "")[:7] or successor.state,
+        )
         status = (f" {after.status} ", COLOURS[after.status])
         yield labelled("Replaced by", (called, "bold"), status, (after.title, ""), (f" ({where})", "dim"))
         yield from field("", shorten(after.reason, _CARD_CHARACTERS // 2))

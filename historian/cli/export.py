@@ -12,7 +12,6 @@ from historian.exports import adr, archive, index
 from historian.protocols.errors import HistorianError
 from historian.storage import export_marks
 from historian.storage.files import locked
-from historian.verify.proof_updates import ProofUpdater
 from historian.workspace import Workspace
 
 _LOCK_SECONDS = 60
@@ -56,7 +55,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _json(ws: Workspace, to: Path | None, by_area: bool) -> None:
-    entries = archive.entries(ws)
+    entries = archive.entries(ws.ledger, ws.history)
     if not to:
         sys.stdout.buffer.write(archive.render(entries).encode())
         return
@@ -67,7 +66,7 @@ def _json(ws: Workspace, to: Path | None, by_area: bool) -> None:
 
 
 def _index(ws: Workspace, path: Path, link: str | None) -> None:
-    path, records = _file(path, index.DEFAULT_PATH), index.chosen(ProofUpdater(ws))
+    path, records = _file(path, index.DEFAULT_PATH), index.chosen(ws.proof_updater())
     text, left = index.render(records)
     outcome = export_marks.write(path, text, "index")
     if outcome == "edited":
@@ -105,7 +104,7 @@ def _offer_reference(ws: Workspace, name: str, link: str | None) -> None:
 
 def _adr(ws: Workspace, folder: Path) -> None:
     counts: Counter[str] = Counter()
-    for path, outcome in adr.export(ws, ProofUpdater(ws), folder):
+    for path, outcome in adr.export(ws.repository, ws.ledger, ws.history, ws.proof_updater(), folder):
         if not counts:
             _warn_if_ignored(ws, path)
         counts[outcome] += 1
@@ -122,7 +121,7 @@ def _adr(ws: Workspace, folder: Path) -> None:
 def _html(ws: Workspace, folder: Path) -> None:
     from historian.view.static_site import export
 
-    ProofUpdater(ws).work_off(float("inf"))
+    ws.proof_updater().work_off(float("inf"))
     export(ws, folder)
     print(f"Wrote {_shown(folder / 'index.html')}")
 

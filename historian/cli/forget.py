@@ -2,8 +2,8 @@
 
 import argparse
 
-from historian.entries.caller import command_desk
 from historian.git.repository import Repository
+from historian.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    entry, commits = command_desk().forget(options.id)
+    entry, commits = Workspace.discover().command_writer().forget(options.id)
     print(f"Forgot {entry.id}.")
     if commits:
         print("These commits still hold its text, and other clones will still show it:")

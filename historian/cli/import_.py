@@ -25,11 +25,13 @@ from historian.imports.transcripts import (
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import clean_line, shorten
+from historian.search import ranking
 from historian.search.documents import BY_NAME, import_documents, passed_over, without_own_exports
 from historian.workspace import Workspace
 
 Row = dict[str, Any]
 _MOST_NAMED = 10
+_EMBEDDING_SECONDS = 10  # the sidecar does the rest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
     # Every path is checked before anything is stored.
     rows = [row for path in documents for row in _documents(ws, path, dry_run=True)]
     transcripts = [each for group in found.values() for each in group] if found else _offer_sessions(ws)
-    importer = Importer(ws, transcripts, options.dry_run)
+    importer = Importer(ws.repository, ws.ledger, ws.history, transcripts, options.dry_run)
     if transcripts and importer.has_judge and not _accept_cost(importer):
         return 1
     if not options.dry_run:
@@ -65,7 +67,7 @@ def run(options: argparse.Namespace) -> int:
         if group and (others := files_passed_over(path, group)):
             _tell(f"Passed over {_count(others, 'file')} in {path}: not a session in a known format.")
     for path in documents:
-        if names := passed_over(ws, Path(path), {row["source"] for row in rows}):
+        if names := passed_over(ws.repository, Path(path), {row["source"] for row in rows}):
             more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
             _tell(f"Found no decision in {clean_line(', '.join(names[:_MOST_NAMED]))}{more}. {BY_NAME}")
     for line in _summary(importer, counts, bool(options.paths)):
@@ -84,7 +86,7 @@ def _offer_sessions(ws: Workspace) -> list[Transcript]:
 
 
 def _accept_cost(importer: Importer) -> bool:
-    estimate, settings = importer.estimate(), importer.ws.settings
+    estimate, settings = importer.estimate(), importer.repository.settings
     if not estimate.calls:
         return True
     _tell(
@@ -109,16 +111,23 @@ def _confirm(question: str, default: bool) -> bool:
 
 def _documents(ws: Workspace, path: str, dry_run: bool) -> list[Row]:
     if holds_json_decisions(Path(path)):
-        return [_entry_row(path, each, "recorded") for each in import_json(ws, Path(path), dry_run)]
+        return [
+            _entry_row(path, each, "recorded")
+            for each in import_json(ws.writer("user"), ws.ledger, ws.history, Path(path), dry_run)
+        ]
     if Path(path).suffix in (".jsonl", ".json", ".db"):
         if not Path(path).stat().st_size:
             return []  # a session that ended before its first prompt
         raise HistorianError(f"{path} is in no known format. Historian reads {FORMATS}, and Markdown ADRs.")
     try:
-        entries = import_documents(ws, Path(path), dry_run)
+        entries = import_documents(ws.repository, Path(path), dry_run)
     except HistorianError as error:
         raise HistorianError(f"{error}\nAs past sessions, it reads {FORMATS}.") from None
-    return [_entry_row(each.source, each, "external") for each in without_own_exports(ws, entries)]
+    if not dry_run:
+        ws.history.refresh()
+        ranking.embed_new(ws.repository, ws.history, _EMBEDDING_SECONDS)
+    entries = without_own_exports(ws.repository, entries, ws.history.knows)
+    return [_entry_row(each.source, each, "external") for each in entries]
 
 
 def _entry_row(source: str | None, entry: Entry, state: str) -> Row:

@@ -7,7 +7,7 @@ from historian.commits import shortcut
 from historian.install import clients, git, lost_wiring
 from historian.judges.provider import DEFAULT_MODEL, Provider
 from historian.protocols.clients.registry import ADAPTERS, DEFAULT
-from historian.protocols.settings import Settings, save_setting
+from historian.protocols.settings import Settings
 from historian.search import ranking
 from historian.workspace import Workspace
 
@@ -23,28 +23,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     workspace = Workspace.discover()
-    already = clients.wired_clients(workspace)
-    found = list(dict.fromkeys([*already, *(options.client or clients.in_use(workspace))]))
+    already = clients.wired_clients(workspace.repository)
+    found = list(dict.fromkeys([*already, *(options.client or clients.in_use(workspace.repository))]))
     chosen = found or [DEFAULT]
-    changes = clients.plan(workspace, chosen)
-    lines = [*git.install(workspace), *clients.apply(workspace, chosen, changes)]
+    changes = clients.plan(workspace.repository, chosen)
+    lines = [
+        *git.install(workspace.repository, workspace.ledger),
+        *clients.apply(workspace.repository, chosen, changes),
+    ]
     print("\n".join(lines) or "Everything was already wired; nothing changed.")
 
-    workspace = Workspace.discover()  # installing may have changed the settings
     if not already and sys.stdin.isatty() and sys.stdout.isatty():
         _offer_judges(workspace)
     workspace.history.refresh()
-    lost_wiring.remember_agents(workspace, [])
-    shortcut.update(workspace)
-    if note := ranking.prepare(workspace):
+    lost_wiring.remember_agents(workspace.repository, workspace.ledger, [])
+    shortcut.update(workspace.repository, workspace.ledger)
+    if note := ranking.prepare(workspace.repository, workspace.history):
         print(note)
     if lines:
-        log = workspace.settings.log_path
+        log = workspace.repository.settings.log_path
         print(f"\nWired for {', '.join(chosen)}. Work as usual: decisions collect in {log}.")
     if not found:
         print(f"No coding agent was found, so {DEFAULT} is assumed.")
         print(f"`--client` names another: {', '.join(ADAPTERS)}.")
-    for obstacle in clients.obstacles(workspace):
+    for obstacle in clients.obstacles(workspace.repository):
         print(obstacle.description, obstacle.remedy)
     return 0
 
@@ -61,7 +63,7 @@ _CHOICES = {"1": "agent", "2": "anthropic", "3": "openai"}
 
 def _offer_judges(ws: Workspace) -> None:
     """Ask, and save the answer. Enter keeps the present judge."""
-    settings = ws.settings
+    settings = ws.repository.settings
     print(_MENU.format(model=DEFAULT_MODEL, budget=settings.daily_budget))
     try:
         chosen = _ask(ws)
@@ -70,14 +72,13 @@ def _offer_judges(ws: Workspace) -> None:
         return
     for name, value in chosen.items():
         if value != getattr(settings, name):
-            save_setting(ws.repository, name, value)
-    ws.settings = settings.model_copy(update=chosen)
-    if ws.settings.judge != "agent":
-        print(_outcome(ws.settings, Provider(ws.settings, ws.repository.env)))
+            ws.repository.save_setting(name, value)
+    if ws.repository.settings.judge != "agent":
+        print(_outcome(ws.repository.settings, Provider(ws.repository.settings, ws.repository.env)))
 
 
 def _ask(ws: Workspace) -> dict[str, str]:
-    settings, judge = ws.settings, ""
+    settings, judge = ws.repository.settings, ""
     while judge not in _CHOICES.values():
         answer = input(f"Judge (1, 2 or 3) [{settings.judge}]: ").strip().lower() or settings.judge
         judge = _CHOICES.get(answer, answer)

@@ -10,7 +10,8 @@ from historian.cli.screen import note, print_rows
 from historian.git.repository import Repository
 from historian.protocols.entry import STATUSES, DecisionType
 from historian.protocols.errors import HistorianError
-from historian.search.history import Filter, History
+from historian.search.filters import Filter
+from historian.search.history import History
 from historian.workspace import Workspace
 
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}

@@ -39,8 +39,20 @@ COMMANDS = {
     "hook": "answer a coding agent's hook",
     "mcp": "serve the MCP tools on standard input and output",
 }
-# Where the git directory is read-only, the first work on a copy of it, and the second do not begin.
-_READING = ("why", "log", "show", "summary", "status", "review", "export", "reconcile", "promote")
+# Where the git directory is read-only, reading commands work on a copy of it, and writing commands refuse.
+_READING = (
+    "why",
+    "log",
+    "show",
+    "summary",
+    "status",
+    "review",
+    "export",
+    "reconcile",
+    "promote",
+    "mine",
+    "view",
+)
 _WRITING = ("init", "uninstall", "commit", "sync", "stop", "doctor")
 
 

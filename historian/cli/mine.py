@@ -37,16 +37,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
-    repository, read_only = ws.repository, ws.history.read_only
-    if options.judge and ws.settings.judge == "agent":
+    repository, read_only = ws.repository, ws.repository.is_copy
+    if options.judge and ws.repository.settings.judge == "agent":
         raise HistorianError("--judge needs a model. Choose one with `historian config judge anthropic`.")
     ids = miner.commits_in(repository, options.range)
-    scores = Scores(None if read_only else repository.state_dir)
+    scores = Scores(repository.state_dir)
     if repository.git("config", "--get-regexp", r"^remote\..*\.promisor$", check=False):
         note("This clone is partial, so git may download old files as it goes. That can take long.")
     unreadable: dict[str, GitError] = {}
     with _progress(len(ids)) as on_progress:
-        threshold = ws.settings.mine_threshold
+        threshold = ws.repository.settings.mine_threshold
         hits = miner.mine(repository, scores, ids, threshold, on_progress, unreadable.__setitem__)
     if unreadable:
         commit, error = next(iter(unreadable.items()))
@@ -56,7 +56,9 @@ def run(options: argparse.Namespace) -> int:
     drafts: list[Draft] = []
     if hits and not read_only:
         ws.history.refresh()
-        drafting.draft(ws, scores, hits, options.drafts - len(_waiting(ws, hits)))
+        drafting.draft(
+            ws.repository, ws.ledger, ws.history, scores, hits, options.drafts - len(_waiting(ws, hits))
+        )
         if options.judge:
             _judge(ws, _waiting(ws, hits))
         drafts = _waiting(ws, hits)
@@ -72,17 +74,16 @@ def run(options: argparse.Namespace) -> int:
 
 def _waiting(ws: Workspace, hits: list[Score]) -> list[Draft]:
     commits = {hit.commit for hit in hits}
-    mined = (draft for draft in ws.drafts.waiting() if draft.proposal.origin == drafting.ORIGIN)
+    mined = (draft for draft in ws.ledger.drafts.waiting() if draft.proposal.origin == drafting.ORIGIN)
     return [draft for draft in mined if draft.proposal.describes in commits]
 
 
 def _judge(ws: Workspace, drafts: list[Draft]) -> None:
     from historian.agents.ports import JudgeUnavailable
-    from historian.entries.registrar import Registrar
     from historian.judges import mined_commits
     from historian.judges.factory import make_judge
 
-    judge, registrar = make_judge(ws), Registrar(ws, "model")
+    judge, writer = make_judge(ws.repository), ws.writer("model")
     assert judge
     for draft in drafts:
         try:
@@ -90,14 +91,13 @@ def _judge(ws: Workspace, drafts: list[Draft]) -> None:
         except JudgeUnavailable as error:
             note(f"{error} The other drafts stay as they are.")
             return
-        if reading.confidence < ws.settings.min_confidence:
+        if reading.confidence < ws.repository.settings.min_confidence:
             continue
         if reading.decision:
-            entry = registrar.admit(mined_commits.as_judged(draft.proposal, reading), draft.number)
-            registrar.backdate(entry)
+            entry = writer.record_mined(mined_commits.as_judged(draft.proposal, reading), draft.number)
             note(f"Recorded {entry.id}: {entry.title}")
         else:
-            ws.drafts.close(draft.number)
+            ws.ledger.drafts.close(draft.number)
             note(f"No decision: {draft.proposal.describes[:7]} {draft.proposal.title}")
 
 

@@ -21,8 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
     current_history(ws)
-    entries = [each.entry for each in Branch(ws).records() if not each.entry.retired]
-    if ws.settings.judge != "agent":
+    entries = [
+        each.entry
+        for each in Branch(ws.repository, ws.ledger, ws.history).records()
+        if not each.entry.retired
+    ]
+    if ws.repository.settings.judge != "agent":
         entries = list(_judged(ws, entries))
     entries.sort(key=lambda entry: not verdict_of(entry).promoted)
     if options.json:
@@ -40,17 +44,16 @@ def run(options: argparse.Namespace) -> int:
 def _judged(ws: Workspace, entries: list[Entry]) -> Iterator[Entry]:
     """The model is asked once about each, and its verdict goes into the log."""
     from historian.agents.ports import JudgeUnavailable
-    from historian.entries.registrar import Registrar
     from historian.judges.factory import make_judge
     from historian.judges.lasting_decisions import assess
 
-    judge, registrar = make_judge(ws), Registrar(ws, "model")
+    judge, writer = make_judge(ws.repository), ws.writer("model")
     for entry in entries:
         latest = ws.history.by_key(entry.key)
         moved_on = not latest or latest.entry.revision != entry.revision  # on another branch
         if judge and not (entry.promotion or entry.replaced_by or bar(entry) or moved_on):
             try:
-                entry = registrar.set_verdict(entry.key, assess(judge, entry))
+                entry = writer.set_verdict(entry.key, assess(judge, entry))
             except JudgeUnavailable as error:
                 note(f"{error} Rules stand in for it on the rest.")
                 judge = None

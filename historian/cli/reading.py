@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from historian.cli.entry_rows import Related
 from historian.cli.screen import note
@@ -12,10 +12,8 @@ from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
 from historian.search.copies import is_summary
 from historian.search.history import History
+from historian.search.teammates import Shared
 from historian.workspace import Workspace
-
-if TYPE_CHECKING:
-    from historian.search.teammates import Shared
 
 _MAX_PROBLEMS = 5
 # Listed, not derived from the model, because programs rely on them.
@@ -30,11 +28,10 @@ _JSON_FIELDS = {
 def current_history(workspace: Workspace) -> History:
     """Catches up with edits to the log and with git, and says on stderr what it cannot see."""
     history = workspace.history
-    if not history.read_only:
-        try:
-            working_log.read_back(workspace)
-        except (HistorianError, OSError) as error:
-            note(f"historian: edits to the log are left out until it is mended. {error}")
+    try:
+        working_log.read_back(workspace.repository, workspace.ledger)
+    except (HistorianError, OSError) as error:
+        note(f"historian: edits to the log are left out until it is mended. {error}")
     history.refresh()
     problems = history.take_problems()
     for problem in problems[:_MAX_PROBLEMS]:
@@ -60,16 +57,15 @@ def related(workspace: Workspace, record: Record, in_full: bool = False) -> Rela
     )
 
 
-def from_teammate(shared: "Shared") -> Related:
+def from_teammate(shared: Shared) -> Related:
     return Related(teammate=f"{shared.repository}, by {shared.author}")
 
 
 def _standing(workspace: Workspace, record: Record, in_full: bool) -> Iterator[tuple[str, str]]:
     """In brief, only that the code has lost a decision or gone against it."""
     from historian.verify.promotion import verdict_of
-    from historian.verify.proof import proof_of
 
-    if (proof := proof_of(workspace, record)) and (in_full or proof.finding):
+    if (proof := workspace.proofs.of(record)) and (in_full or proof.finding):
         yield "In the code", f"{proof.mark}: {proof.summary}"
     if in_full and record.state in ("pending", "committed"):
         verdict = verdict_of(record.entry)
@@ -85,7 +81,7 @@ def as_json(record: Record) -> dict[str, Any]:
     return first | derived | optional | entry.model_dump(mode="json", include=_JSON_FIELDS)
 
 
-def team_json(shared: "Shared") -> dict[str, Any]:
+def team_json(shared: Shared) -> dict[str, Any]:
     return as_json(shared.record) | {"team": {"repository": shared.repository, "author": shared.author}}
 
 

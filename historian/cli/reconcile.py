@@ -14,7 +14,6 @@ from historian.mining.miner import commits_in
 from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
 from historian.verify.proof import Proof
-from historian.verify.proof_updates import ProofUpdater
 from historian.verify.reconciler import why_unchecked
 from historian.workspace import Workspace
 
@@ -31,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
     history = current_history(ws)
-    updater = ProofUpdater(ws)
+    updater = ws.proof_updater()
     records = [history.get(each) for each in options.ids] or updater.branch.records()
     if options.range:
         records = _within(ws, records, options.range)

@@ -7,13 +7,12 @@ from typing import get_args
 from pydantic import ValidationError
 
 from historian.cli.screen import note
-from historian.entries.caller import command_desk
 from historian.git.repository import Repository
 from historian.protocols.entry import STATUSES, DecisionType, normalise_area
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import explain
 from historian.protocols.tools import RecordArguments
-from historian.workspace import read_only
+from historian.workspace import Workspace, read_only
 
 _VERBS = {"new": "Recorded", "supersede": "Recorded", "update": "Updated", "unchanged": "Already recorded as"}
 
@@ -51,18 +50,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     arguments = _arguments(options)
     if options.personal:
-        entry = command_desk().record_personal(arguments)
+        entry = Workspace.discover().command_writer().record_personal(arguments)
         print(f"Recorded {entry.id}: {entry.title}")
         return 0
     with read_only.recording() as kept_where:
-        desk = command_desk()
-        action, entry, linked = desk.record(arguments)
+        writer = Workspace.discover().command_writer()
+        action, entry, linked = writer.record(arguments)
     print(f"{_VERBS[action]} {entry.id} ({entry.status}): {entry.title}")
     if linked:
         print(f"{'It supersedes' if action == 'supersede' else 'Replaced by'} {linked.id}: {linked.title}")
     note(kept_where)
     note(
-        desk.log_problem and f"It is kept, but the log cannot be read until it is mended. {desk.log_problem}"
+        writer.log_problem
+        and f"It is kept, but the log cannot be read until it is mended. {writer.log_problem}"
     )
     repository = Repository.discover()
     for path in arguments.files:

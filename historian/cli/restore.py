@@ -3,7 +3,6 @@
 import argparse
 
 from historian.entries import working_log
-from historian.entries.caller import command_desk
 from historian.workspace import Workspace
 
 
@@ -13,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     for id_ in options.ids:
-        entry = command_desk().restore(id_)
+        entry = Workspace.discover().command_writer().restore(id_)
         print(f"{entry.id} is in force: {entry.title}")
     if not options.ids:
         _list_dropped(Workspace.discover())
@@ -22,7 +21,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _list_dropped(ws: Workspace) -> None:
     """They are not all brought back, since some were dropped to keep them out of commits."""
-    working_log.read_back(ws)
+    working_log.read_back(ws.repository, ws.ledger)
     dropped = ws.ledger.dropped()
     for entry in dropped:
         print(f"{entry.id}  {entry.title}")

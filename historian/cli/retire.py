@@ -2,7 +2,7 @@
 
 import argparse
 
-from historian.entries.caller import command_desk
+from historian.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,6 +10,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    entry = command_desk().retire(options.id)
+    entry = Workspace.discover().command_writer().retire(options.id)
     print(f"{entry.id} is retired: {entry.title}")
     return 0

@@ -17,7 +17,7 @@ from historian.cli import entry_rows
 from historian.cli.screen import Row, print_rows
 from historian.commits import pending
 from historian.entries import working_log
-from historian.entries.registrar import Registrar
+from historian.entries.writer import Writer
 from historian.mining.drafting import ORIGIN, draft_recent
 from historian.protocols.correction import Correction
 from historian.protocols.entry import NO_REASON, STATUSES, Promotion, Record
@@ -25,8 +25,7 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.model import explain, shorten
 from historian.storage.drafts import Draft
 from historian.verify import standing
-from historian.verify.proof import Proof, proof_of
-from historian.verify.proof_updates import ProofUpdater
+from historian.verify.proof import Proof
 from historian.workspace import Workspace
 
 _FIELDS = ("why", "title", "decided", "status", "replacement", "not_rejected")
@@ -68,7 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     workspace = Workspace.discover()
-    desk = Registrar(workspace, "user")
+    writer = workspace.writer("user")
     changes = {name: getattr(options, name) for name in _FIELDS if getattr(options, name)}
     acts = changes or options.promote is not None
     if options.drop and acts:
@@ -82,20 +81,20 @@ def run(options: argparse.Namespace) -> int:
     items = _named(workspace, options.ids) if options.ids else _waiting(workspace)
     if options.drop:
         for item in items:
-            print(f"Dropped {desk.drop(item.reference)}.")
+            print(f"Dropped {writer.drop(item.reference)}.")
     elif options.ids and (options.confirm or acts):
         for item in items:
             reference = item.reference
             if options.confirm or changes or isinstance(item.subject, Draft):
-                reference = _confirm(desk, item, changes)
+                reference = _confirm(writer, item, changes)
             if options.promote is not None:
-                _override(desk, reference, options.promote, options.because)
+                _override(writer, reference, options.promote, options.because)
     elif not items:
         print("Nothing is waiting for review.")
     elif options.confirm:
-        _confirm_pending(desk, items)
+        _confirm_pending(writer, items)
     elif sys.stdin.isatty() and sys.stdout.isatty():
-        _walk(desk, items)
+        _walk(writer, items)
     else:
         for item in items:
             _show(item)
@@ -103,11 +102,11 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _confirm_pending(desk: Registrar, items: list[Item]) -> None:
+def _confirm_pending(writer: Writer, items: list[Item]) -> None:
     """Drafts and doubts need a look each, so they are left."""
     plain = [item for item in items if isinstance(item.subject, Record) and not (item.note or item.doubt)]
     for item in plain:
-        _confirm(desk, item, {})
+        _confirm(writer, item, {})
     if left := [item.name for item in items if item not in plain]:
         print(
             f"{len(left)} still waiting, to be confirmed by name: `historian review {left[0]} --confirm`. "
@@ -117,7 +116,7 @@ def _confirm_pending(desk: Registrar, items: list[Item]) -> None:
 
 def _named(workspace: Workspace, names: list[str]) -> list[Item]:
     """All are looked up before any is changed."""
-    working_log.read_back(workspace)
+    working_log.read_back(workspace.repository, workspace.ledger)
     workspace.history.refresh()
     drafts, items = {item.name: item for item in _drafts(workspace)}, []
     for name in names:
@@ -127,7 +126,7 @@ def _named(workspace: Workspace, names: list[str]) -> list[Item]:
             raise HistorianError(f"There is no {shorten(name, 40)}. `historian review` lists the drafts.")
         else:
             record = workspace.history.get(name)
-            ProofUpdater(workspace).current(record)
+            workspace.proof_updater().current(record)
             items.append(_item(workspace, record))
     return list({item.reference: item for item in items}.values())
 
@@ -135,39 +134,41 @@ def _named(workspace: Workspace, names: list[str]) -> list[Item]:
 def _drafts(workspace: Workspace) -> list[Item]:
     """Those from sessions in the order that they were found, and then the mined ones, the best first."""
     drafts = sorted(
-        workspace.drafts.waiting(),
+        workspace.ledger.drafts.waiting(),
         key=lambda draft: math.inf if draft.proposal.origin == ORIGIN else draft.number,
     )
     return [Item(draft.name, draft.name, draft) for draft in drafts]
 
 
 def _waiting(workspace: Workspace) -> list[Item]:
-    working_log.read_back(workspace)
+    working_log.read_back(workspace.repository, workspace.ledger)
     workspace.history.refresh()
-    draft_recent(workspace)  # a commit does not start a sidecar that is down
-    ProofUpdater(workspace).work_off(_CHECKING_SECONDS)
+    draft_recent(
+        workspace.repository, workspace.ledger, workspace.history
+    )  # a commit does not start a sidecar that is down
+    workspace.proof_updater().work_off(_CHECKING_SECONDS)
     note = "Its branch or work tree is gone. Confirming brings it to this one."
     items = [
-        *(_item(workspace, each.record) for each in standing.questions(workspace)),
+        *(_item(workspace, each.record) for each in standing.questions(workspace.history, workspace.proofs)),
         *(
             _item(workspace, Record(entry=e, state="pending"))
-            for e in pending.here(workspace)
+            for e in pending.here(workspace.repository, workspace.ledger)
             if not e.confirmed
         ),
         *(
             _item(workspace, Record(entry=s.entry, state="pending"), note)
-            for s in pending.stranded(workspace)
+            for s in pending.stranded(workspace.repository, workspace.ledger)
         ),
     ]
     return [*{item.reference: item for item in items}.values(), *_drafts(workspace)]
 
 
 def _item(workspace: Workspace, record: Record, note: str = "") -> Item:
-    proof = proof_of(workspace, record)
+    proof = workspace.proofs.of(record)
     return Item(record.entry.id, record.entry.key, record, note, proof if proof and proof.finding else None)
 
 
-def _walk(desk: Registrar, items: list[Item]) -> None:
+def _walk(writer: Writer, items: list[Item]) -> None:
     for number, item in enumerate(items, 1):
         print(f"── {number} of {len(items)} " + "─" * 30)
         _show(item)
@@ -176,13 +177,13 @@ def _walk(desk: Registrar, items: list[Item]) -> None:
             return
         try:
             if choice == "d":
-                print(f"Dropped {desk.drop(item.reference)}.")
+                print(f"Dropped {writer.drop(item.reference)}.")
             elif choice == "r":
-                print(f"Retired {desk.retire(item.reference).id}.")
+                print(f"Retired {writer.retire(item.reference).id}.")
             elif choice != "s":
-                reference = _confirm(desk, item, _ask(item, everything=choice == "c"))
+                reference = _confirm(writer, item, _ask(item, everything=choice == "c"))
                 if choice == "p":
-                    _override(desk, reference, True, "")
+                    _override(writer, reference, True, "")
         except HistorianError as error:
             print(f"Not changed: {error}")
         print()
@@ -217,27 +218,25 @@ def _was_rejected(name: str) -> bool:
     return not input(f"Was “{name}” rejected? [Y/n] ").strip().lower().startswith("n")
 
 
-def _confirm(desk: Registrar, item: Item, changes: dict[str, Any]) -> str:
+def _confirm(writer: Writer, item: Item, changes: dict[str, Any]) -> str:
     """Returns the entry's key, which a draft has only now."""
     try:
         correction = Correction.model_validate(changes)
     except ValidationError as error:
         raise HistorianError(explain(error)) from None
     if item.doubt and not any(changes.values()):
-        print(f"{desk.uphold(item.reference, item.doubt.finding).id} stands, despite the code.")
+        print(f"{writer.uphold(item.reference, item.doubt.finding).id} stands, despite the code.")
         return item.reference
-    entry = desk.correct(item.reference, correction)
-    if _is_mined(item):
-        desk.backdate(entry)
+    entry = writer.correct(item.reference, correction)
     done = "Corrected and confirmed" if any(changes.values()) else "Confirmed"
     was = f"{item.name} as " if isinstance(item.subject, Draft) else ""
     print(f"{done} {was}{entry.id}: {entry.title}")
     return entry.key
 
 
-def _override(desk: Registrar, reference: str, promoted: bool, reason: str) -> None:
+def _override(writer: Writer, reference: str, promoted: bool, reason: str) -> None:
     verdict = Promotion(promoted=promoted, reason=shorten(reason, 500) or "the user said so", by="user")
-    entry = desk.set_verdict(reference, verdict)
+    entry = writer.set_verdict(reference, verdict)
     print(f"{entry.id} is {'promoted' if promoted else 'not promoted'}.")
 
 

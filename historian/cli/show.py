@@ -13,7 +13,7 @@ from historian.protocols.text.redaction import redact
 from historian.protocols.turns import Message, Turn
 from historian.search.copies import is_summary
 from historian.search.revision_changes import changes
-from historian.search.teammates_of import teammates_of
+from historian.search.teammates import teammates_of
 from historian.workspace import Workspace
 
 
@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
         if options.source:
             from historian.imports.source_turns import source_turn
 
-            rows += _turn(source_turn(workspace, record.entry))
+            rows += _turn(source_turn(workspace.repository, workspace.ledger, record.entry))
         elif record.state != "external":
             rows += _life(workspace.repository, history.life(record.entry.key))
     print_rows(rows[1:], page=True)
@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _show_teammates(workspace: Workspace, reference: str, as_json: bool) -> bool:
     """False if the team's copy has no such entry."""
-    team = teammates_of(workspace)
+    team = teammates_of(workspace.repository)
     found = team.named(reference) if team else []
     if not team or not found:
         return False

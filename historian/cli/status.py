@@ -33,15 +33,18 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _gather(workspace: Workspace) -> dict[str, Any]:
-    state_dir, settings = workspace.repository.state_dir, workspace.settings
+    state_dir, settings = workspace.repository.state_dir, workspace.repository.settings
     fault = Faults(state_dir).latest()
     try:
-        working_log.read_back(workspace)
+        working_log.read_back(workspace.repository, workspace.ledger)
     except HistorianError as error:
         fault = str(error)
-    sidecar, entries = control.ping(state_dir), pending.here(workspace)
-    clients, unwired = Receipts.load(state_dir).clients, lost_wiring.unwired_agents(workspace)
-    git_fault = clients and not workspace.is_copy and git_setup.is_lost(workspace.repository)
+    sidecar, entries = control.ping(state_dir), pending.here(workspace.repository, workspace.ledger)
+    clients, unwired = (
+        Receipts.load(state_dir).clients,
+        lost_wiring.unwired_agents(workspace.repository, workspace.ledger),
+    )
+    git_fault = clients and not workspace.repository.is_copy and git_setup.is_lost(workspace.repository)
     return {
         "running": sidecar is not None,
         "pid": sidecar["pid"] if sidecar else None,
@@ -53,10 +56,10 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         "pending": len(entries),
         "elsewhere": _elsewhere(workspace, {entry.key for entry in entries}),
         "unreviewed": sum(not entry.confirmed for entry in entries),
-        "drafts": workspace.drafts.count(),
+        "drafts": workspace.ledger.drafts.count(),
         "spooled": Spool(state_dir).count(),
         "judge": sidecar["judge"] if sidecar else settings.judge,
-        "usage": usage.today(workspace)._asdict(),
+        "usage": usage.today(workspace.ledger.db)._asdict(),
         "daily_budget": settings.daily_budget,
         "team": _team(workspace),
         "fault": fault or None,
@@ -64,7 +67,7 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
 
 
 def _elsewhere(workspace: Workspace, here: set[str]) -> list[dict[str, str]]:
-    others = (each for each in pending.everywhere(workspace) if each.entry.key not in here)
+    others = (each for each in pending.everywhere(workspace.ledger) if each.entry.key not in here)
     return [{"id": each.entry.id, "branch": each.owner.branch} for each in others]
 
 
@@ -79,7 +82,7 @@ def _team(workspace: Workspace) -> dict[str, Any] | None:
         return None
     from historian.team.health import summary
 
-    return summary(workspace)
+    return summary(workspace.repository)
 
 
 def _describe_team(team: dict[str, Any]) -> str:

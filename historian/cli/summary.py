@@ -4,9 +4,9 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from historian.agents.commit_drafter import draft
 from historian.commits import pending, pull_request
 from historian.entries import working_log
+from historian.protocols.commit_section import render_section
 from historian.protocols.errors import HistorianError
 from historian.protocols.pull_request_section import put_into
 from historian.storage.files import write_atomically
@@ -24,17 +24,20 @@ def run(options: Namespace) -> int:
     if options.into and options.pr is None:
         raise HistorianError("--into needs --pr BASE.")
     ws = Workspace.discover()
-    working_log.refresh(ws)
+    working_log.refresh(ws.repository, ws.ledger)
     if options.pr is None:
-        _show(draft(pending.for_next_commit(ws)), "No entry would go with the next commit.")
+        _show(
+            render_section(pending.for_next_commit(ws.repository, ws.ledger)),
+            "No entry would go with the next commit.",
+        )
         return 0
-    section = pull_request.section(ws, options.pr)
+    section = pull_request.section(ws.repository, ws.ledger, options.pr)
     if options.into:
         description = _description(options.into)
         write_atomically(options.into, put_into(description, section).encode(errors="surrogateescape"))
     if not (options.into and section):
         _show(section, f"The commits that {options.pr} lacks hold no entry.")
-    if waiting := pending.committable(ws):
+    if waiting := pending.committable(ws.repository, ws.ledger):
         ids = ", ".join(entry.id for entry in waiting)
         print(f"Left out, since no commit holds them yet: {ids}. See `historian commit`.", file=sys.stderr)
     return 0

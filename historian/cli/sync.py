@@ -9,16 +9,17 @@ import json
 import sys
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 from historian.cli.reading import current_history
 from historian.cli.screen import note
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import clean_line
-from historian.protocols.team_format import MAX_BYTES
+from historian.protocols.team_format import MAX_BYTES, MAX_NAME
+from historian.storage import database
+from historian.storage.schemas import TEAM
 from historian.team import address, membership, outbox, replica
 from historian.team.membership import Membership
-from historian.team.replica import Replica, replica_path, with_replica
+from historian.team.replica import Replica, with_replica
 from historian.workspace import Workspace
 
 
@@ -76,7 +77,7 @@ def _exchange(workspace: Workspace, joined: Membership, copy: Replica) -> None:
     from historian.team.exchange import sync
 
     try:
-        outcome = sync(workspace, joined, copy)
+        outcome = sync(workspace.repository, workspace.ledger, workspace.history, joined, copy)
     except HistorianError as error:
         copy.note_failure(error)
         raise
@@ -87,14 +88,17 @@ def _exchange(workspace: Workspace, joined: Membership, copy: Replica) -> None:
 
 def _dry_run(workspace: Workspace, options: argparse.Namespace) -> None:
     name, stored = _name(workspace, options), _stored(workspace, options)
-    path = replica_path(workspace.repository)
+    path = workspace.repository.state_dir / TEAM.file
     carries_on = stored and stored.repository == name and not options.url and path.exists()
     current_history(workspace)
     if carries_on:
-        waiting = with_replica(workspace.repository, partial(outbox.gather, workspace))
+        waiting = with_replica(
+            workspace.repository,
+            lambda copy: outbox.gather(workspace.repository, workspace.ledger, workspace.history, copy),
+        )
     else:
-        with closing(Replica(Path(":memory:"))) as blank:
-            waiting = outbox.gather(workspace, blank)
+        with closing(Replica(None)) as blank:
+            waiting = outbox.gather(workspace.repository, workspace.ledger, workspace.history, blank)
     for change in waiting.changes:
         body = change.body and json.loads(change.body)
         print(json.dumps({"repository": name, **change._asdict(), "body": body}, ensure_ascii=False))
@@ -117,7 +121,7 @@ def _invite(url: str, team: str) -> None:
 def _turn_off(workspace: Workspace) -> None:
     membership.remove(workspace.repository)
     with replica.exclusively(workspace.repository):
-        replica.delete(workspace.repository)
+        database.delete(workspace.repository.state_dir / TEAM.file)
     print("Syncing is off. What was shared stays in the team store.")
 
 
@@ -150,8 +154,8 @@ def _name(workspace: Workspace, options: argparse.Namespace) -> str:
         stored = _stored(workspace, options)
         return stored.repository if stored else membership.default_name(workspace.repository)
     name = clean_line(options.name)
-    if not 0 < len(name) <= membership.MAX_NAME or "://" in name:
-        raise HistorianError(f"A repository's name has 1 to {membership.MAX_NAME} characters, and is no URL.")
+    if not 0 < len(name) <= MAX_NAME or "://" in name:
+        raise HistorianError(f"A repository's name has 1 to {MAX_NAME} characters, and is no URL.")
     return name
 
 

@@ -3,7 +3,6 @@
 import argparse
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from historian.cli import entry_rows, reading
 from historian.cli.screen import Row, note, print_rows
@@ -11,11 +10,8 @@ from historian.protocols.model import clean_line
 from historian.search import code, ranking
 from historian.search.code import Lead
 from historian.search.history import Heading, History
-from historian.search.teammates_of import teammates_of
+from historian.search.teammates import Shared, teammates_of
 from historian.workspace import Workspace
-
-if TYPE_CHECKING:
-    from historian.search.teammates import Shared
 
 _CARDS = 3
 _LIKE_A_PATH = re.compile(r"[\w.-]+(?:/[\w.-]+)+\.\w+(?::\d+)?|[\w./-]+\.\w+:\d+")
@@ -65,13 +61,13 @@ def _answer(workspace: Workspace, question: str, limit: int) -> list[Lead]:
 
 
 def _ranked(workspace: Workspace, question: str, limit: int) -> list[Lead]:
-    ranked = ranking.rank(workspace, clean_line(question), limit)
+    ranked = ranking.rank(workspace.repository, workspace.history, clean_line(question), limit)
     note(ranked.note)
     return [Lead(hit.record, "") for hit in ranked.hits]
 
 
-def _from_team(workspace: Workspace, question: str, limit: int) -> list["Shared"]:
-    team = teammates_of(workspace)
+def _from_team(workspace: Workspace, question: str, limit: int) -> list[Shared]:
+    team = teammates_of(workspace.repository)
     if not team:
         note("Nothing has been synced with a team here. `historian sync --help` says how to begin.")
         return []
@@ -96,7 +92,7 @@ def _rows(workspace: Workspace, leads: list[Lead]) -> Iterator[Row]:
         yield from entry_rows.lines([Heading.of(record) for record in rest], workspace.history.namesakes())
 
 
-def _team_rows(shared: list["Shared"]) -> Iterator[Row]:
+def _team_rows(shared: list[Shared]) -> Iterator[Row]:
     for each in shared:
         yield Row()
         yield from entry_rows.card(each.record, reading.from_teammate(each))

@@ -1,61 +1,51 @@
 """Pending entries follow the work that they belong to, from one branch to another."""
 
-import json
-
 from historian.git import stashes, worktree
-from historian.storage.ledger import Stored
-from historian.workspace import Workspace
+from historian.git.repository import Repository
+from historian.storage.ledger import Ledger, Stored
 
 
-def follow_switch(ws: Workspace, previous: str, branch: str, same_work: bool) -> None:
+def follow_switch(
+    repository: Repository, ledger: Ledger, previous: str, branch: str, same_work: bool
+) -> None:
     """`same_work` is for a branch just started or renamed, where even entries with no changes belong."""
-    left = [s for s in ws.ledger.pending() if s.owner[:2] == (ws.repository.worktree, previous)]
+    left = [s for s in ledger.pending() if s.owner[:2] == (repository.worktree, previous)]
     if not left:
         return
-    changed, stashed = worktree.changed_files(ws.repository), stashes.recent(ws.repository)
-    waiting = _waiting(ws)
+    changed, stashed = worktree.changed_files(repository), stashes.recent(repository)
+    waiting = ledger.seen.stashed(repository.worktree)
     for stored in left:
         files = stored.entry.files
         carried = (
-            worktree.touches(files, changed) if files else any(p != ws.settings.log_path for p in changed)
+            worktree.touches(files, changed)
+            if files
+            else any(p != repository.settings.log_path for p in changed)
         )
         stash = "" if carried else stashes.holding(stored.entry, stashed)
         if carried or not previous or (same_work and not stash):
-            _move(ws, stored, branch)
+            _move(repository, ledger, stored, branch)
         elif stash:
             waiting[stored.entry.key] = stash
-    _remember(ws, waiting)
+    ledger.seen.set_stashed(repository.worktree, waiting)
 
 
-def follow_stashes(ws: Workspace) -> None:
+def follow_stashes(repository: Repository, ledger: Ledger) -> None:
     """Bring over the entries whose stashed work has been put back on this branch."""
-    if not (waiting := _waiting(ws)):
+    if not (waiting := ledger.seen.stashed(repository.worktree)):
         return
-    remaining, changed = stashes.ids(ws.repository), worktree.changed_files(ws.repository)
+    remaining, changed = stashes.ids(repository), worktree.changed_files(repository)
     still = {}
-    for stored in ws.ledger.pending():
+    for stored in ledger.pending():
         if not (stash := waiting.get(stored.entry.key)):
             continue
         if stash in remaining:
             still[stored.entry.key] = stash
         elif worktree.touches(stored.entry.files, changed):
-            _move(ws, stored, worktree.branch(ws.repository))
-    _remember(ws, still)
+            _move(repository, ledger, stored, worktree.branch(repository))
+    ledger.seen.set_stashed(repository.worktree, still)
 
 
-def waits_for_stash(ws: Workspace) -> bool:
-    return bool(_waiting(ws))
-
-
-def _move(ws: Workspace, stored: Stored, branch: str) -> None:
-    chain = ws.ledger.revisions(stored.entry.key)
+def _move(repository: Repository, ledger: Ledger, stored: Stored, branch: str) -> None:
+    chain = ledger.revisions(stored.entry.key)
     together = [s.entry.revision for s in chain if s.state == "pending" and s.owner[:2] == stored.owner[:2]]
-    ws.ledger.move(together, ws.repository.worktree, branch)
-
-
-def _waiting(ws: Workspace) -> dict[str, str]:
-    return dict(json.loads(ws.ledger.note(f"stashed:{ws.repository.worktree}") or "{}"))
-
-
-def _remember(ws: Workspace, waiting: dict[str, str]) -> None:
-    ws.ledger.set_note(f"stashed:{ws.repository.worktree}", json.dumps(waiting) if waiting else None)
+    ledger.move(together, repository.worktree, branch)

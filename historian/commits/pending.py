@@ -4,37 +4,37 @@ from collections.abc import Iterable, Sequence
 
 from historian.commits import snapshots
 from historian.git import stashes, worktree
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry, newest_revisions
-from historian.storage.ledger import Stored
-from historian.workspace import Workspace
+from historian.storage.ledger import Ledger, Stored
 
 _MOST_NAMED = 5
 _REFS = ("--exclude=refs/stash", "--all")  # a stash leads to its commit only until it is dropped
 
 
-def here(ws: Workspace) -> list[Entry]:
+def here(repository: Repository, ledger: Ledger) -> list[Entry]:
     """What is pending on this work tree and branch."""
-    name = ws.repository.worktree
+    name = repository.worktree
     # What is recorded during a rebase is recorded on a detached HEAD.
-    mine = (worktree.branch(ws.repository), ws.repository.branch)
+    mine = (worktree.branch(repository), repository.branch)
     return newest_revisions(
-        s.entry for s in ws.ledger.pending() if s.owner.worktree == name and s.owner.branch in mine
+        s.entry for s in ledger.pending() if s.owner.worktree == name and s.owner.branch in mine
     )
 
 
-def everywhere(ws: Workspace) -> list[Stored]:
+def everywhere(ledger: Ledger) -> list[Stored]:
     """What is pending on any work tree and branch, each entry once."""
-    return list({s.entry.key: s for s in ws.ledger.pending()}.values())
+    return list({s.entry.key: s for s in ledger.pending()}.values())
 
 
-def for_next_commit(ws: Workspace) -> list[Entry]:
+def for_next_commit(repository: Repository, ledger: Ledger) -> list[Entry]:
     """What a commit of the staged files would carry. With nothing staged yet, all that it might."""
-    if not (entries := committable(ws)):
+    if not (entries := committable(repository, ledger)):
         return []
-    staged = {change.path for change in staged_changes(ws)}
+    staged = {change.path for change in staged_changes(repository)}
     if not staged:
         return entries
-    return without(going_with(ws, entries, staged), in_doubt(ws, entries, staged))
+    return without(going_with(repository, entries, staged), in_doubt(ledger, entries, staged))
 
 
 def without(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entry]:
@@ -48,63 +48,65 @@ def name_ids(entries: Sequence[Entry]) -> str:
     return ", ".join(entry.id for entry in entries[:_MOST_NAMED]) + more
 
 
-def committable(ws: Workspace) -> list[Entry]:
-    return [entry for entry in here(ws) if entry.confirmed or not ws.settings.confirmed_only]
+def committable(repository: Repository, ledger: Ledger) -> list[Entry]:
+    return [
+        entry
+        for entry in here(repository, ledger)
+        if entry.confirmed or not repository.settings.confirmed_only
+    ]
 
 
-def staged_changes(ws: Workspace) -> list[snapshots.Change]:
-    raw = ws.repository.git("diff", "--cached", *snapshots.RAW, "--ignore-submodules=none")
+def staged_changes(repository: Repository) -> list[snapshots.Change]:
+    raw = repository.git("diff", "--cached", *snapshots.RAW, "--ignore-submodules=none")
     return snapshots.parse_changes(raw)
 
 
-def going_with(ws: Workspace, entries: list[Entry], staged: set[str]) -> list[Entry]:
+def going_with(repository: Repository, entries: list[Entry], staged: set[str]) -> list[Entry]:
     """All but those whose work is left out of the commit: still changed, or stashed."""
     doubtful = [e for e in entries if e.files and not e.describes and not worktree.touches(e.files, staged)]
     if not doubtful:
         return entries
-    changed, stashed = worktree.changed_files(ws.repository), stashes.recent(ws.repository)
+    changed, stashed = worktree.changed_files(repository), stashes.recent(repository)
     waiting = [e for e in doubtful if worktree.touches(e.files, changed) or stashes.holding(e, stashed)]
     return without(entries, waiting)
 
 
-def in_doubt(ws: Workspace, entries: list[Entry], staged: set[str]) -> list[Entry]:
+def in_doubt(ledger: Ledger, entries: list[Entry], staged: set[str]) -> list[Entry]:
     """Those whose work git saw undone, while `review` still asks about it and their files are not back."""
     apart = [
         e for e in entries if e.status == "ACTIVE" and not e.retired and not worktree.touches(e.files, staged)
     ]
     if not apart:
         return []
-    asked = {draft.proposal.updates for draft in ws.drafts.waiting() if draft.proposal.origin == "git"}
+    asked = {draft.proposal.updates for draft in ledger.drafts.waiting() if draft.proposal.origin == "git"}
     return [entry for entry in apart if entry.id in asked]
 
 
-def stranded(ws: Workspace) -> list[Stored]:
+def stranded(repository: Repository, ledger: Ledger) -> list[Stored]:
     """Pending revisions whose branch or work tree is gone, and those of commits deleted with a branch."""
-    repository = ws.repository
     branches = worktree.branches(repository) | {worktree.branch(repository), ""}
-    for name in set(ws.ledger.committed_branches()) - branches:
-        _rescue(ws, ws.ledger.committed_on(name))
-    return [s for s in ws.ledger.pending() if s.owner.branch not in branches or not _tree_exists(ws, s)]
+    for name in set(ledger.committed_branches()) - branches:
+        _rescue(repository, ledger, ledger.committed_on(name))
+    return [s for s in ledger.pending() if s.owner.branch not in branches or not _tree_exists(repository, s)]
 
 
-def adopt(ws: Workspace, key: str) -> None:
+def adopt(repository: Repository, ledger: Ledger, key: str) -> None:
     """Bring an entry's pending revisions to this work tree and branch."""
-    revisions = [s.entry.revision for s in ws.ledger.revisions(key) if s.state == "pending"]
-    ws.ledger.move(revisions, ws.repository.worktree, worktree.branch(ws.repository))
+    revisions = [s.entry.revision for s in ledger.revisions(key) if s.state == "pending"]
+    ledger.move(revisions, repository.worktree, worktree.branch(repository))
 
 
-def _tree_exists(ws: Workspace, stored: Stored) -> bool:
+def _tree_exists(repository: Repository, stored: Stored) -> bool:
     name = stored.owner.worktree
-    if name in ("", ws.repository.worktree):
+    if name in ("", repository.worktree):
         return True
-    folder = ws.repository.common_dir / "worktrees" / name
+    folder = repository.common_dir / "worktrees" / name
     pointer = worktree.read_text(folder / "gitdir").rstrip("\n")
     return bool(pointer) and ((folder / pointer).exists() or (folder / "locked").exists())
 
 
-def _rescue(ws: Workspace, committed: list[Stored]) -> None:
+def _rescue(repository: Repository, ledger: Ledger, committed: list[Stored]) -> None:
     """Of a deleted branch's revisions, those that no ref leads to any more are pending again."""
-    repository = ws.repository
     ids = "".join(f"{id_}\n" for id_ in {s.commit for s in committed if s.commit}).encode()
     gone = repository.git("rev-list", "--ignore-missing", "--stdin", "--not", *_REFS, input=ids).split()
     doubtful = [s for s in committed if s.commit in gone]
@@ -118,6 +120,6 @@ def _rescue(ws: Workspace, committed: list[Stored]) -> None:
             s for s in doubtful if s.entry.key not in newest or newest[s.entry.key].order < s.entry.order
         ]
     lost = {s.entry.revision for s in doubtful}
-    with ws.ledger.transaction():
-        ws.ledger.set_state(lost, "pending")
-        ws.ledger.move({s.entry.revision for s in committed} - lost, "", "")
+    with ledger.transaction():
+        ledger.set_state(lost, "pending")
+        ledger.move({s.entry.revision for s in committed} - lost, "", "")

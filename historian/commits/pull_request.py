@@ -11,7 +11,7 @@ from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import HistorianError
 from historian.protocols.pull_request_section import HEADING, MAX_SECTION
 from historian.protocols.text.git_commands import makes_commit, opens_pull_request
-from historian.workspace import Workspace
+from historian.storage.ledger import Ledger
 
 _MAX_HANDED = 8_000  # clients cut a longer reply short
 _MAX_COMMITS_IN_A_HOOK = 200
@@ -22,46 +22,48 @@ _HAND_OVER = (
 )
 
 
-def section(ws: Workspace, base: str) -> str:
+def section(repository: Repository, ledger: Ledger, base: str) -> str:
     """For the commits that HEAD has and `base` lacks; empty if they hold no entry."""
     # A local branch is often behind its remote, whose newer commits are not this branch's work.
-    bases = [id_ for name in (base, f"origin/{base}") if (id_ := _commit(ws.repository, name))]
+    bases = [id_ for name in (base, f"origin/{base}") if (id_ := _commit(repository, name))]
     if not bases:
         raise HistorianError(f"{base!r} is not a branch or commit of this repository.")
-    return _render(ws, ["HEAD", *(f"^{id_}" for id_ in bases)], [], MAX_SECTION)
+    return _render(repository, ledger, ["HEAD", *(f"^{id_}" for id_ in bases)], [], MAX_SECTION)
 
 
-def refusal(ws: Workspace, command: str, cwd: str, session: str) -> str:
+def refusal(repository: Repository, ledger: Ledger, command: str, cwd: str, session: str) -> str:
     """What to refuse an agent's `gh pr create` with, once for a branch and session. Empty to let it run."""
-    request, repository = opens_pull_request(command), ws.repository
-    if not request or not ws.settings.check_ins:
+    request = opens_pull_request(command)
+    if not request or not repository.settings.check_ins:
         return ""
     body = command + (_start_of(Path(cwd, request.body_file)) if request.body_file else "")
     branch = request.head.rpartition(":")[2] or repository.branch
-    note = f"pull-request:{branch}"
-    if HEADING in body or "historian summary --pr" in body or ws.ledger.note(note) == session:
+    handed_over = ledger.seen.branch(branch).pull_request_session == session
+    if HEADING in body or "historian summary --pr" in body or handed_over:
         return ""
     if not (base := _base(repository, request.base, branch)):
         return ""
-    coming = pending.committable(ws) if makes_commit(command) else []
+    coming = pending.committable(repository, ledger) if makes_commit(command) else []
     commits = [f"-{_MAX_COMMITS_IN_A_HOOK}", _commit(repository, branch) or "HEAD", f"^{base}"]
-    if not (text := _render(ws, commits, coming, _MAX_HANDED)):
+    if not (text := _render(repository, ledger, commits, coming, _MAX_HANDED)):
         return ""
-    ws.ledger.set_note(note, session)
+    ledger.seen.set_branch(branch, pull_request_session=session)
     return f"{_HAND_OVER}\n\n{text}"
 
 
-def _render(ws: Workspace, revisions: list[str], coming: Sequence[Entry], limit: int) -> str:
-    commits = snapshots.commits(ws.repository, *revisions)
+def _render(
+    repository: Repository, ledger: Ledger, revisions: list[str], coming: Sequence[Entry], limit: int
+) -> str:
+    commits = snapshots.commits(repository, *revisions)
     undone: set[str] = set()
     for each in reversed(commits):  # newest first, so that a revert that was reverted counts for nothing
         if each.id not in undone:
             undone.update(other.id for name in each.reverts for other in commits if other.id.startswith(name))
-    held = snapshots.held(ws.repository, commits)
+    held = snapshots.held(repository, commits)
     entries = newest_revisions([*(entry for _, entry in held), *coming])
     standing = [*coming, *(entry for each, entry in held if each.id not in undone)]
     reverted = [entry.key for entry in pending.without(entries, standing)]
-    shown = [ws.local_paths.clean_entry(entry) for entry in entries if not ws.ledger.is_erased(entry.key)]
+    shown = [ledger.paths.clean_entry(entry) for entry in entries if not ledger.is_forgotten(entry.key)]
     return pull_request_section.render(shown, reverted, limit)
 
 

@@ -6,52 +6,50 @@ once any file that it lists is as new as the mark.
 
 from pathlib import Path
 
-from historian.commits import following, head_moves, layouts
+from historian.commits import layouts
 from historian.commits.working_copy import Rendering
 from historian.git import worktree
-from historian.install import lost_wiring
+from historian.git.repository import Repository
 from historian.storage.files import write_atomically
-from historian.storage.ledger import NOTHING_PENDING
+from historian.storage.ledger import NOTHING_PENDING, Ledger
+from historian.storage.receipts import agent_files
 from historian.wiring import git_setup
-from historian.workspace import Workspace
 
 
-def expect_amend(ws: Workspace) -> None:
+def expect_amend(repository: Repository, ledger: Ledger) -> None:
     """After `forget`: no shortcut until HEAD moves, since any form of amend must take the entry out."""
-    ws.ledger.set_note(_forgotten_note(ws), head_moves.authored_if_logged(ws))
-    _mark(ws).unlink(missing_ok=True)
+    tree = repository.worktree
+    ledger.seen.set_work_tree(tree, forgotten_at=ledger.seen.work_tree(tree).authored)
+    _mark(repository).unlink(missing_ok=True)
 
 
-def _forgotten_note(ws: Workspace) -> str:
-    return f"forgotten-at:{ws.repository.worktree}"
+def _mark(repository: Repository) -> Path:
+    return repository.state_dir / NOTHING_PENDING / f"tree-{repository.git_dir.name}"
 
 
-def _mark(ws: Workspace) -> Path:
-    return ws.repository.state_dir / NOTHING_PENDING / f"tree-{ws.repository.git_dir.name}"
-
-
-def update(ws: Workspace) -> None:
+def update(repository: Repository, ledger: Ledger) -> None:
     """Call it when the log has just been written."""
-    repository, last = ws.repository, Rendering.load(ws)
-    log = repository.root / ws.settings.log_path
-    mark = _mark(ws)
+    last = Rendering.load(repository, ledger)
+    log = repository.root / repository.settings.log_path
+    mark = _mark(repository)
     mark.unlink(missing_ok=True)
-    if last.revisions or worktree.stamp(log) != last.written or following.waits_for_stash(ws):
+    if last.revisions or worktree.stamp(log) != last.written or ledger.seen.stashed(repository.worktree):
         return
-    if ws.ledger.note(_forgotten_note(ws)) == (authored := head_moves.authored_if_logged(ws)) and authored:
+    seen = ledger.seen.work_tree(repository.worktree)
+    if seen.authored and seen.forgotten_at == seen.authored:
         return
-    committed = layouts.committed_log(repository, ws.settings.log_path) if last.tracked else None
-    if committed is not None and layouts.in_force(ws.settings, committed) == "folder":
+    committed = layouts.committed_log(repository, repository.settings.log_path) if last.tracked else None
+    if committed is not None and layouts.in_force(repository.settings, committed) == "folder":
         return  # the next commit moves it
-    files = [log, *git_setup.watched(repository), *lost_wiring.agent_files(ws)]
-    with ws.ledger.transaction():  # so that no entry arrives between the look and the mark
-        waiting = ws.ledger.pending()
+    files = [log, *git_setup.watched(repository), *agent_files(repository)]
+    with ledger.transaction():  # so that no entry arrives between the look and the mark
+        waiting = ledger.pending()
         here = (repository.worktree, worktree.branch(repository))
         if any(stored.owner[:2] == here for stored in waiting):
             return
         lines = [
             worktree.read_text(repository.git_dir / "HEAD").strip(),
-            f"@{authored}",
+            f"@{seen.authored or ''}",
             "pending elsewhere" if waiting else "",
             *(str(path) for path in files if path.exists()),
         ]

@@ -1,7 +1,7 @@
 """Puts a commit's entries in its index, and takes them out again if the commit is abandoned."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.log_format import render_log
 from historian.protocols.log_parser import split_log
 from historian.storage.files import write_atomically
-from historian.workspace import Workspace
+from historian.storage.ledger import Ledger
 
 
 class LeftOut(NamedTuple):
@@ -30,29 +30,45 @@ class LeftOut(NamedTuple):
     in_doubt: Sequence[Entry] = ()
 
 
-def stage(ws: Workspace, entries: list[Entry], preamble: str, command: CommitCommand) -> LeftOut:
-    """Stage those of the pending `entries` that go with this commit."""
-    changes = pending.staged_changes(ws)
+def stage(
+    repository: Repository,
+    ledger: Ledger,
+    entries: list[Entry],
+    preamble: str,
+    command: CommitCommand,
+    highest_ids: Callable[[], list[str]],
+) -> LeftOut:
+    """Stage those of the pending `entries` that go with this commit.
+
+    The file layout states each area's highest id, for a shallow clone, which sees only the last log.
+    """
+    changes = pending.staged_changes(repository)
     paths = {change.path for change in changes}
-    left = LeftOut(in_doubt=() if command.alone else pending.in_doubt(ws, entries, paths))
-    due = pending.without(pending.going_with(ws, entries, paths), left.in_doubt)
+    left = LeftOut(in_doubt=() if command.alone else pending.in_doubt(ledger, entries, paths))
+    due = pending.without(pending.going_with(repository, entries, paths), left.in_doubt)
     if not (changes or command.amend or command.allow_empty or command.alone):
-        return left if not due or worktree.changed_files(ws.repository) else left._replace(no_change=due)
+        return left if not due or worktree.changed_files(repository) else left._replace(no_change=due)
     staged = [change for change in changes if _is_log(change.path)]
-    plan, files = _plan(ws, due, preamble, command, staged)
+    plan, files = _plan(repository, ledger, due, preamble, command, staged, highest_ids)
     if plan.entries or plan.forgotten or files:
-        plan.save(ws.repository)
-        _apply(ws, files, command.process)
+        plan.save(repository)
+        _apply(repository, files, command.process)
     return left
 
 
 def _plan(
-    ws: Workspace, due: list[Entry], preamble: str, command: CommitCommand, staged: list[Change]
+    repository: Repository,
+    ledger: Ledger,
+    due: list[Entry],
+    preamble: str,
+    command: CommitCommand,
+    staged: list[Change],
+    highest_ids: Callable[[], list[str]],
 ) -> tuple[Plan, layouts.Files]:
-    repository, log_path = ws.repository, ws.settings.log_path
-    untracked = not (staged or may_be_tracked(ws))
+    log_path = repository.settings.log_path
+    untracked = not (staged or may_be_tracked(repository, ledger))
     committed = None if untracked else layouts.committed_log(repository, log_path)
-    in_folder = layouts.in_force(ws.settings, committed) == "folder"
+    in_folder = layouts.in_force(repository.settings, committed) == "folder"
     amended = snapshots.commit(repository, "HEAD") if command.amend else None
     changes, texts = _log_changes(repository, staged, amended)
     # The working log is staged by `git add -f`, or without its marker. Its entries are in the ledger.
@@ -62,10 +78,10 @@ def _plan(
     elif _is_squashing(repository):
         present += _squashed(repository)
     held = newest_revisions([*present, *due])
-    forgotten = [entry for entry in held if ws.ledger.is_erased(entry.key)]
-    entries = list(map(ws.local_paths.clean_entry, pending.without(held, forgotten)))
-    cleaned = partial(_cleaned, ws)
-    contents = layouts.Contents(entries, ws.local_paths.clean(preamble), changes, texts, cleaned)
+    forgotten = [entry for entry in held if ledger.is_forgotten(entry.key)]
+    entries = list(map(ledger.paths.clean_entry, pending.without(held, forgotten)))
+    cleaned = partial(_cleaned, ledger)
+    contents = layouts.Contents(entries, ledger.paths.clean(preamble), changes, texts, cleaned)
 
     files: layouts.Files = {}
     moved = in_folder and committed is not None and not command.fixup
@@ -79,7 +95,7 @@ def _plan(
         # Folded into the commit before it, a fixup's log takes the place of that one's.
         kept = _brought_by(repository, "HEAD") if command.fixup and entries else []
         contents = contents._replace(entries=newest_revisions([*kept, *entries]))
-        files = layouts.in_file(contents, log_path, _highest_ids(ws))
+        files = layouts.in_file(contents, log_path, highest_ids())
     fresh = {entry.key for entry in due}
     plan = Plan(
         command=command,
@@ -110,23 +126,17 @@ def _log_changes(
     return [change for change in changes.values() if not is_foreign(texts.get(change.after, ""))], texts
 
 
-def _cleaned(ws: Workspace, text: str) -> str | None:
+def _cleaned(ledger: Ledger, text: str) -> str | None:
     entries = snapshots.readable_entries(text)
     preamble = split_log(without_markers(text))[0]
-    clean = [ws.local_paths.clean_entry(entry) for entry in entries if not ws.ledger.is_erased(entry.key)]
-    if clean == entries and ws.local_paths.clean(text) == text == without_markers(text):
+    clean = [ledger.paths.clean_entry(entry) for entry in entries if not ledger.is_forgotten(entry.key)]
+    if clean == entries and ledger.paths.clean(text) == text == without_markers(text):
         return text
-    return render_log(clean, ws.local_paths.clean(preamble)) or None
+    return render_log(clean, ledger.paths.clean(preamble)) or None
 
 
-def _highest_ids(ws: Workspace) -> list[str]:
-    """For a shallow clone, which sees only the last log."""
-    ws.history.refresh_pending()
-    return [f"{area}-{ws.history.highest_number(area):03}" for area in ws.history.areas()]
-
-
-def _apply(ws: Workspace, files: layouts.Files, process: int) -> None:
-    repository, log_path = ws.repository, ws.settings.log_path
+def _apply(repository: Repository, files: layouts.Files, process: int) -> None:
+    log_path = repository.settings.log_path
     if not files:
         return
     written = {path: text for path, text in files.items() if text is not None and path != log_path}
@@ -151,40 +161,40 @@ def _apply(ws: Workspace, files: layouts.Files, process: int) -> None:
         commit_plan.prepare_undo(repository, process, new_files)
 
 
-def finish(ws: Workspace, plan: Plan, head: Commit | None) -> bool:
+def finish(repository: Repository, plan: Plan, head: Commit | None) -> bool:
     """After a commit: tidy up, and say whether it was the planned one."""
     if not (head and set(plan.added) <= {change.path for change in head.changes}):
-        withdraw(ws, plan)
+        withdraw(repository, plan)
         return False
     if plan.partial:
-        unstage(ws, plan.paths)
+        unstage(repository, plan.paths)
     else:
-        _remove_untracked(ws.repository, plan.removed)
-    commit_plan.discard(ws.repository)
+        _remove_untracked(repository, plan.removed)
+    commit_plan.discard(repository)
     return True
 
 
-def still_staged(ws: Workspace, plan: Plan) -> list[str]:
-    changes = pending.staged_changes(ws) if plan.paths else []
+def still_staged(repository: Repository, plan: Plan) -> list[str]:
+    changes = pending.staged_changes(repository) if plan.paths else []
     ours = set(plan.paths)
     return [c.path for c in changes if c.path in ours and c.after != plan.before.get(c.path)]
 
 
-def withdraw(ws: Workspace, plan: Plan) -> None:
+def withdraw(repository: Repository, plan: Plan) -> None:
     """Undo `stage` for a commit that was not made."""
-    staged = still_staged(ws, plan)
+    staged = still_staged(repository, plan)
     for path in plan.before.keys() & staged:
-        _put(ws.repository, path, plan.before[path])
-    unstage(ws, set(staged) - plan.before.keys())
-    _remove_untracked(ws.repository, plan.added)
-    commit_plan.discard(ws.repository)
+        _put(repository, path, plan.before[path])
+    unstage(repository, set(staged) - plan.before.keys())
+    _remove_untracked(repository, plan.added)
+    commit_plan.discard(repository)
 
 
-def unstage(ws: Workspace, paths: Iterable[str]) -> None:
+def unstage(repository: Repository, paths: Iterable[str]) -> None:
     """Make the index agree with HEAD about these logs."""
     if names := sorted(paths):
-        ws.repository.git("--literal-pathspecs", "reset", "-q", "--", *names)
-        _remove_untracked(ws.repository, names)
+        repository.git("--literal-pathspecs", "reset", "-q", "--", *names)
+        _remove_untracked(repository, names)
 
 
 def _remove_untracked(repository: Repository, paths: Iterable[str]) -> None:

@@ -1,4 +1,4 @@
-"""TODO"""
+"""The working copy of the log: its marker line, and what was last written to it."""
 
 import re
 from pathlib import Path
@@ -9,9 +9,10 @@ from pydantic import Field
 from historian.commits import snapshots
 from historian.git import worktree
 from historian.git.paths import FOLDER, MARKER
+from historian.git.repository import Repository
 from historian.protocols.log_parser import split_log
 from historian.protocols.model import Model
-from historian.workspace import Workspace
+from historian.storage.ledger import Ledger
 
 MARKER_LINE = re.compile(rf"^\ufeff?{MARKER} (\w+):.*-->[ \t\r]*$", re.M)
 _EMPTY = "Nothing is waiting for the next commit."
@@ -39,17 +40,17 @@ class Rendering(Model):
     written: str = ""  # its stamp when it was last written and hidden from git
 
     @classmethod
-    def load(cls, ws: Workspace) -> "Rendering":
-        return cls.model_validate_json(ws.ledger.note(f"log:{ws.repository.worktree}") or "{}")
+    def load(cls, repository: Repository, ledger: Ledger) -> "Rendering":
+        return cls.model_validate_json(ledger.seen.rendering(repository.worktree))
 
-    def save(self, ws: Workspace, **changes: object) -> None:
-        ws.ledger.set_note(f"log:{ws.repository.worktree}", self.model_copy(update=changes).model_dump_json())
+    def save(self, repository: Repository, ledger: Ledger, **changes: object) -> None:
+        ledger.seen.set_rendering(repository.worktree, self.model_copy(update=changes).model_dump_json())
 
 
-def may_be_tracked(ws: Workspace) -> bool:
+def may_be_tracked(repository: Repository, ledger: Ledger) -> bool:
     """Without asking git. To start tracking the log, git replaces it, or runs a hook that looks again."""
-    last = Rendering.load(ws)
-    return last.tracked or worktree.stamp(ws.repository.root / ws.settings.log_path) != last.written
+    last = Rendering.load(repository, ledger)
+    return last.tracked or worktree.stamp(repository.root / repository.settings.log_path) != last.written
 
 
 def marker(token: str) -> str:

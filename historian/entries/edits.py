@@ -18,41 +18,41 @@ from historian.commits.working_copy import (
 )
 from historian.git import worktree
 from historian.git.paths import LINK, SEEN
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry, new_token, now
 from historian.protocols.errors import FormatError
 from historian.protocols.log_parser import parse_log, split_log
 from historian.storage.files import hard_link
-from historian.storage.ledger import Owner, State, Stored
-from historian.workspace import Workspace
+from historian.storage.ledger import Ledger, Owner, State, Stored
 
 MAX_LOG_BYTES = 8 * 1024 * 1024
 MAX_TYPED_ENTRIES = 5000  # more would outlast the seconds that a hook has
 _TOKEN = re.compile(r"\w+")
 
 
-def read_edits(ws: Workspace) -> None:
+def read_edits(repository: Repository, ledger: Ledger) -> None:
     """Raises FormatError if the log cannot be read; nothing is stored then."""
-    path, last = ws.repository.root / ws.settings.log_path, Rendering.load(ws)
+    path, last = repository.root / repository.settings.log_path, Rendering.load(repository, ledger)
     if (stamp := worktree.stamp(path)) == last.read or holds_foreign(path):
         return
-    text, seen = worktree.read_text(path), worktree.scratch(ws.repository) / SEEN
+    text, seen = worktree.read_text(path), worktree.scratch(repository) / SEEN
     try:
-        if is_marked(text) or (path.exists() and _lost_its_marker(ws, text, last)):
-            _read_working_copy(ws, text)
+        if is_marked(text) or (path.exists() and _lost_its_marker(repository, text, last)):
+            _read_working_copy(repository, ledger, text)
         else:
             # Git has replaced the file, and what was there may not have been read yet.
             for copy in _kept_copies(seen, last):
-                _read_kept_copy(ws, copy)
-            _read_unmarked(ws, text)
+                _read_kept_copy(repository, ledger, copy)
+            _read_unmarked(repository, ledger, text)
     except FormatError as error:
-        raise FormatError(error.problem, error.line, ws.settings.log_path) from None
+        raise FormatError(error.problem, error.line, repository.settings.log_path) from None
     seen.unlink(missing_ok=True)
-    Rendering.load(ws).save(ws, read=stamp)
+    Rendering.load(repository, ledger).save(repository, ledger, read=stamp)
 
 
-def keep_link(ws: Workspace) -> None:
+def keep_link(repository: Repository) -> None:
     """So that an edit saved in place outlasts `reset --hard` and `clean -x`, which run no filter."""
-    hard_link(ws.repository.root / ws.settings.log_path, worktree.scratch(ws.repository) / LINK)
+    hard_link(repository.root / repository.settings.log_path, worktree.scratch(repository) / LINK)
 
 
 def _kept_copies(seen: Path, last: Rendering) -> list[Path]:
@@ -62,63 +62,71 @@ def _kept_copies(seen: Path, last: Rendering) -> list[Path]:
     return sorted(filter(Path.exists, copies), key=lambda copy: copy.stat().st_mtime_ns)
 
 
-def _read_kept_copy(ws: Workspace, seen: Path) -> None:
+def _read_kept_copy(repository: Repository, ledger: Ledger, seen: Path) -> None:
     text = worktree.read_text(seen)
     found = MARKER_LINE.search(text)
-    if found[1] == Rendering.load(ws).token if found else seen.name == LINK and is_blank(text):
+    if (
+        found[1] == Rendering.load(repository, ledger).token
+        if found
+        else seen.name == LINK and is_blank(text)
+    ):
         try:
-            _read_working_copy(ws, text)
+            _read_working_copy(repository, ledger, text)
         except FormatError:
             seen.replace(seen.with_name("unreadable.md"))
 
 
-def _lost_its_marker(ws: Workspace, text: str, last: Rendering) -> bool:
+def _lost_its_marker(repository: Repository, text: str, last: Rendering) -> bool:
     """Whether a person emptied the working copy or deleted its marker. Git may have put the file there."""
     if not last.revisions or not (
         is_blank(text) or not last.revisions.keys().isdisjoint(_TOKEN.findall(text))
     ):
         return False
-    name = f":{ws.settings.log_path}"
-    staged = snapshots.blobs(ws.repository, [name, f"HEAD{name}"]) if last.tracked or text.strip() else {}
-    return text not in staged.values() and not worktree.is_busy(ws.repository)
+    name = f":{repository.settings.log_path}"
+    staged = snapshots.blobs(repository, [name, f"HEAD{name}"]) if last.tracked or text.strip() else {}
+    return text not in staged.values() and not worktree.is_busy(repository)
 
 
-def _read_working_copy(ws: Workspace, text: str) -> None:
-    last = Rendering.load(ws)
+def _read_working_copy(repository: Repository, ledger: Ledger, text: str) -> None:
+    last = Rendering.load(repository, ledger)
     token = next(iter(MARKER_LINE.findall(text)), last.token)
     latest = token == last.token  # an editor may save an older copy, which lacks whatever came after it
-    preamble, entries = _parse(ws, without_markers(text))
+    preamble, entries = _parse(ledger, without_markers(text))
     # The text is searched too, since an entry whose record block was damaged has not been deleted.
     words = {*_TOKEN.findall(text), *(entry.revision for entry, _ in entries)}
     keys = {entry.key for entry, _ in entries}
-    with ws.ledger.transaction():
-        back = {n for n in last.deleted if (s := ws.ledger.get(n)) and s.entry.key in keys}
-        _set_state(ws, back, "dropped", "pending")
-        made = [*_store(ws, entries), *_undo_edits(ws, [entry for entry, _ in entries], last.typed)]
+    with ledger.transaction():
+        back = {n for n in last.deleted if (s := ledger.get(n)) and s.entry.key in keys}
+        _set_state(ledger, back, "dropped", "pending")
+        made = [
+            *_store(repository, ledger, entries),
+            *_undo_edits(ledger, [entry for entry, _ in entries], last.typed),
+        ]
         typed = last.typed | {entry.revision: Typed(entry.key, token, not entry.parent) for entry in made}
         shown = dict(last.revisions) if latest else {}
         shown |= {name: edit.key for name, edit in last.typed.items() if edit.first and edit.token == token}
         gone = [name for name, key in shown.items() if key not in keys and name not in words]
-        deleted = [s.entry.revision for name in gone for s in _unchanged_since(ws, name, typed)]
-        _set_state(ws, deleted, "pending", "dropped")
+        deleted = [s.entry.revision for name in gone for s in _unchanged_since(ledger, name, typed)]
+        _set_state(ledger, deleted, "pending", "dropped")
         last.save(
-            ws,
+            repository,
+            ledger,
             preamble=preamble if latest else preamble or last.preamble,
             deleted=(*(name for name in last.deleted if name not in back), *deleted),
             typed=typed,
         )
 
 
-def _set_state(ws: Workspace, revisions: Iterable[str], old: State, new: State) -> None:
-    if names := [name for name in revisions if (s := ws.ledger.get(name)) and s.state == old]:
-        ws.ledger.set_state(names, new)
+def _set_state(ledger: Ledger, revisions: Iterable[str], old: State, new: State) -> None:
+    if names := [name for name in revisions if (s := ledger.get(name)) and s.state == old]:
+        ledger.set_state(names, new)
 
 
-def _undo_edits(ws: Workspace, entries: list[Entry], typed: dict[str, Typed]) -> list[Entry]:
+def _undo_edits(ledger: Ledger, entries: list[Entry], typed: dict[str, Typed]) -> list[Entry]:
     """Where the file shows an earlier revision again and only edits came after it, that one is meant."""
     made, edited = [], {edit.key for edit in typed.values()}
     for entry in (entry for entry in entries if entry.key in edited):
-        chain = sorted(ws.ledger.revisions(entry.key), key=lambda stored: stored.entry.order)
+        chain = sorted(ledger.revisions(entry.key), key=lambda stored: stored.entry.order)
         names = [stored.entry.revision for stored in chain]
         later = chain[names.index(entry.revision) + 1 :] if entry.revision in names else []
         if not later or not all(s.state == "pending" and s.entry.revision in typed for s in later):
@@ -127,16 +135,16 @@ def _undo_edits(ws: Workspace, entries: list[Entry], typed: dict[str, Typed]) ->
         fields = {name: value for name, value in meant if name not in ("revision", "parent", "revised")}
         if any(getattr(newest, name) != value for name, value in fields.items()):
             again = newest.revise(**fields)
-            ws.ledger.add(again, later[-1].owner)
+            ledger.add(again, later[-1].owner)
             made.append(again)
     return made
 
 
-def _unchanged_since(ws: Workspace, revision: str, typed: dict[str, Typed]) -> list[Stored]:
+def _unchanged_since(ledger: Ledger, revision: str, typed: dict[str, Typed]) -> list[Stored]:
     """An entry's pending revisions, unless one came from elsewhere after its deleter last saw it."""
-    if not (shown := ws.ledger.get(revision)):
+    if not (shown := ledger.get(revision)):
         return []
-    chain = ws.ledger.revisions(shown.entry.key)
+    chain = ledger.revisions(shown.entry.key)
     pending = [s for s in chain if s.state == "pending" and s.owner[:2] == shown.owner[:2]]
     return (
         pending
@@ -145,9 +153,9 @@ def _unchanged_since(ws: Workspace, revision: str, typed: dict[str, Typed]) -> l
     )
 
 
-def _read_unmarked(ws: Workspace, text: str) -> None:
+def _read_unmarked(repository: Repository, ledger: Ledger, text: str) -> None:
     """A file without the marker is git's own, or one that a person wrote afresh or changed from git's."""
-    repository, path = ws.repository, ws.settings.log_path
+    path = repository.settings.log_path
     if not text.strip() or repository.git("ls-files", "--unmerged", "--", path):
         return
     blob = repository.git("hash-object", "--stdin", input=text.encode(errors="surrogateescape"))
@@ -155,17 +163,19 @@ def _read_unmarked(ws: Workspace, text: str) -> None:
     from_git, committed = names.get(blob), names.get(f"HEAD:{path}", "")
     if from_git is not None and (from_git == committed or worktree.is_busy(repository)):
         return
-    preamble, entries = _parse(ws, without_markers(text))
+    preamble, entries = _parse(ledger, without_markers(text))
     known = {entry.revision for entry in snapshots.readable_entries(committed)}
-    with ws.ledger.transaction():
+    with ledger.transaction():
         _store(
-            ws, [(e, edited) for e, edited in entries if e.revision not in known and (edited or not from_git)]
+            repository,
+            ledger,
+            [(e, edited) for e, edited in entries if e.revision not in known and (edited or not from_git)],
         )
     if preamble and preamble != split_log(committed)[0]:
-        Rendering.load(ws).save(ws, preamble=preamble)
+        Rendering.load(repository, ledger).save(repository, ledger, preamble=preamble)
 
 
-def _parse(ws: Workspace, text: str) -> tuple[str, list[tuple[Entry, bool]]]:
+def _parse(ledger: Ledger, text: str) -> tuple[str, list[tuple[Entry, bool]]]:
     """The preamble, and each entry with whether it has been edited."""
     if len(text) > MAX_LOG_BYTES:
         raise FormatError(f"the log is larger than {MAX_LOG_BYTES >> 20} MiB", 1)
@@ -177,19 +187,19 @@ def _parse(ws: Workspace, text: str) -> tuple[str, list[tuple[Entry, bool]]]:
         problem = f"over {MAX_TYPED_ENTRIES:,} entries are new or edited; add them in smaller parts"
         raise FormatError(problem, beyond[0].line)
     preamble, entries = parse_log(text)
-    return ws.local_paths.clean(preamble) if preamble else "", list(zip(entries, edited, strict=True))
+    return ledger.paths.clean(preamble) if preamble else "", list(zip(entries, edited, strict=True))
 
 
-def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> list[Entry]:
+def _store(repository: Repository, ledger: Ledger, entries: list[tuple[Entry, bool]]) -> list[Entry]:
     """Returns the revisions that are new, and were typed."""
     typed: list[Entry] = []
-    ledger, keys = ws.ledger, {entry.key for entry, edited in entries if not edited}
+    keys = {entry.key for entry, edited in entries if not edited}
     # The file shows the branch that was checked out when it was written.
-    branch = ledger.note(f"branch:{ws.repository.worktree}")
-    owner = Owner(ws.repository.worktree, worktree.branch(ws.repository) if branch is None else branch)
+    branch = ledger.seen.work_tree(repository.worktree).branch
+    owner = Owner(repository.worktree, worktree.branch(repository) if branch is None else branch)
     for entry, edited in entries:
-        if not (ledger.get(entry.revision) or ledger.is_erased(entry.key)):
-            revision = _as_revision(ws, entry, entry.key in keys) if edited else entry
+        if not (ledger.get(entry.revision) or ledger.is_forgotten(entry.key)):
+            revision = _as_revision(ledger, entry, entry.key in keys) if edited else entry
             ledger.add(revision, owner)
             if edited:
                 typed.append(revision)
@@ -197,9 +207,9 @@ def _store(ws: Workspace, entries: list[tuple[Entry, bool]]) -> list[Entry]:
     return typed
 
 
-def _as_revision(ws: Workspace, entry: Entry, copied: bool) -> Entry:
+def _as_revision(ledger: Ledger, entry: Entry, copied: bool) -> Entry:
     """`copied` is for an entry that was started from a copy of another in the same file."""
     if copied:
         entry = entry.model_copy(update={"key": new_token(), "parent": ""})
-    after = (stored.entry.revised + timedelta(milliseconds=1) for stored in ws.ledger.revisions(entry.key))
+    after = (stored.entry.revised + timedelta(milliseconds=1) for stored in ledger.revisions(entry.key))
     return entry.model_copy(update={"revised": max([now(), *after])})

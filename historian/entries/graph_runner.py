@@ -1,6 +1,7 @@
 """Runs the agent graph, keeping a checkpoint only while a question is open."""
 
-import sqlite3
+from collections.abc import Collection
+from pathlib import Path
 from typing import Any, cast
 
 import langsmith
@@ -11,21 +12,24 @@ from langgraph.types import Command, Durability
 from historian.agents.graph import build_graph
 from historian.agents.state import Answer, Context, Finding, Inquiry, State
 from historian.protocols.proposal import Nomination, Proposal
-from historian.storage.checkpoint_saver import CheckpointSaver
+from historian.storage.checkpoints import CheckpointSaver
 
+# Stored checkpoints name these by module, so they cannot move.
 _CHECKPOINTED = (Answer, Finding, Inquiry, Nomination, Proposal)
 
 
 class GraphRunner:
-    def __init__(self, checkpoints: sqlite3.Connection | None = None) -> None:
+    def __init__(self, state_dir: Path | None = None, open_questions: Collection[str] = ()) -> None:
+        """With `state_dir`, a run can wait there for an answer. Threads of no open question are deleted."""
         # A tracing switch inherited from the developer's shell would send turns to LangSmith.
         langsmith.configure(enabled=False)
         self._saver = None
-        if checkpoints:
+        if state_dir:
             allowed = [(model.__module__, model.__name__) for model in _CHECKPOINTED]
             self._saver = CheckpointSaver(
-                checkpoints, serde=JsonPlusSerializer(allowed_msgpack_modules=allowed)
+                state_dir, serde=JsonPlusSerializer(allowed_msgpack_modules=allowed)
             )
+            self._saver.keep_only(open_questions)
         self._graph = build_graph(self._saver)
 
     def start(self, context: Context, thread: str = "") -> State:

@@ -1,10 +1,12 @@
-"""The log as the agents see it: the `Notebook` port, over a workspace."""
+"""The log as the agents see it: `agents.ports.Log`, over the ledger and the index."""
 
 from historian.commits import pending
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Proposal
-from historian.workspace import Workspace
+from historian.search.history import History
+from historian.storage.ledger import Ledger, Owner
 
 _NEAREST = 8
 _NEWEST_PENDING = 40
@@ -12,19 +14,21 @@ _QUERY_LENGTH = 600
 
 
 class StoredLog:
-    def __init__(self, workspace: Workspace, session: str = "") -> None:
-        self._workspace = workspace
+    def __init__(self, repository: Repository, ledger: Ledger, history: History, session: str = "") -> None:
+        self._repository = repository
+        self._ledger = ledger
+        self._history = history
         self._session = session
 
     def get(self, reference: str) -> Entry:
-        self._workspace.history.refresh_pending()
-        record = self._workspace.history.get(reference)
+        self._history.refresh_pending()
+        record = self._history.get(reference)
         if record.state == "global":
             raise HistorianError(f"{record.entry.id} is personal, so this project's log cannot revise it.")
         return record.entry
 
     def related(self, text: str) -> list[Entry]:
-        history = self._workspace.history
+        history = self._history
         history.refresh_pending()
         nearest = [hit.record for hit in history.search(text[:_QUERY_LENGTH], _NEAREST)]
         entries = {entry.key: entry for entry in reversed(self.pending()[-_NEWEST_PENDING:])}
@@ -34,31 +38,31 @@ class StoredLog:
         return list(entries.values())
 
     def pending(self) -> list[Entry]:
-        return pending.here(self._workspace)
+        return pending.here(self._repository, self._ledger)
 
     def areas(self) -> list[str]:
-        return self._workspace.history.areas()
+        return self._history.areas()
 
     def new_id(self, area: str) -> str:
-        return self._workspace.ledger.next_id(area, self._workspace.history.highest_number(area))
+        return self._ledger.next_id(area, self._history.highest_number(area))
 
     def save(self, *entries: Entry) -> None:
-        ledger, owner = self._workspace.ledger, self._workspace.owner(self._session)
+        ledger, owner = self._ledger, Owner.here(self._repository, self._session)
         with ledger.transaction():
             for entry in entries:
                 ledger.add(self._with_own_files(entry), owner)
 
     def save_draft(self, proposal: Proposal, fingerprint: str) -> None:
-        self._workspace.drafts.add(proposal, fingerprint)
+        self._ledger.drafts.add(proposal, fingerprint)
 
     def has_seen(self, fingerprint: str) -> bool:
-        return self._workspace.drafts.has_seen(fingerprint)
+        return self._ledger.drafts.has_seen(fingerprint)
 
     def mark_seen(self, fingerprint: str) -> None:
-        self._workspace.drafts.mark_seen(fingerprint)
+        self._ledger.drafts.mark_seen(fingerprint)
 
     def _with_own_files(self, entry: Entry) -> Entry:
-        files = filter(None, map(self._workspace.repository.relative, entry.files))
+        files = filter(None, map(self._repository.relative, entry.files))
         return entry.model_copy(update={"files": tuple(dict.fromkeys(files))})
 
 

@@ -5,10 +5,10 @@ import time
 import zlib
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
+from pathlib import Path
 
-from historian.commits import commit_plan, following, head_moves, pending, staging
-from historian.commits.snapshots import Commit, blobs
+from historian.commits import commit_plan, following, pending, staging
+from historian.commits.snapshots import Commit, blobs, readable_entries
 from historian.commits.working_copy import (
     Rendering,
     empty_notice,
@@ -17,71 +17,76 @@ from historian.commits.working_copy import (
     is_marked,
     marker,
 )
-from historian.entries import chat_removal
+from historian.entries import chat_removal, head_moves
 from historian.entries.edits import keep_link, read_edits
 from historian.git import worktree
 from historian.git.paths import FILTER, FOLDER, LOG_PATHS
 from historian.git.repository import Repository
+from historian.protocols.entry import Entry
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import render_log
-from historian.protocols.settings import save_setting
+from historian.protocols.log_parser import split_log
 from historian.storage.files import locked, write_atomically
+from historian.storage.ledger import Ledger, Owner
 from historian.wiring import git_setup
-from historian.workspace import Workspace
 
 _HIDE_ATTEMPTS = 5
 _MOST_UNDONE = 5000  # deleted revisions that an undo in the editor can bring back
 
 
-def refresh(ws: Workspace) -> None:
+def refresh(repository: Repository, ledger: Ledger) -> None:
     """Read edits back, then rewrite the log. It takes git's lock: call it only while the user waits."""
-    if ws.is_copy or not (git_setup.is_installed(ws.repository) or git_setup.was_wanted(ws.repository)):
+    if repository.is_copy or not (git_setup.is_installed(repository) or git_setup.was_wanted(repository)):
         return
-    with exclusive(ws.repository):
-        git_setup.mend(ws)
-        if (plan := commit_plan.load(ws.repository)) and plan.abandoned:
-            staging.withdraw(outside_commit(ws), plan)
-        read_changes(ws)
-        write(ws)
+    with exclusive(repository):
+        git_setup.mend(repository)
+        if (plan := commit_plan.load(repository)) and plan.abandoned:
+            staging.withdraw(repository.outside_commit(), plan)
+        read_changes(repository, ledger)
+        write(repository, ledger)
 
 
-def read_back(ws: Workspace) -> None:
+def read_back(repository: Repository, ledger: Ledger) -> None:
     """Store any edit of the log, and leave the file and git's index as they are."""
-    if git_setup.is_installed(ws.repository):
-        with exclusive(ws.repository):
-            read_edits(ws)
+    if git_setup.is_installed(repository):
+        with exclusive(repository):
+            read_edits(repository, ledger)
 
 
-def read_changes(ws: Workspace, rewritten: Sequence[str] = (), always: bool = False) -> Commit | None:
+def read_changes(
+    repository: Repository, ledger: Ledger, rewritten: Sequence[str] = (), always: bool = False
+) -> Commit | None:
     """Take in edits and whatever git has done. Returns HEAD if it had to be looked at."""
-    repository, head = ws.repository, None
+    head = None
     with suppress(FormatError):  # `write` reports it, and git's doings must be recorded all the same
-        read_edits(ws)
-    chat_removal.remove_chat(ws)
-    name = f"position:{repository.worktree}"
+        read_edits(repository, ledger)
+    chat_removal.remove_chat(repository, ledger)
     position = worktree.stamp(*worktree.head_files(repository))
     if rewritten or not worktree.is_rebasing(repository):
-        if always or position != ws.ledger.note(name):
-            head = head_moves.follow_head(ws, rewritten)
-            ws.ledger.set_note(name, position)
-        following.follow_stashes(ws)
+        if always or position != ledger.seen.work_tree(repository.worktree).head_stamp:
+            head = head_moves.follow_head(repository, ledger, rewritten)
+            ledger.seen.set_work_tree(repository.worktree, head_stamp=position)
+        following.follow_stashes(repository, ledger)
     return head
 
 
-def write(ws: Workspace, rebase_done: bool = False, untracked: bool = False) -> None:
+def write(repository: Repository, ledger: Ledger, rebase_done: bool = False, untracked: bool = False) -> None:
     """Rewrite the log if it differs from what is pending, unless git is using it.
 
     `untracked` is for a caller that knows that git does not track it.
     """
-    repository = ws.repository
     if worktree.is_replaying(repository) and not rebase_done:
         return
-    if has_changed(ws):
-        if repository.git("ls-files", "--unmerged", "--", ws.settings.log_path):
+    if has_changed(repository, ledger):
+        if repository.git("ls-files", "--unmerged", "--", repository.settings.log_path):
             return
-        choose_path(ws)
-        read_edits(ws)
-    path, last, entries = repository.root / ws.settings.log_path, Rendering.load(ws), pending.here(ws)
+        choose_path(repository, ledger)
+        read_edits(repository, ledger)
+    path, last, entries = (
+        repository.root / repository.settings.log_path,
+        Rendering.load(repository, ledger),
+        pending.here(repository, ledger),
+    )
     body = render_log(entries, last.preamble) or empty_notice((repository.root / FOLDER).is_dir())
     token, stamp = f"{zlib.crc32(body.encode()):08x}", worktree.stamp(path)
     if (token, stamp) == (last.token, last.written) or stamp != last.read:
@@ -89,7 +94,7 @@ def write(ws: Workspace, rebase_done: bool = False, untracked: bool = False) -> 
     write_atomically(path, "\n\n".join([marker(token), body]).rstrip("\n").encode() + b"\n")
     # Git distrusts a file as new as its index, and would run the filter for every command.
     os.utime(path, (past := time.time() - 2, past))
-    keep_link(ws)
+    keep_link(repository)
     stamp, revisions = worktree.stamp(path), {entry.revision: entry.key for entry in entries}
     keys = set(revisions.values())
     rendering = Rendering(
@@ -98,66 +103,59 @@ def write(ws: Workspace, rebase_done: bool = False, untracked: bool = False) -> 
         preamble=last.preamble,
         deleted=last.deleted[-_MOST_UNDONE:],
         typed={name: edit for name, edit in last.typed.items() if edit.key in keys},
-        tracked=not untracked and _is_tracked(ws),
+        tracked=not untracked and _is_tracked(repository),
         read=stamp,
     )
-    rendering.save(ws)
-    if not rendering.tracked or _hide(ws):
-        rendering.save(ws, written=stamp)
+    rendering.save(repository, ledger)
+    if not rendering.tracked or _hide(repository):
+        rendering.save(repository, ledger, written=stamp)
 
 
-def note_if_tracked(ws: Workspace) -> None:
+def note_if_tracked(repository: Repository, ledger: Ledger) -> None:
     """After git may have changed that without touching the file, as a mixed reset does."""
-    Rendering.load(ws).save(ws, tracked=_is_tracked(ws))
+    Rendering.load(repository, ledger).save(repository, ledger, tracked=_is_tracked(repository))
 
 
-def has_changed(ws: Workspace) -> bool:
-    return worktree.stamp(ws.repository.root / ws.settings.log_path) != Rendering.load(ws).written
+def has_changed(repository: Repository, ledger: Ledger) -> bool:
+    return (
+        worktree.stamp(repository.root / repository.settings.log_path)
+        != Rendering.load(repository, ledger).written
+    )
 
 
-def choose_path(ws: Workspace) -> list[str]:
+def choose_path(repository: Repository, ledger: Ledger) -> list[str]:
     """Step aside if the work tree or the index holds a file of another kind. Returns what was rewired."""
-    repository = ws.repository
-    if not _taken(ws, ws.settings.log_path):
+    if not _taken(repository, repository.settings.log_path):
         return []
-    if not (free := next((path for path in LOG_PATHS if not _taken(ws, path)), None)):
+    if not (free := next((path for path in LOG_PATHS if not _taken(repository, path)), None)):
         raise HistorianError(f"{', '.join(LOG_PATHS)} all hold files of another kind. Rename one.")
-    read_edits(ws)
-    hand_back(ws)
-    save_setting(repository, "log_path", free)
-    ws.settings = ws.settings.model_copy(update={"log_path": free})
-    Rendering.load(ws).save(ws, read="", written="")
-    return git_setup.wire(ws)
+    read_edits(repository, ledger)
+    hand_back(repository)
+    repository.save_setting("log_path", free)
+    Rendering.load(repository, ledger).save(repository, ledger, read="", written="")
+    return git_setup.wire(repository)
 
 
-def hand_back(ws: Workspace) -> None:
+def hand_back(repository: Repository) -> None:
     """Replace the working copy with the file that git tracks there, if it tracks one."""
-    path = ws.repository.root / ws.settings.log_path
+    path = repository.root / repository.settings.log_path
     if is_marked(worktree.read_text(path)):
         path.unlink()
-        ws.repository.git("checkout-index", "-q", "-u", "--", ws.settings.log_path, check=False)
+        repository.git("checkout-index", "-q", "-u", "--", repository.settings.log_path, check=False)
 
 
-def outside_commit(ws: Workspace) -> Workspace:
-    """The same work tree with its own index, instead of the one that a commit is being made from."""
-    if "GIT_INDEX_FILE" not in ws.repository.env:
-        return ws
-    env = {name: value for name, value in ws.repository.env.items() if name != "GIT_INDEX_FILE"}
-    return Workspace(replace(ws.repository, env=env))
+def _is_tracked(repository: Repository) -> bool:
+    return bool(repository.git("ls-files", "--", repository.settings.log_path))
 
 
-def _is_tracked(ws: Workspace) -> bool:
-    return bool(ws.repository.git("ls-files", "--", ws.settings.log_path))
+def _taken(repository: Repository, path: str) -> bool:
+    staged = blobs(repository, [f":{path}"]).get(f":{path}", "")
+    return holds_foreign(repository.root / path) or is_foreign(staged)
 
 
-def _taken(ws: Workspace, path: str) -> bool:
-    staged = blobs(ws.repository, [f":{path}"]).get(f":{path}", "")
-    return holds_foreign(ws.repository.root / path) or is_foreign(staged)
-
-
-def _hide(ws: Workspace) -> bool:
+def _hide(repository: Repository) -> bool:
     """Have git note the new file as unchanged. False if that must be tried again later."""
-    repository, path = ws.repository, ws.settings.log_path
+    path = repository.settings.log_path
     unchanged = f"filter.{FILTER}.clean=git cat-file blob :%f"
     for _ in range(_HIDE_ATTEMPTS):
         done = repository.run("-c", unchanged, "update-index", "--", path, check=False)
@@ -173,3 +171,24 @@ LOCK_SECONDS = 3
 def exclusive(repository: Repository) -> AbstractContextManager[None]:
     """Keeps the sidecar, hooks and commands from changing one work tree's log at once."""
     return locked(worktree.scratch(repository) / "lock", LOCK_SECONDS)
+
+
+def read_despite_errors(repository: Repository, ledger: Ledger) -> None:
+    """For a temporary copy: entries that were left in a broken log must still keep their ids."""
+    try:
+        read_back(repository, ledger)
+    except FormatError:
+        for entry in readable_entries(worktree.read_text(repository.root / repository.settings.log_path)):
+            ledger.add(entry, Owner.here(repository))
+
+
+def add_by_hand(log: Path, entries: Sequence[Entry]) -> None:
+    """Edit the file as a person would, for when the ledger is read-only. A revision replaces its old text."""
+    text, revised = worktree.read_text(log), {entry.link for entry in entries}
+    for chunk in split_log(text)[1]:
+        if any(entry.link in revised for entry in readable_entries(chunk.text)):
+            text = text.replace(chunk.text, "", 1)
+    log.touch()
+    with log.open("r+b") as file:  # in place, since Historian keeps a hard link to it
+        file.write(f"{text.rstrip()}\n\n{render_log(entries)}".lstrip().encode(errors="surrogateescape"))
+        file.truncate()

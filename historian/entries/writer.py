@@ -1,52 +1,73 @@
-"""Deliberate changes to the log, by the user or the agent. Each is stored, and in the file, on return."""
+"""The one writer of entries. Commands, MCP tools, the view, imports, hooks and judges all go through it.
+
+A proposal goes through the graph, whose curator saves it in `log`. The ledger redacts what it stores.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from datetime import UTC, datetime
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from historian.agents import curator, reviewer
-from historian.agents.curator import Outcome
 from historian.agents.rules.stored_chat import draft_without_chat
 from historian.agents.rules.subjects import choose_area
+from historian.agents.state import Context, Outcome
 from historian.commits import pending, shortcut
 from historian.entries import working_log
 from historian.entries.stored_log import StoredLog
+from historian.git.repository import Repository
 from historian.protocols.correction import Correction
-from historian.protocols.entry import Author, Entry, Record
+from historian.protocols.entry import Author, Entry, Promotion, Record, header_time
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import explain
 from historian.protocols.proposal import Proposal
 from historian.protocols.text.redaction import redact, redact_model
 from historian.protocols.tools import RecordArguments
+from historian.search.history import History
 from historian.storage.drafts import Draft
 from historian.storage.faults import Faults
 from historian.storage.files import locked
-from historian.storage.ledger import Owner
-from historian.storage.personal import personal_ledger
-from historian.workspace import Workspace
+from historian.storage.ledger import Ledger, Owner, personal_ledger
 
 _DRAFT = "draft:"
 _LOCK_SECONDS = 30
+Imported = tuple[Entry, str | None]  # with the commit that held it where it was exported
+
+if TYPE_CHECKING:
+    from historian.entries.graph_runner import GraphRunner
 
 
 class Writer:
+    """On return from any method, the change is stored, indexed and in the working log."""
+
     def __init__(
-        self, workspace: Workspace, author: Author, session: str = "", turn: str = "", in_hook: bool = False
+        self,
+        repository: Repository,
+        ledger: Ledger,
+        history: History,
+        author: Author,
+        session: str = "",
+        turn: str = "",
+        in_hook: bool = False,
     ) -> None:
-        self._workspace = workspace
+        self._repository = repository
+        self._ledger = ledger
+        self._history = history
         self._author = author
         self._session = session
         self._turn = turn
         self._in_hook = in_hook  # a hook may not walk history, nor wait long
+        self.log = StoredLog(repository, ledger, history, session)  # for the graph, when it reads a turn
         self.log_problem = ""  # why the last entry, though stored, is not in the file
-        self._notebook = StoredLog(workspace, session)
 
     def record(self, arguments: RecordArguments) -> Outcome:
         proposal = self._proposal(arguments)
+        _graph()  # loaded before the lock is taken, so that no hook waits for that
         with self._writing(despite_broken_log=True):
-            return curator.curate(proposal, self._notebook)
+            return self._place(proposal)
 
     def record_personal(self, arguments: RecordArguments) -> Entry:
         """A decision for all of the user's repositories, which no commit carries."""
@@ -58,7 +79,7 @@ class Writer:
         id_ = ledger.next_id(f"global:{choose_area(proposal.area, proposal.title, [])}", 0)
         entry = Entry(**proposal.content(), id=id_, author=self._author, confirmed=self._author == "user")
         ledger.add(entry, Owner())
-        self._workspace.history.refresh_pending()
+        self._history.refresh_pending()
         return entry
 
     def correct(self, reference: str, correction: Correction) -> Entry:
@@ -67,45 +88,48 @@ class Writer:
             if draft := self._draft(reference):
                 record = Record(entry=self._accept(draft, correction), state="pending")
             else:
-                record = self._workspace.history.get(reference)
-            correction = redact_model(correction, self._workspace.local_paths.clean)
+                record = self._history.get(reference)
+            correction = redact_model(correction, self._ledger.paths.clean)
             entry = reviewer.apply(record.entry, correction, self._author)
             if entry is not record.entry:
                 self._save(entry, record)
             if record.state == "pending":
                 self._adopt_if_stranded(entry)
-            if record.state != "global" and entry.status == "BACKTRACKED" and not entry.replaced_by:
+            if (
+                record.state != "global"
+                and entry.status == "BACKTRACKED"
+                and entry.revised_approach
+                and not entry.replaced_by
+            ):
                 unchanged = Proposal(
                     title=entry.title, status=entry.status, updates=entry.key, author=self._author
                 )
-                entry = curator.curate(
-                    unchanged, self._notebook
-                ).entry  # links the replacement, if one is named
-            return entry
+                entry = self._place(unchanged).entry  # links the replacement, if one is named
+            return self._backdated(entry) if draft and draft.proposal.origin == "commit" else entry
 
     def drop(self, reference: str) -> str:
         """Take a draft or a pending revision out of the log. Returns its name."""
         with self._writing():
             if draft := self._draft(reference):
-                self._workspace.drafts.close(draft.number)
+                self._ledger.drafts.close(draft.number)
                 return draft.name
-            record = self._workspace.history.get(reference)
+            record = self._history.get(reference)
             if record.state != "pending":
                 raise HistorianError(
                     f"{record.entry.id} is not pending, so it cannot be dropped. Retire it instead."
                 )
-            self._workspace.ledger.drop(record.entry.key)
+            self._ledger.drop(record.entry.key)
             return record.entry.id
 
     def retire(self, reference: str) -> Entry:
         with self._writing():
-            record = self._workspace.history.get(reference)
+            record = self._history.get(reference)
             return record.entry if record.entry.retired else self._revise(record, retired=True)
 
     def restore(self, reference: str) -> Entry:
         """Undo a retirement, a superseding or a drop."""
         with self._writing():
-            history = self._workspace.history
+            history = self._history
             record = history.find(reference)
             if record and record.entry.retired:
                 return self._revise(record, retired=False)
@@ -117,45 +141,90 @@ class Writer:
     def forget(self, reference: str) -> tuple[Entry, list[str]]:
         """The entry, and the commits that still hold it."""
         with self._writing():
-            record = self._workspace.history.get(reference, dropped=True)
+            record = self._history.get(reference, dropped=True)
             if record.state == "external":
                 raise HistorianError(
                     f"{record.entry.id} is read from {record.entry.source}. Remove it there, or retire it."
                 )
             link = record.entry.replaced_by
-            successor = link and self._workspace.history.by_key(link.key)
+            successor = link and self._history.by_key(link.key)
             if successor and curator.quotes_replaced(successor.entry):  # it holds the forgotten title
                 self._save(successor.entry.revise(successor.entry.author, why=""), successor)
-            commits = self._workspace.history.forget(record.entry.key)
+            commits = self._history.commits_holding(record.entry.key)
+            (personal_ledger() if record.entry.id.startswith("global:") else self._ledger).forget(
+                record.entry.key
+            )
+            self._history.scrub()
             if commits:
-                shortcut.expect_amend(self._workspace)
+                shortcut.expect_amend(self._repository, self._ledger)
             return record.entry, commits
+
+    def set_verdict(self, reference: str, verdict: Promotion) -> Entry:
+        with self._writing():
+            record = self._history.get(reference)
+            if record.state not in ("pending", "committed"):
+                raise HistorianError(f"{record.entry.id} is not in this project's log, so it has no gate.")
+            before = record.entry.promotion
+            if before == verdict or (before and before.by == "user" and verdict.by != "user"):
+                return record.entry
+            return self._revise(record, promotion=verdict)
+
+    def uphold(self, reference: str, finding: str) -> Entry:
+        """The user has seen what the code does, and the decision stands."""
+        with self._writing():
+            record = self._history.get(reference)
+            return self._revise(record, despite=(*record.entry.despite, finding), confirmed=True)
+
+    def record_mined(self, proposal: Proposal, draft_number: int) -> Entry:
+        """Make an unreviewed entry of a mined draft that the judge has found to be a decision."""
+        with self._writing():
+            entry = self._place(proposal).entry
+            self._ledger.drafts.close(draft_number)
+            return self._backdated(entry)
+
+    def import_revisions(self, find_new: Callable[[], list[Imported]]) -> list[Imported]:
+        """Store finished revisions, all or none. `find_new` runs under the lock, as it may give out ids."""
+        with self._writing(), self._ledger.transaction():
+            revisions = find_new()
+            for entry, commit in revisions:
+                self._ledger.add(entry, Owner.here(self._repository), commit)
+        return revisions
+
+    def _place(self, proposal: Proposal) -> Outcome:
+        return _graph().start(Context(self.log, self._repository.settings, record=proposal))["outcome"]
+
+    def _backdated(self, entry: Entry) -> Entry:
+        """A mined decision dates from its commit, not from the day on which it was found."""
+        show = ("log", "-1", "--no-show-signature", "--format=%at", "--end-of-options", entry.describes, "--")
+        seconds = self._repository.git(*show, check=False)
+        if not (seconds.isdigit() and int(seconds) < entry.revised.timestamp()):
+            return entry
+        made = header_time(datetime.fromtimestamp(int(seconds), UTC))
+        return self._revise(Record(entry=entry, state="pending"), timestamp=made)
 
     @contextmanager
     def _writing(self, despite_broken_log: bool = False) -> Iterator[None]:
         """The file is read first, so that an edit wins. A broken one stops any change but a new record."""
-        with locked(
-            self._workspace.repository.state_dir / "desk.lock", 1 if self._in_hook else _LOCK_SECONDS
-        ):
+        with locked(self._repository.state_dir / "writer.lock", 1 if self._in_hook else _LOCK_SECONDS):
             self._with_log(working_log.read_back, despite_broken_log)
-            history = self._workspace.history
+            history = self._history
             (history.refresh_pending if self._in_hook else history.refresh)()
             yield
             history.refresh_pending()  # the guard reads the index as it stands
         self._with_log(working_log.refresh, despite_broken_log)
 
-    def _with_log(self, action: Callable[[Workspace], None], despite_broken_log: bool) -> None:
+    def _with_log(self, action: Callable[[Repository, Ledger], None], despite_broken_log: bool) -> None:
         try:
-            action(self._workspace)
+            action(self._repository, self._ledger)
         except FormatError as error:
             if not despite_broken_log:
                 raise
             self.log_problem = redact(str(error))
-            Faults(self._workspace.repository.state_dir).report(self.log_problem)
+            Faults(self._repository.state_dir).report(self.log_problem)
 
     def _proposal(self, arguments: RecordArguments) -> Proposal:
         try:
-            proposal = redact_model(arguments, self._workspace.local_paths.clean).proposal()
+            proposal = redact_model(arguments, self._ledger.paths.clean).proposal()
         except ValidationError as error:
             raise HistorianError(explain(error)) from None
         return proposal.model_copy(
@@ -165,7 +234,7 @@ class Writer:
     def _draft(self, reference: str) -> Draft | None:
         if not reference.startswith(_DRAFT):
             return None
-        found = next((draft for draft in self._workspace.drafts.waiting() if draft.name == reference), None)
+        found = next((draft for draft in self._ledger.drafts.waiting() if draft.name == reference), None)
         if not found:
             raise HistorianError(f"There is no {reference}. `historian review` lists the drafts.")
         return found
@@ -180,15 +249,13 @@ class Writer:
             "origin": "review",
             **{name: value for name, value in chosen.items() if value},
         }
-        entry = curator.curate(
-            draft_without_chat(draft.proposal).model_copy(update=changes), self._notebook
-        ).entry
-        self._workspace.drafts.close(draft.number)
+        entry = self._place(draft_without_chat(draft.proposal).model_copy(update=changes)).entry
+        self._ledger.drafts.close(draft.number)
         return entry
 
     def _adopt_if_stranded(self, entry: Entry) -> None:
-        if any(stored.entry.key == entry.key for stored in pending.stranded(self._workspace)):
-            pending.adopt(self._workspace, entry.key)
+        if any(stored.entry.key == entry.key for stored in pending.stranded(self._repository, self._ledger)):
+            pending.adopt(self._repository, self._ledger, entry.key)
 
     def _revise(self, record: Record, **changes: Any) -> Entry:
         entry = record.entry.revise(self._author, **changes)
@@ -199,4 +266,11 @@ class Writer:
         if before.state == "global":
             personal_ledger().add(entry, Owner())
         else:
-            self._notebook.save(entry)
+            self.log.save(entry)
+
+
+@cache
+def _graph() -> "GraphRunner":
+    from historian.entries.graph_runner import GraphRunner  # late: LangGraph takes most of a second to load
+
+    return GraphRunner()

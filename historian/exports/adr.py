@@ -1,6 +1,5 @@
 """A folder of ADRs, one for each promoted decision. A record keeps its number and its file for good."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -11,10 +10,11 @@ from historian.git.patches import GIT
 from historian.git.repository import Repository
 from historian.protocols.entry import Record
 from historian.protocols.model import shorten
+from historian.search.history import History
 from historian.storage import export_marks
+from historian.storage.ledger import Ledger
 from historian.verify.promotion import verdict_of
 from historian.verify.proof_updates import ProofUpdater
-from historian.workspace import Workspace
 
 _USUAL_FOLDERS = ("docs/decisions", "docs/adr", "doc/adr")
 _NUMBER = re.compile(r"(?:adr[-_]?)?(\d{1,5})[-_.](?!\d\d-\d\d)", re.I)  # but not a date
@@ -25,12 +25,16 @@ def default_folder(repository: Repository) -> Path:
     return next(filter(Path.is_dir, folders), folders[0])
 
 
-def export(ws: Workspace, updater: ProofUpdater, folder: Path) -> Iterator[tuple[Path, str]]:
+def export(
+    repository: Repository, ledger: Ledger, history: History, updater: ProofUpdater, folder: Path
+) -> Iterator[tuple[Path, str]]:
     """Each record's file, and what became of it: written, unchanged, edited or removed."""
-    note = f"adr:{ws.repository.relative(str(folder)) or folder}"
+    place = repository.relative(str(folder)) or str(folder)
     present = {key: path.name for path in sorted(folder.glob("*.md")) if (key := _key_of(path))}
-    names: dict[str, str] = json.loads(ws.ledger.note(note) or "{}")
-    highest = max(map(_number, [*names.values(), *_names_ever(ws.repository, folder)]), default=0)
+    names: dict[str, str] = dict(
+        ledger.db.execute("SELECT key, name FROM exported_adrs WHERE folder = ?", (place,))
+    )
+    highest = max(map(_number, [*names.values(), *_names_ever(repository, folder)]), default=0)
     # A name that was remembered here may since have gone to a file of someone else's.
     in_use = {_number(path.name): path for path in folder.glob("*.md")}
     names = {k: name for k, name in names.items() if _is_free(name, in_use.get(_number(name)))} | present
@@ -39,11 +43,13 @@ def export(ws: Workspace, updater: ProofUpdater, folder: Path) -> Iterator[tuple
         if key not in names:
             highest += 1
             names[key] = f"{highest:04}-{_slug(record.entry.title) or record.entry.id.lower()}.md"
-    gone = [key for key in names if key not in records and _was_taken_back(ws, key)]
+    gone = [key for key in names if key not in records and _was_taken_back(ledger, history, key)]
     # Of one that was taken back, only the number is remembered.
-    ws.ledger.set_note(
-        note, json.dumps(names | {key: f"{_number(names[key]):04}-decision.md" for key in gone})
-    )
+    remembered = names | {key: f"{_number(names[key]):04}-decision.md" for key in gone}
+    with ledger.transaction():
+        ledger.db.execute("DELETE FROM exported_adrs WHERE folder = ?", (place,))
+        rows = [(place, *pair) for pair in remembered.items()]
+        ledger.db.executemany("INSERT INTO exported_adrs VALUES (?, ?, ?)", rows)
     linkable = {key: name for key, name in names.items() if key in records}
     for key, record in records.items():
         path = folder / names[key]
@@ -72,9 +78,9 @@ def _is_free(name: str, holder: Path | None) -> bool:
     return not holder or (holder.name == name and not _key_of(holder))
 
 
-def _was_taken_back(ws: Workspace, key: str) -> bool:
-    life = ws.history.life(key)
-    return ws.ledger.is_erased(key) or (bool(life) and all(each.state == "dropped" for each in life))
+def _was_taken_back(ledger: Ledger, history: History, key: str) -> bool:
+    life = history.life(key)
+    return ledger.is_forgotten(key) or (bool(life) and all(each.state == "dropped" for each in life))
 
 
 def _key_of(path: Path) -> str:

@@ -8,12 +8,12 @@ from historian.git.local_paths import portable_source
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Line, Model
+from historian.search.history import History
 from historian.storage.files import write_atomically
-from historian.workspace import Workspace
+from historian.storage.ledger import Ledger
 
 FORMAT = 1
 MARK = "historian_export"  # the first key, whose value is the format's version
-COMMIT_NOTE = "exported-from:"  # with a revision, the commit that held it where it was imported from
 
 Json = dict[str, Any]
 
@@ -36,15 +36,15 @@ class Archive(Model):
     entries: tuple[Archived, ...]
 
 
-def entries(ws: Workspace) -> list[Json]:
+def entries(ledger: Ledger, history: History) -> list[Json]:
     """Personal and dropped entries stay out, as they do out of commits."""
     found = []
-    for record in ws.history.records():
-        life = [each for each in ws.history.life(record.entry.key) if each.state not in ("dropped", "global")]
+    for record in history.records():
+        life = [each for each in history.life(record.entry.key) if each.state not in ("dropped", "global")]
         revisions = [
             each.entry.model_dump(mode="json")
             | {"source": portable_source(each.entry.source)}
-            | {"commit": each.commit or ws.ledger.note(COMMIT_NOTE + each.entry.revision)}
+            | {"commit": each.commit or ledger.exported_from(each.entry.revision)}
             for each in life
         ]
         if revisions:

@@ -3,11 +3,13 @@
 import os
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from historian import locate
 from historian.protocols.errors import HistorianError
+from historian.protocols.settings import FORMAT, Settings, check_setting, git_key, read_settings
 
 # Git sets these for its hooks. Inherited by accident, they aim a command at another index or repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
@@ -27,6 +29,8 @@ class Repository:
     git_dir: Path
     common_dir: Path
     env: Mapping[str, str] = field(default_factory=plain_environment, repr=False, compare=False)
+    # The git directory is a temporary copy of a read-only one, so the log and the hooks must be left alone.
+    is_copy: bool = False
 
     @classmethod
     def discover(cls, start: Path | None = None) -> "Repository":
@@ -56,6 +60,33 @@ class Repository:
         if head == "ref: refs/heads/.invalid":  # the reftable backend keeps HEAD elsewhere
             return self.git("symbolic-ref", "-q", "--short", "HEAD", check=False)
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+
+    @cached_property
+    def settings(self) -> Settings:
+        return read_settings(self.git("config", "-z", "--get-regexp", r"^historian\.", check=False), self.env)
+
+    def save_setting(self, name: str, value: str, scope: str = "--local") -> None:
+        check_setting(name, value)
+        self.git("config", scope, git_key("format"), str(FORMAT))
+        self.git("config", scope, "--", git_key(name), value)
+        vars(self).pop("settings", None)
+
+    def with_environment(self, env: Mapping[str, str]) -> "Repository":
+        """The same work tree and settings, as a git hook sees them."""
+        other = replace(self, env=env)
+        vars(other)["settings"] = self.settings
+        return other
+
+    def outside_commit(self) -> "Repository":
+        """With the work tree's own index, instead of the one that a commit is being made from."""
+        return self.with_environment({k: v for k, v in self.env.items() if k != "GIT_INDEX_FILE"})
+
+    def work_trees(self) -> list["Repository"]:
+        """This one first, then the others that still exist."""
+        listing = self.git("worktree", "list", "--porcelain").split("\n")
+        roots = {Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")}
+        others = (Repository.discover(root) for root in sorted(roots) if (root / ".git").exists())
+        return [self, *(each for each in others if each.worktree != self.worktree)]
 
     def head(self) -> str:
         """The checked-out commit; empty before the first one."""

@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from historian.entries.writer import Writer
+from historian.entries.writer import Imported, Writer
 from historian.exports import archive
 from historian.exports.archive import Archive, Revision
 from historian.imports import scopes
@@ -18,7 +19,8 @@ from historian.protocols.entry import Entry
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import checksum
 from historian.protocols.model import Model, explain
-from historian.workspace import Workspace
+from historian.search.history import History
+from historian.storage.ledger import Ledger
 
 MAX_BYTES = 100_000_000
 _SNIFFED = 2**16
@@ -34,52 +36,48 @@ def holds_json_decisions(path: Path) -> bool:
     return bool(_files(path))
 
 
-def import_json(ws: Workspace, path: Path, dry_run: bool) -> list[Entry]:
+def import_json(writer: Writer, ledger: Ledger, history: History, path: Path, dry_run: bool) -> list[Entry]:
     """The entries that are new or changed. They become pending, so that the next commit carries them."""
     files = _files(path)
     if not files:
         raise HistorianError(f"{path} holds neither a JSON export nor per-scope JSON.")
     read = [(str(file.resolve()), _read(file)) for file in files]  # all are checked before any is stored
-    return _Importer(ws, "user").take(read, dry_run)
+    find_new = partial(_NewRevisions(ledger, history).among, read)
+    if dry_run:
+        history.refresh()
+    revisions = find_new() if dry_run else writer.import_revisions(find_new)
+    return list({entry.key: entry for entry, _ in revisions}.values())
 
 
-class _Importer(Writer):
-    def take(self, read: list[tuple[str, Archive | Scope]], dry_run: bool) -> list[Entry]:
-        ws = self._workspace
-        if dry_run:
-            ws.history.refresh()
-            return _newest(self._news(read))
-        with self._writing(), ws.ledger.transaction():
-            news = self._news(read)
-            for entry, commit in news:
-                ws.ledger.add(entry, ws.owner())
-                ws.ledger.set_note(archive.COMMIT_NOTE + entry.revision, commit)
-        return _newest(news)
+class _NewRevisions:
+    def __init__(self, ledger: Ledger, history: History) -> None:
+        self._ledger = ledger
+        self._history = history
 
-    def _news(self, read: list[tuple[str, Archive | Scope]]) -> list[tuple[Entry, str | None]]:
+    def among(self, read: list[tuple[str, Archive | Scope]]) -> list[Imported]:
         news = [pair for _, held in read if isinstance(held, Archive) for pair in self._restored(held)]
         nodes = {  # cleaned now, to be compared with what the ledger holds
-            entry.key: self._workspace.local_paths.clean_entry(entry)
+            entry.key: self._ledger.paths.clean_entry(entry)
             for source, held in read
             if isinstance(held, Scope)
             for entry in (scopes.as_entry(node, held.scope, source) for node in held.decisions)
         }
         news += [(entry, None) for entry in self._adopted(list(nodes.values()))]
-        return [pair for pair in news if not self._workspace.ledger.is_erased(pair[0].key)]
+        return [pair for pair in news if not self._ledger.is_forgotten(pair[0].key)]
 
-    def _restored(self, held: Archive) -> Iterator[tuple[Entry, str | None]]:
+    def _restored(self, held: Archive) -> Iterator[Imported]:
         """A revision that is older than what the log has could only set it back."""
         for each in held.entries:
-            life = self._workspace.history.life(each.key)
+            life = self._history.life(each.key)
             known = {record.entry.revision for record in life}
             if life and life[-1].state == "external":
                 continue
             for revision in (*each.earlier, each):
                 if revision.revision not in known and not (life and revision.order < life[-1].entry.order):
-                    yield self._workspace.local_paths.clean_entry(revision.entry), revision.commit
+                    yield self._ledger.paths.clean_entry(revision.entry), revision.commit
 
     def _adopted(self, entries: list[Entry]) -> Iterator[Entry]:
-        history = self._workspace.history
+        history = self._history
         lives = {entry.key: history.life(entry.key) for entry in entries}
         highest = {entry.area: history.highest_number(entry.area) for entry in entries}
         for entry in entries:
@@ -106,10 +104,6 @@ class _Importer(Writer):
 
 def _said(entry: Entry) -> str:
     return checksum(entry.model_dump_json(include=set(_FROM_SCOPE)))
-
-
-def _newest(news: list[tuple[Entry, str | None]]) -> list[Entry]:
-    return list({entry.key: entry for entry, _ in news}.values())
 
 
 def _files(path: Path) -> list[Path]:

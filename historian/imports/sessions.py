@@ -2,37 +2,44 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from historian.agents import scout
 from historian.agents.rules.user_words import REMEMBERED, said_in
-from historian.agents.state import Context, Finding
+from historian.agents.state import Context, Finding, State
 from historian.entries import working_log
-from historian.entries.graph_runner import GraphRunner
-from historian.entries.stored_log import BlankLog, StoredLog
+from historian.entries.stored_log import BlankLog
+from historian.entries.writer import Writer
+from historian.git.repository import Repository
 from historian.imports.transcripts import Transcript
-from historian.judges import usage
-from historian.judges.factory import make_judge
+from historian.judges import factory, usage
 from historian.protocols.text.redaction import redact_model
 from historian.protocols.transcripts.records import Skipped
 from historian.protocols.turns import Turn
-from historian.storage.imports import ImportedTurns
+from historian.search.history import History
+from historian.storage.imported_turns import ImportedTurns
+from historian.storage.ledger import Ledger
 from historian.storage.pauses import Pauses
-from historian.workspace import Workspace
-
-if TYPE_CHECKING:
-    pass
 
 
 class Importer:
-    def __init__(self, ws: Workspace, transcripts: Sequence[Transcript], dry_run: bool) -> None:
-        self.ws = ws
+    def __init__(
+        self,
+        repository: Repository,
+        ledger: Ledger,
+        history: History,
+        transcripts: Sequence[Transcript],
+        dry_run: bool,
+    ) -> None:
+        self.repository = repository
+        self._ledger = ledger
+        self._history = history
         self.transcripts = transcripts
         self.dry_run = dry_run
-        self.has_judge = ws.settings.judge != "agent"
-        self.done = None if dry_run else ImportedTurns(ws.repository.state_dir)
-        self.pauses = Pauses(ws.repository.state_dir)
+        self.has_judge = repository.settings.judge != "agent"
+        self.done = None if dry_run else ImportedTurns(ledger.db)
+        self.pauses = Pauses(repository.state_dir)
         self.skipped = Skipped()
         self.read = 0
         self.seen_before = 0
@@ -41,29 +48,39 @@ class Importer:
 
     def estimate(self) -> usage.Usage:
         """What the model judge would use on the turns that it has not read yet."""
-        from historian.judges.factory import estimate
 
         turns = (turn for each in self.transcripts for turn, _ in each.turns(Skipped()))
-        return estimate(
-            self.ws, (turn for turn in turns if self._is_for_judge(turn) and not self._is_done(turn))
+        return factory.estimate(
+            self.repository, (turn for turn in turns if self._is_for_judge(turn) and not self._is_done(turn))
         )
 
-    def findings(self, on_progress: Callable[[int], None]) -> Iterator[tuple[str, Turn, "Finding"]]:
+    def findings(self, on_progress: Callable[[int], None]) -> Iterator[tuple[str, Turn, Finding]]:
         """Each finding with its source and turn. `on_progress` is told the bytes read so far."""
-        pass
+        from historian.entries.graph_runner import GraphRunner  # late: importing documents needs no graph
 
-        pipeline = Pipeline(self.ws, dry_run=self.dry_run)
-        judge = pipeline.judge
+        repository, ledger = self.repository, self._ledger
+        graph, judge = GraphRunner(), factory.make_judge(repository)
+        log = BlankLog() if self.dry_run else Writer(repository, ledger, self._history, "model").log
+        said: deque[str] = deque(maxlen=REMEMBERED)
+        if not self.dry_run:
+            working_log.read_back(repository, ledger)
+            self._history.refresh()
         try:
             for source, turn in self._new_turns(on_progress):
-                before = judge.turns_read if judge else 0
-                found = pipeline.import_turn(turn, self._lasting_path(source))
-                judged = judge is not None and judge.turns_read > before
-                self.why_unjudged = judge.why_unread if judge else ""
-                self._finish(turn, judged=judged or not self._is_for_judge(turn))
-                yield from ((source, turn, finding) for finding in found)
+                state: State = {}
+                if not self._is_paused(turn):
+                    context = Context(log, repository.settings, redact_model(turn), "import", judge)
+                    context.said_before, context.source = partial(tuple, said), self._portable_path(source)
+                    state = graph.start(context)
+                said += said_in(turn)
+                self.why_unjudged = state.get("unjudged") or self.why_unjudged
+                self._finish(
+                    turn, judged=not (state.get("unjudged") or (self._is_for_judge(turn) and not judge))
+                )
+                yield from ((source, turn, finding) for finding in state.get("findings", []))
         finally:
-            pipeline.finish()
+            if not self.dry_run:
+                working_log.refresh(repository, ledger)
 
     def _new_turns(self, on_progress: Callable[[int], None]) -> Iterator[tuple[str, Turn]]:
         finished = 0
@@ -77,10 +94,10 @@ class Importer:
             finished += transcript.size
             on_progress(finished)
 
-    def _lasting_path(self, source: str) -> str:
+    def _portable_path(self, source: str) -> str:
         """A path by which `show --source` finds the transcript from any folder."""
         path = Path(source).resolve()
-        for folder, prefix in ((self.ws.repository.root, ""), (Path.home(), "~/")):
+        for folder, prefix in ((self.repository.root, ""), (Path.home(), "~/")):
             if path.is_relative_to(folder.resolve()):
                 return f"{prefix}{path.relative_to(folder.resolve())}"
         return str(path)
@@ -89,46 +106,13 @@ class Importer:
         return self.done is not None and self.done.has(turn, judged=self.has_judge)
 
     def _is_for_judge(self, turn: Turn) -> bool:
-        return not (scout.is_empty(turn) or (turn.started and self.pauses.covers(turn.started)))
+        return not (scout.is_empty(turn) or self._is_paused(turn))
+
+    def _is_paused(self, turn: Turn) -> bool:
+        return turn.started is not None and self.pauses.covers(turn.started)
 
     def _finish(self, turn: Turn, judged: bool) -> None:
         self.read += 1
         self.unjudged += self.has_judge and not judged
         if self.done:
             self.done.add(turn, judged)
-
-
-__all__ = ["Finding", "Pipeline"]
-
-
-class Pipeline:
-    def __init__(self, workspace: Workspace, dry_run: bool = False) -> None:
-        self._workspace = workspace
-        self._dry_run = dry_run
-        self.judge = make_judge(workspace)
-        self._runner = GraphRunner()
-        self._pauses = Pauses(workspace.repository.state_dir)
-        self._said: deque[str] = deque(maxlen=REMEMBERED)
-        if not dry_run:
-            working_log.read_back(workspace)
-            workspace.history.refresh()
-
-    def import_turn(self, turn: Turn, source: str) -> list[Finding]:
-        said_before = tuple(self._said)
-        self._said += said_in(turn)
-        if turn.started and self._pauses.covers(turn.started):
-            return []
-        context = Context(
-            log=BlankLog() if self._dry_run else StoredLog(self._workspace),
-            policy=self._workspace.settings,
-            turn=redact_model(turn),
-            moment="import",
-            judge=self.judge,
-            said_before=lambda: said_before,
-            source=source,
-        )
-        return self._runner.start(context)["findings"]
-
-    def finish(self) -> None:
-        if not self._dry_run:
-            working_log.refresh(self._workspace)

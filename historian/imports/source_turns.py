@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from historian.git.repository import Repository
 from historian.imports.transcripts import claude_projects, transcripts_at
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
@@ -14,7 +15,7 @@ from historian.protocols.transcripts.assembly import without_scratch_edit
 from historian.protocols.transcripts.records import Skipped
 from historian.protocols.turns import Message, ToolCall, Turn
 from historian.storage.journal import Journal
-from historian.workspace import Workspace
+from historian.storage.ledger import Ledger
 
 _EARLIER_CALLS = 40
 
@@ -49,30 +50,30 @@ def _steps(events: Sequence[Event]) -> tuple[Message | ToolCall, ...]:
     return tuple(steps)
 
 
-def source_turn(workspace: Workspace, entry: Entry) -> Turn:
+def source_turn(repository: Repository, ledger: Ledger, entry: Entry) -> Turn:
     """The turn that an entry came from."""
     if not entry.turn:
         raise HistorianError(f"{entry.id} did not come from a turn of a coding session.")
-    journal = Journal(workspace.repository.state_dir)
+    journal = Journal(repository.state_dir)
     if span := journal.span_of_turn(entry.session, entry.turn):
         return redact_model(journal_turn(journal, entry.session, *span))
-    for path in filter(Path.is_file, _transcript_paths(workspace, entry)):
-        for transcript in transcripts_at(str(path), workspace.repository):
+    for path in filter(Path.is_file, _transcript_paths(repository, ledger, entry)):
+        for transcript in transcripts_at(str(path), repository):
             for turn, _ in transcript.turns(Skipped()):
                 if (turn.session, turn.id) == (entry.session, entry.turn):
                     return redact_model(turn)
     if entry.source:
         raise HistorianError(f"The turn behind {entry.id} was in {entry.source}, which no longer holds it.")
-    days = workspace.settings.keep_turns_days
+    days = repository.settings.keep_turns_days
     raise HistorianError(
         f"The turn behind {entry.id} is not here. Turns stay in the clone that saw them, for {days:g} days."
     )
 
 
-def _transcript_paths(workspace: Workspace, entry: Entry) -> Iterator[Path]:
+def _transcript_paths(repository: Repository, ledger: Ledger, entry: Entry) -> Iterator[Path]:
     """A commit may hold only the file's name. The clone that imported it knows the rest."""
-    repository, name = workspace.repository, Path(entry.source).name
-    imported = (path for path in workspace.ledger.transcripts(entry.session) if Path(path).name == name)
+    name = Path(entry.source).name
+    imported = (path for path in ledger.transcripts(entry.session) if Path(path).name == name)
     for source in (*imported, entry.source):
         yield repository.root / re.sub(r"^~(?=/)", lambda _: str(Path.home()), source)
     if name.endswith(".jsonl"):

@@ -18,7 +18,6 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.problem import Problem
 from historian.storage.files import write_atomically
 from historian.storage.receipts import Receipt, Receipts
-from historian.workspace import Workspace
 
 _BEGIN, _END = (
     "# historian: coding agents' local settings",
@@ -32,13 +31,12 @@ class FileEdit(NamedTuple):
     receipt: Receipt | None
 
 
-def wired_clients(workspace: Workspace) -> list[str]:
-    return Receipts.load(workspace.repository.state_dir).clients
+def wired_clients(repository: Repository) -> list[str]:
+    return Receipts.load(repository.state_dir).clients
 
 
-def in_use(workspace: Workspace) -> list[str]:
+def in_use(repository: Repository) -> list[str]:
     """The clients that are installed, or have left their mark on this project or this user."""
-    repository = workspace.repository
     return [
         name
         for name, adapter in ADAPTERS.items()
@@ -49,17 +47,15 @@ def in_use(workspace: Workspace) -> list[str]:
     ]
 
 
-def obstacles(workspace: Workspace) -> list[Obstacle]:
+def obstacles(repository: Repository) -> list[Obstacle]:
     """What the user must still do before the wired clients run their hooks."""
-    repository = workspace.repository
     receipts = Receipts.load(repository.state_dir)
     site = _site(repository, receipts.worktrees.get(repository.worktree, {}))
     return [each for client in receipts.clients for each in ADAPTERS[client].obstacles(site)]
 
 
-def plan(workspace: Workspace, clients: Sequence[str]) -> list[FileEdit]:
+def plan(repository: Repository, clients: Sequence[str]) -> list[FileEdit]:
     """What wiring these clients would write. A broken file raises here, before anything is changed."""
-    repository = workspace.repository
     receipts = Receipts.load(repository.state_dir).worktrees.get(repository.worktree, {})
     parts = list(_parts(repository, clients, receipts))
     stale = [
@@ -70,9 +66,8 @@ def plan(workspace: Workspace, clients: Sequence[str]) -> list[FileEdit]:
     return [*stale, *(_merged(repository, part, receipts.get(part.path)) for part in parts)]
 
 
-def apply(workspace: Workspace, clients: Sequence[str], changes: Sequence[FileEdit]) -> list[str]:
+def apply(repository: Repository, clients: Sequence[str], changes: Sequence[FileEdit]) -> list[str]:
     """Returns a line for each file that changed."""
-    repository = workspace.repository
     receipts = Receipts.load(repository.state_dir)
     receipts.clients = list(clients)
     receipts.worktrees[repository.worktree] = {each.path: each.receipt for each in changes if each.receipt}
@@ -81,15 +76,14 @@ def apply(workspace: Workspace, clients: Sequence[str], changes: Sequence[FileEd
     return [line for change in changes if (line := _write(repository, change))]
 
 
-def wire_worktree(workspace: Workspace) -> list[str]:
+def wire_worktree(repository: Repository) -> list[str]:
     """Wire this work tree for the clients that `init` chose."""
-    clients = wired_clients(workspace)
-    return apply(workspace, clients, plan(workspace, clients)) if clients else []
+    clients = wired_clients(repository)
+    return apply(repository, clients, plan(repository, clients)) if clients else []
 
 
-def unwired(workspace: Workspace) -> list[str]:
+def unwired(repository: Repository) -> list[str]:
     """Those of the clients that `init` chose whose files no longer call Historian."""
-    repository = workspace.repository
     receipts = Receipts.load(repository.state_dir)
     here = receipts.worktrees.get(repository.worktree, {})
 
@@ -102,9 +96,8 @@ def unwired(workspace: Workspace) -> list[str]:
     return [client for client in receipts.clients if not is_wired(client)]
 
 
-def restore_deleted(workspace: Workspace) -> list[str]:
+def restore_deleted(repository: Repository) -> list[str]:
     """Write again the untracked files of this work tree that are gone. Returns their paths."""
-    repository = workspace.repository
     receipts = Receipts.load(repository.state_dir)
     here = receipts.worktrees.setdefault(repository.worktree, {})
     gone = [
@@ -120,22 +113,17 @@ def restore_deleted(workspace: Workspace) -> list[str]:
     return [change.path for change in gone if _write(repository, change)]
 
 
-def unwire(workspace: Workspace, keep: Sequence[str] = ()) -> list[str]:
+def unwire(repository: Repository, keep: Sequence[str] = ()) -> list[str]:
     """In every work tree, for every client but those in `keep`."""
-    listing = workspace.repository.git("worktree", "list", "--porcelain").split("\n")
-    roots = [Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")]
-    found = [Workspace.discover(root) for root in roots if (root / ".git").exists()]
-    trees = {each.repository.worktree: each for each in (*found, workspace)}
-    plans = [(tree, plan(tree, keep)) for tree in trees.values()]
+    plans = [(tree, plan(tree, keep)) for tree in repository.work_trees()]
     lines = [line for tree, changes in plans for line in apply(tree, keep, changes)]
     if not keep:
-        Receipts().save(workspace.repository.state_dir)
-        _exclude(workspace.repository, Receipts())
+        Receipts().save(repository.state_dir)
+        _exclude(repository, Receipts())
     return list(dict.fromkeys(lines))
 
 
-def diagnose(workspace: Workspace) -> Iterator[Problem]:
-    repository = workspace.repository
+def diagnose(repository: Repository) -> Iterator[Problem]:
     receipts = Receipts.load(repository.state_dir)
     for client in receipts.clients:
         for part in _parts(repository, [client], receipts.worktrees.get(repository.worktree, {})):
@@ -146,11 +134,11 @@ def diagnose(workspace: Workspace) -> Iterator[Problem]:
                 continue
             if not wired:
                 description = f"{client} is not wired to this installation in {part.path}."
-                yield Problem(description, "historian init", partial(wire_worktree, workspace))
+                yield Problem(description, "historian init", partial(wire_worktree, repository))
             elif _is_tracked(repository, part.path) and not shutil.which("historian"):
                 description = f"{part.path} is tracked, so it runs `historian` by name, which is not on PATH."
                 yield Problem(description, f"Add {Path(sys.executable).parent} to PATH.", advice=True)
-    for obstacle in obstacles(workspace):
+    for obstacle in obstacles(repository):
         yield Problem(obstacle.description, obstacle.remedy, advice=not obstacle.pressing)
 
 

@@ -2,98 +2,92 @@
 
 import shutil
 from functools import partial
-from pathlib import Path
 
 from historian.commits import commit_plan, pending, staging
 from historian.commits.working_copy import holds_foreign
 from historian.entries import working_log
 from historian.entries.edits import read_edits
 from historian.entries.working_log import exclusive
+from historian.git.local_paths import LocalPaths
 from historian.git.paths import LOG_PATHS
 from historian.git.repository import Repository
 from historian.locate import SCRATCH
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.problem import Problem
 from historian.protocols.settings import git_key
+from historian.storage.ledger import Ledger
 from historian.wiring import git_hooks, git_setup
-from historian.workspace import Workspace
 
 
-def is_installed(ws: Workspace) -> bool:
-    return git_setup.is_installed(ws.repository)
-
-
-def install(ws: Workspace) -> list[str]:
+def install(repository: Repository, ledger: Ledger) -> list[str]:
     """Returns what changed, a line each."""
-    before = ws.settings.log_path
+    before = repository.settings.log_path
     if before not in LOG_PATHS:
         raise HistorianError(f"The setting log_path must be one of {', '.join(LOG_PATHS)}.")
-    with exclusive(ws.repository):
-        changes = working_log.choose_path(ws)
-        read_edits(ws)
-        changes += git_setup.wire(ws)
-    working_log.refresh(ws)
-    if ws.settings.log_path != before:
-        changes.append(f"Left your {before} as it is; decisions go to {ws.settings.log_path}")
+    with exclusive(repository):
+        changes = working_log.choose_path(repository, ledger)
+        read_edits(repository, ledger)
+        changes += git_setup.wire(repository)
+    working_log.refresh(repository, ledger)
+    if repository.settings.log_path != before:
+        changes.append(f"Left your {before} as it is; decisions go to {repository.settings.log_path}")
     return changes
 
 
-def uninstall(ws: Workspace) -> list[str]:
+def uninstall(repository: Repository) -> list[str]:
     """Put back what was there. Pending entries stay in the ledger."""
-    trees = _work_trees(ws) if is_installed(ws) else []
+    trees = repository.work_trees() if git_setup.is_installed(repository) else []
     for tree in trees:
-        working_log.read_back(tree)
+        working_log.read_back(tree, Ledger(tree.state_dir, LocalPaths(tree)))
     for tree in trees:
-        with exclusive(tree.repository):
-            if plan := commit_plan.load(tree.repository):
+        with exclusive(tree):
+            if plan := commit_plan.load(tree):
                 staging.withdraw(tree, plan)
             working_log.hand_back(tree)
-    changes = git_setup.unwire(ws)
-    _forget_path(ws.repository)
+    changes = git_setup.unwire(repository)
+    _forget_path(repository)
     for tree in trees:
-        shutil.rmtree(tree.repository.git_dir / SCRATCH, ignore_errors=True)
+        shutil.rmtree(tree.git_dir / SCRATCH, ignore_errors=True)
     return changes
 
 
-def diagnose(ws: Workspace) -> list[Problem]:
-    repository, again = ws.repository, partial(install, ws)
-    if not is_installed(ws):
+def diagnose(repository: Repository, ledger: Ledger) -> list[Problem]:
+    again = partial(install, repository, ledger)
+    if not git_setup.is_installed(repository):
         return [Problem("Git is not wired, so commits carry no decisions", "historian init", again)]
     found = []
     if fault := git_hooks.fault(repository):
         found.append(fault)
-    found += [f".git/{name} does not list {ws.settings.log_path}" for name in git_setup.wrong_blocks(ws)]
+    found += [
+        f".git/{name} does not list {repository.settings.log_path}"
+        for name in git_setup.wrong_blocks(repository)
+    ]
     found += [
         f"{key} is missing from git's configuration, or stale" for key in git_setup.wrong_settings(repository)
     ]
-    if holds_foreign(repository.root / ws.settings.log_path):
-        found.append(f"{ws.settings.log_path} is now a file of another kind, so the log needs another path")
+    if holds_foreign(repository.root / repository.settings.log_path):
+        found.append(
+            f"{repository.settings.log_path} is now a file of another kind, so the log needs another path"
+        )
     if (
         (plan := commit_plan.load(repository))
         and plan.abandoned
-        and (staged := staging.still_staged(ws, plan))
+        and (staged := staging.still_staged(repository, plan))
     ):
         found.append(f"An abandoned commit left {staged[0]} staged")
-    return [Problem(text, "historian init", again) for text in found] + _log_problems(ws)
+    return [Problem(text, "historian init", again) for text in found] + _log_problems(repository, ledger)
 
 
-def _log_problems(ws: Workspace) -> list[Problem]:
+def _log_problems(repository: Repository, ledger: Ledger) -> list[Problem]:
     problems = []
     try:
-        working_log.read_back(ws)
+        working_log.read_back(repository, ledger)
     except FormatError as error:
         problems.append(Problem(str(error), "Mend that line, or delete the file to have it written afresh"))
-    if stranded := pending.stranded(ws):
-        ids = ", ".join(stored.entry.id for stored in stranded[:5])
+    if stranded := pending.stranded(repository, ledger):
+        ids = pending.name_ids([stored.entry for stored in stranded])
         problems.append(Problem(f"The branch or work tree of {ids} is gone", "historian review", advice=True))
     return problems
-
-
-def _work_trees(ws: Workspace) -> list[Workspace]:
-    listing = ws.repository.git("worktree", "list", "--porcelain").splitlines()
-    roots = {Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")}
-    others = [root for root in roots - {ws.repository.root} if (root / ".git").exists()]
-    return [ws, *(Workspace(Repository.discover(root)) for root in others)]
 
 
 def _forget_path(repository: Repository) -> None:

@@ -5,33 +5,33 @@ from collections.abc import Iterable
 from historian.agents.passages import render, split_turn
 from historian.agents.prompts.judge import JUDGE_INSTRUCTIONS
 from historian.agents.verdict import Verdict
+from historian.git.repository import Repository
 from historian.judges.endpoint import Tokens
 from historian.judges.model_judge import ModelJudge, input_tokens
 from historian.judges.provider import Provider
 from historian.judges.usage import Budget, Usage
 from historian.protocols.turns import Turn
-from historian.workspace import Workspace
 
 _ASSUMED_OUTPUT_TOKENS = 400
 
 
-def make_judge(ws: Workspace) -> ModelJudge | None:
+def make_judge(repository: Repository) -> ModelJudge | None:
     """None when the coding agent judges. A missing key shows when the judge is first asked."""
-    provider = _provider(ws)
+    provider = _provider(repository)
     if not provider:
         return None
-    return ModelJudge(provider, Budget(ws.repository.state_dir, ws.settings.daily_budget))
+    return ModelJudge(provider, Budget(repository.state_dir, repository.settings.daily_budget))
 
 
-def problem(ws: Workspace) -> str:
+def problem(repository: Repository) -> str:
     """What keeps the chosen judge from working, as far as can be told without a call; empty if nothing."""
-    provider = _provider(ws)
+    provider = _provider(repository)
     return provider.problem() if provider else ""
 
 
-def estimate(ws: Workspace, turns: Iterable[Turn]) -> Usage:
+def estimate(repository: Repository, turns: Iterable[Turn]) -> Usage:
     """About what reading `turns` would take, with no help from the cache."""
-    provider = _provider(ws)
+    provider = _provider(repository)
     if not provider:
         return Usage()
     sizes = [
@@ -43,5 +43,5 @@ def estimate(ws: Workspace, turns: Iterable[Turn]) -> Usage:
     return total._replace(calls=len(sizes))
 
 
-def _provider(ws: Workspace) -> Provider | None:
-    return None if ws.settings.judge == "agent" else Provider(ws.settings, ws.repository.env)
+def _provider(repository: Repository) -> Provider | None:
+    return None if repository.settings.judge == "agent" else Provider(repository.settings, repository.env)

@@ -3,22 +3,11 @@
 from contextlib import closing
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from historian.storage.database import connect, transaction
+from historian.storage.database import Database
+from historian.storage.schemas import LEDGER
 
-if TYPE_CHECKING:
-    from historian.workspace import Workspace
-
-_FILE = "usage.db"
-_MIGRATIONS = [
-    """
-    CREATE TABLE usage (
-        day TEXT PRIMARY KEY, calls INTEGER NOT NULL, input_tokens INTEGER NOT NULL,
-        output_tokens INTEGER NOT NULL, cost REAL NOT NULL
-    )
-    """
-]
 _READ = "SELECT calls, input_tokens, output_tokens, max(round(cost, 9), 0.0) FROM usage WHERE day = ?"
 _ADD = """
     INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (day) DO UPDATE SET calls = calls + ?2,
@@ -42,28 +31,24 @@ class Budget:
     """A call's highest possible cost is set aside first, so processes cannot overspend between them."""
 
     def __init__(self, state_dir: Path, limit: float) -> None:
-        self.path = state_dir / _FILE
+        self._state_dir = state_dir
         self.limit = limit
 
     def reserve(self, cost: float) -> Reservation | None:
         """None if the day's budget cannot cover `cost`. What is never settled stays spent."""
         day = date.today().isoformat()
-        with closing(connect(self.path, _MIGRATIONS)) as db, transaction(db):
-            spent = Usage(*db.execute(_READ, (day,)).fetchone() or ())
-            if cost and spent.cost + cost > self.limit:
+        with closing(Database(self._state_dir, LEDGER)) as db, db.transaction():
+            if cost and today(db).cost + cost > self.limit:
                 return None
             db.execute(_ADD, (day, *Usage(calls=1, cost=cost)))
         return Reservation(day, cost)
 
     def settle(self, reservation: Reservation, used: Usage) -> None:
         difference = used._replace(calls=0, cost=used.cost - reservation.cost)
-        with closing(connect(self.path, _MIGRATIONS)) as db:
+        with closing(Database(self._state_dir, LEDGER)) as db:
             db.execute(_ADD, (reservation.day, *difference))
 
 
-def today(ws: "Workspace") -> Usage:
-    path = ws.repository.state_dir / _FILE
-    if not path.exists():
-        return Usage()
-    with closing(connect(path, _MIGRATIONS)) as db:
-        return Usage(*db.execute(_READ, (date.today().isoformat(),)).fetchone() or ())
+def today(db: Database) -> Usage:
+    """`db` is the ledger's."""
+    return Usage(*db.execute(_READ, (date.today().isoformat(),)).fetchone() or ())

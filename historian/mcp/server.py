@@ -1,7 +1,6 @@
 """The MCP server, on the official SDK."""
 
 import asyncio
-import sqlite3
 from typing import Any
 
 from mcp import types
@@ -9,12 +8,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
-from pydantic import ValidationError
 
-from historian.mcp.tools import TOOLS
-from historian.protocols.errors import HistorianError
-from historian.protocols.model import explain
-from historian.workspace import Workspace, read_only
+from historian.mcp.tools import TOOLS, plain_schema, run_tool
 
 # Without this, Claude Code shows the model only a tool's name until it is searched for.
 _ALWAYS_LOAD = {"anthropic/alwaysLoad": True}
@@ -49,47 +44,5 @@ async def _list_tools(_context: ServerRequestContext[Any], _params: object) -> t
 async def _call_tool(
     _context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    try:
-        text, failed = await asyncio.to_thread(_run, params.name, params.arguments or {}), False
-    except ValidationError as error:
-        text, failed = explain(error), True
-    except (HistorianError, OSError, sqlite3.Error) as error:
-        text, failed = str(read_only.explained(error)), True
+    text, failed = await asyncio.to_thread(run_tool, params.name, params.arguments or {})
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
-
-
-def _run(name: str, arguments: dict[str, Any]) -> str:
-    if name not in TOOLS:
-        raise HistorianError(f"There is no such tool. The tools are {', '.join(TOOLS)}.")
-    given = {field: value for field, value in arguments.items() if value is not None}
-    tool = TOOLS[name]
-    # A misspelt `reason` must not be dropped in silence.
-    if unknown := sorted(given.keys() - tool.arguments.model_fields.keys()):
-        raise HistorianError(
-            f"Unknown argument {unknown[0][:40]}. Known: {', '.join(tool.arguments.model_fields)}."
-        )
-    checked = tool.arguments.model_validate(given)
-    with read_only.recording() if name == "record_decision" else read_only.reading() as kept_where:
-        answer = tool.run(Workspace.discover(), checked)
-    return f"{answer} {kept_where}" if kept_where else answer
-
-
-def plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    """Without references, nullable unions, titles or empty defaults: it is short, and all clients read it."""
-
-    def plain(node: dict[str, Any]) -> dict[str, Any]:
-        inner = (
-            schema["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node.get("anyOf", [{}])[0]
-        )
-        merged = {**inner, **node}
-        kept = {
-            k: v
-            for k, v in merged.items()
-            if k not in ("$ref", "$defs", "anyOf", "title") and (k != "default" or v)
-        }
-        if "properties" in kept:
-            kept["properties"] = {name: plain(each) for name, each in kept["properties"].items()}
-            kept.pop("description", None)
-        return kept | ({"items": plain(kept["items"])} if "items" in kept else {})
-
-    return plain(schema)

@@ -8,6 +8,7 @@ from itertools import islice
 
 from historian.agents.rules.subjects import DEFAULT_AREA, choose_area
 from historian.git.patches import Commit, read_commits
+from historian.git.repository import Repository
 from historian.mining import message, recent
 from historian.mining.kinds import kind_of
 from historian.mining.merit import is_chore
@@ -19,8 +20,9 @@ from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
 from historian.protocols.text.redaction import redact, redact_model
 from historian.search.filters import Filter
+from historian.search.history import History
+from historian.storage.ledger import Ledger
 from historian.verify import tracing
-from historian.workspace import Workspace
 
 ORIGIN = "commit"
 _MOST_FILES = 8
@@ -41,30 +43,36 @@ _LOSER = re.compile(
 )
 
 
-def draft(ws: Workspace, scores: Scores, hits: Iterable[Score], most: int) -> int:
+def draft(
+    repository: Repository, ledger: Ledger, history: History, scores: Scores, hits: Iterable[Score], most: int
+) -> int:
     """Drafts the first `most` that were never drafted and have no entry. Refresh the history first."""
     unseen = (
-        hit for hit in hits if not ws.drafts.has_seen(fingerprint(hit)) and not _has_entry(ws, hit.commit)
+        hit
+        for hit in hits
+        if not ledger.drafts.has_seen(fingerprint(hit)) and not _has_entry(history, hit.commit)
     )
     added = 0
     while chosen := list(islice(unseen, max(most - added, 0))):
-        commits = read_commits(ws.repository, [hit.commit for hit in chosen])
+        commits = read_commits(repository, [hit.commit for hit in chosen])
         for hit, commit in zip(chosen, list(commits), strict=True):
-            if not _undoes_an_entry(ws, commit):
-                added += ws.drafts.add(propose(commit, hit, scores), fingerprint(hit), rank=hit.merit)
+            if not _undoes_an_entry(repository, history, commit):
+                added += ledger.drafts.add(propose(commit, hit, scores), fingerprint(hit), rank=hit.merit)
     return added
 
 
-def draft_recent(ws: Workspace) -> None:
+def draft_recent(repository: Repository, ledger: Ledger, history: History) -> None:
     """Of the commits that were just made. A draft about one that was amended away is taken back."""
-    if not (ids := recent.made_here(ws)):
+    if not (ids := recent.made_here(repository, ledger)):
         return
-    repository, scores = ws.repository, Scores(ws.repository.state_dir)
+    scores = Scores(repository.state_dir)
     gone = repository.git("rev-list", *ids, "--not", "--all", "--").split()
-    ws.drafts.withdraw(ORIGIN, gone)
-    hits = mine(repository, scores, [id_ for id_ in ids if id_ not in gone], ws.settings.mine_threshold)
-    draft(ws, scores, [hit for hit in hits if not is_chore(hit.merit)], len(ids))
-    recent.mark_mined(ws, ids[0])
+    ledger.drafts.withdraw(ORIGIN, gone)
+    hits = mine(
+        repository, scores, [id_ for id_ in ids if id_ not in gone], repository.settings.mine_threshold
+    )
+    draft(repository, ledger, history, scores, [hit for hit in hits if not is_chore(hit.merit)], len(ids))
+    ledger.seen.set_work_tree(repository.worktree, mined=ids[0])
 
 
 def fingerprint(hit: Score) -> str:
@@ -154,16 +162,16 @@ def _losses(hit: Score, scores: Scores) -> Iterator[str]:
         yield f"It removes {shorten(name, 200)}{since}."
 
 
-def _has_entry(ws: Workspace, commit: str) -> bool:
+def _has_entry(history: History, commit: str) -> bool:
     """An entry that came with a commit may be about an earlier one, and then does not count."""
-    carried = ws.history.by_keys(ws.history.keys_in([commit]))
+    carried = history.by_keys(history.keys_in([commit]))
     return any(not each.entry.describes for each in carried) or bool(
-        ws.history.records(Filter(describes=[commit], limit=1))
+        history.records(Filter(describes=[commit], limit=1))
     )
 
 
-def _undoes_an_entry(ws: Workspace, commit: Commit) -> bool:
+def _undoes_an_entry(repository: Repository, history: History, commit: Commit) -> bool:
     """The git hooks draft that backtrack, as a revision of the entry."""
     named = REVERTED.search(commit.body)
-    reverted = named and tracing.resolve(ws.repository, named[1])
-    return bool(reverted and ws.history.keys_in([reverted]))
+    reverted = named and tracing.resolve(repository, named[1])
+    return bool(reverted and history.keys_in([reverted]))

@@ -6,16 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from historian.mining.signals import confidence
-from historian.storage.database import open_cache, transaction
+from historian.storage.database import AMONG, Database, among
+from historian.storage.schemas import CACHE
 
-FILE = "mining.db"
 RULES = 2  # raise it when the signals, the merit or redaction change, and every commit is scored again
-_MIGRATIONS = [
-    """
-    CREATE TABLE scores (id TEXT PRIMARY KEY, rules INTEGER NOT NULL, body TEXT) WITHOUT ROWID;
-    CREATE TABLE arrivals (name TEXT NOT NULL, time INTEGER NOT NULL, id TEXT NOT NULL, UNIQUE (name, id));
-    """
-]
 
 
 class Score(NamedTuple):
@@ -43,17 +37,17 @@ class Arrival(NamedTuple):
 class Scores:
     def __init__(self, state_dir: Path | None) -> None:
         """With no folder, nothing outlasts the process."""
-        self.db = open_cache(state_dir / FILE if state_dir else Path(":memory:"), _MIGRATIONS)
+        self.db = Database(state_dir, CACHE)
 
     def known(self, ids: Sequence[str]) -> dict[str, Score | None]:
         """Those that have been scored. None stands for a commit on which no signal fired."""
-        query = "SELECT id, body FROM scores WHERE rules = ? AND id IN (SELECT value FROM json_each(?))"
-        rows = self.db.execute(query, (RULES, json.dumps(ids)))
+        query = f"SELECT id, body FROM scores WHERE rules = ? AND id {AMONG}"
+        rows = self.db.execute(query, (RULES, among(ids)))
         return {id_: Score(*json.loads(body)) if body else None for id_, body in rows}
 
     def add(self, scores: Iterable[Score], arrivals: Iterable[Arrival]) -> None:
         rows = [(each.commit, RULES, json.dumps(each) if each.signals else None) for each in scores]
-        with transaction(self.db):
+        with self.db.transaction():
             self.db.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", rows)
             self.db.executemany("INSERT OR IGNORE INTO arrivals VALUES (?, ?, ?)", arrivals)
 

@@ -18,7 +18,7 @@ from historian.protocols.transcripts.claude_tools import MAX_INPUT, MAX_OUTPUT, 
 from historian.protocols.transcripts.records import clip
 from historian.protocols.turns import ToolCall
 from historian.sdk import query
-from historian.sdk.tools import ToolResult, run_tool
+from historian.sdk.tools import ToolResult
 from historian.sidecar.client import Sender
 from historian.sidecar.intake import MAX_TEXT
 
@@ -96,7 +96,9 @@ class Session:
     def use_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         """Run one of `tool_definitions()`. A mistake in the call comes back as text for the model."""
         self.tool_start(ToolCall(kind="historian", name=name))  # so that what it writes is this session's
-        return run_tool(self._repository, name, arguments)
+        from historian.mcp.tools import run_tool  # late, for the agent's start-up time
+
+        return ToolResult(*run_tool(name, arguments, self._repository.root))
 
     def emit(self, event: Event) -> Reply:
         """Any event. Its `session`, `client` and `attended` are this session's unless it sets them."""

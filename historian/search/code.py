@@ -11,7 +11,8 @@ from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import clean_line
-from historian.search.history import Filter, History
+from historian.search.filters import Filter
+from historian.search.history import History
 
 _LOG = ("--literal-pathspecs", "-c", "log.showSignature=false", "log", "--no-color")
 _MOST_MATCHED = 200

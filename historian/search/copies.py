@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -203,3 +203,8 @@ def _standing(same: Sequence[Located], echoes: list[Located]) -> Standing:
 
 def _could_describe(message: Copy, revision: Copy) -> bool:
     return message.status == revision.status and message.revised >= revision.revised
+
+
+def unique_name(id_: str, key: str, namesakes: Collection[str]) -> str:
+    """What to type to mean this entry and no other."""
+    return f"{id_}#{key[:6]}" if id_ in namesakes else id_

@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from functools import cache, cached_property
@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from pydantic import ValidationError
 
 from historian.git.paths import FOLDER, LOG_PATHS
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Link
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import Model
 from historian.storage import export_marks
 from historian.storage.files import locked, write_atomically
-from historian.workspace import Workspace
 
 if TYPE_CHECKING:
     from historian.protocols.documents.decision import Decision
@@ -28,7 +28,6 @@ FORMAT = 1
 MAX_BYTES = 2_000_000
 MAX_FILES = 10_000
 BY_NAME = "To have plain bullets or paragraphs read as decisions, name the file: `historian import FILE`."
-_EMBEDDING_SECONDS = 10  # the sidecar does the rest
 _MOST_ALIKE = 30  # decisions with one number that a reference to it reaches
 _REGISTRY = "documents.json"
 _MARKDOWN = (".md", ".markdown", ".mdx")
@@ -54,80 +53,74 @@ class Found(NamedTuple):
     key: str
 
 
-def import_documents(ws: Workspace, path: Path | str, dry_run: bool = False) -> list[Entry]:
-    """The decisions in a file or folder. Unless this is a dry run, they are searchable on return."""
+def import_documents(repository: Repository, path: Path | str, dry_run: bool = False) -> list[Entry]:
+    """The decisions in a file or folder. Unless this is a dry run, the next refresh indexes them."""
     place = Path(path).absolute()
     if not place.exists():
         raise HistorianError(f"{path} does not exist.")
-    name = _name(ws, place)
-    if _is_own_log(ws, name):
+    name = _name(repository, place)
+    if _is_own_log(repository, name):
         raise HistorianError(f"{path} is Historian's own log, which is searchable already.")
-    found = list(_read(ws, place, strict=True))
+    found = list(_read(repository, place, strict=True))
     if not found:
         hint = f" {BY_NAME}" if place.is_dir() else ""
         raise HistorianError(
             f"No decisions were found in {path}. Historian reads Markdown ADRs and decision logs.{hint}"
         )
     if dry_run:
-        return _entries(found, _numbered(_load(ws), found).ids)
-    entries = _entries(found, _register(ws, found, name).ids)
-
-    from historian.search import ranking
-
-    ws.history.refresh()
-    ranking.embed_new(ws, _EMBEDDING_SECONDS)
-    return entries
+        return _entries(found, _numbered(_load(repository), found).ids)
+    return _entries(found, _register(repository, found, name).ids)
 
 
-def passed_over(ws: Workspace, folder: Path, sources: Collection[str]) -> list[str]:
+def passed_over(repository: Repository, folder: Path, sources: Collection[str]) -> list[str]:
     """The Markdown files of a folder that are not among the `sources`, and were not imported by name."""
     files = _files(folder.absolute()) if folder.is_dir() else []
-    names = (_name(ws, file) for file in files if file.suffix.lower() in _MARKDOWN)
-    known = {*sources, *_load(ws).paths}
-    return [name for name in names if name not in known and not _is_own_log(ws, name)]
+    names = (_name(repository, file) for file in files if file.suffix.lower() in _MARKDOWN)
+    known = {*sources, *_load(repository).paths}
+    return [name for name in names if name not in known and not _is_own_log(repository, name)]
 
 
-def external_entries(ws: Workspace) -> list[Entry]:
+def external_entries(repository: Repository) -> list[Entry]:
     """What the imported paths hold now. A file that is gone or unreadable adds nothing."""
     found: dict[str, Found] = {}
-    for path in _load(ws).paths:
+    for path in _load(repository).paths:
         with suppress(HistorianError):
-            found |= {each.key: each for each in _read(ws, ws.repository.root / path, strict=False)}
-    entries = _entries(list(found.values()), _register(ws, list(found.values())).ids) if found else []
+            found |= {each.key: each for each in _read(repository, repository.root / path, strict=False)}
+    entries = _entries(list(found.values()), _register(repository, list(found.values())).ids) if found else []
     # An import reads its documents to check them, to number them and, here, to index them.
     _parse.cache_clear()
     _entry.cache_clear()
-    return without_own_exports(ws, entries)
+    return entries
 
 
-def signature(ws: Workspace) -> str:
+def signature(repository: Repository) -> str:
     """Changes when `external_entries` may have. It reads no document."""
-    if not (ws.repository.state_dir / _REGISTRY).exists():
+    if not (repository.state_dir / _REGISTRY).exists():
         return ""
     marks = []
-    for path in _load(ws).paths:
+    for path in _load(repository).paths:
         with suppress(HistorianError):
-            for file in _files(ws.repository.root / path):
+            for file in _files(repository.root / path):
                 with suppress(OSError):
                     stat = file.stat()
                     marks.append(f"{file} {stat.st_size} {stat.st_mtime_ns}")
     return _digest("\n".join(marks)) if marks else ""
 
 
-def _is_own_log(ws: Workspace, name: str) -> bool:
+def _is_own_log(repository: Repository, name: str) -> bool:
     """The working log, or a snapshot that the index reads from git."""
     from historian.protocols.documents.reader import is_own_format
 
-    git, file = ws.repository.git, ws.repository.root / name
-    if name == ws.settings.log_path and git("config", "--local", "historian.log-path", check=False):
+    git, file = repository.git, repository.root / name
+    if name == repository.settings.log_path and git("config", "--local", "historian.log-path", check=False):
         return True
     if (name not in LOG_PATHS and not name.startswith(f"{FOLDER}/")) or not file.is_file():
         return False
     return is_own_format(git("cat-file", "blob", f"HEAD:{name}", check=False))
 
 
-def _load(ws: Workspace) -> Registry:
-    path = ws.repository.state_dir / _REGISTRY
+def _load(repository: Repository) -> Registry:
+    path = repository.state_dir / _REGISTRY
     try:
         registry = Registry.model_validate_json(path.read_bytes())
     except FileNotFoundError:
@@ -139,14 +132,14 @@ def _load(ws: Workspace) -> Registry:
     return registry
 
 
-def _register(ws: Workspace, found: list[Found], *paths: str) -> Registry:
-    with locked(ws.repository.state_dir / "documents.lock", 10):
-        before = _load(ws)
+def _register(repository: Repository, found: list[Found], *paths: str) -> Registry:
+    with locked(repository.state_dir / "documents.lock", 10):
+        before = _load(repository)
         after = _numbered(before, found).model_copy(
             update={"paths": tuple(dict.fromkeys(before.paths + paths))}
         )
         if after != before:
-            write_atomically(ws.repository.state_dir / _REGISTRY, after.model_dump_json().encode())
+            write_atomically(repository.state_dir / _REGISTRY, after.model_dump_json().encode())
     return after
 
 
@@ -190,10 +183,10 @@ def _may_be_record(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and not _NOT_A_RECORD.match(path.stem)
 
 
-def _read(ws: Workspace, place: Path, strict: bool) -> Iterator[Found]:
+def _read(repository: Repository, place: Path, strict: bool) -> Iterator[Found]:
     for file in _files(place):
-        source = _name(ws, file)
-        if _is_own_log(ws, source):
+        source = _name(repository, file)
+        if _is_own_log(repository, source):
             continue
         try:
             decisions = _decisions(file, named=file == place)
@@ -241,8 +234,8 @@ def _decode(data: bytes, file: Path) -> str:
         return data.decode("cp1252", errors="replace")
 
 
-def _name(ws: Workspace, path: Path) -> str:
-    return ws.repository.relative(str(path)) or os.path.normpath(path)
+def _name(repository: Repository, path: Path) -> str:
+    return repository.relative(str(path)) or os.path.normpath(path)
 
 
 def _entries(found: list[Found], ids: dict[str, str]) -> list[Entry]:
@@ -320,15 +313,16 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
-def without_own_exports(ws: Workspace, documents: list[Entry]) -> list[Entry]:
-    """Without those whose file was exported from an entry that this clone has, or has forgotten."""
-    echoes = {source for source in {each.source for each in documents} if _is_echo(ws, source)}
-    return [each for each in documents if each.source not in echoes]
+def without_own_exports(
+    repository: Repository, documents: list[Entry], is_known: Callable[[str], bool]
+) -> list[Entry]:
+    """Skip documents that Historian itself exported from an entry whose key `is_known`."""
 
-
-def _is_echo(ws: Workspace, source: str) -> bool:
-    try:
-        key = export_marks.key_in(export_marks.read(ws.repository.root / source))
-    except OSError:
+    @cache
+    def is_own(source: str) -> bool:
+        with suppress(OSError):
+            key = export_marks.key_in(export_marks.read(repository.root / source))
+            return bool(key) and is_known(key)
         return False
-    return bool(key and (ws.history.life(key) or ws.ledger.is_erased(key)))
+
+    return [each for each in documents if not is_own(each.source)]

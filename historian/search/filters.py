@@ -7,7 +7,7 @@ from typing import Any
 
 from historian.protocols.entry import Entry, normalise_tag
 from historian.protocols.model import clean_line
-from historian.search.index import AMONG, among
+from historian.storage.database import AMONG, among
 
 _DESCRIBES = '*"describes":"[^"]*'
 

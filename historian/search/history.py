@@ -1,13 +1,19 @@
 """Every entry that a repository knows: committed on any ref, pending, personal or in imported documents."""
 
 import json
+import os
 import re
+import shutil
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import wraps
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record, Status
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import clean_line, shorten
@@ -15,13 +21,10 @@ from historian.protocols.text import words
 from historian.search import index_sources
 from historian.search.copies import Copy, State, from_entry, life, load
 from historian.search.filters import Filter
-from historian.search.index import AMONG, COPY_COLUMNS, Index, among
-from historian.search.keeper import Keeper, calls_for_rebuild
-
-if TYPE_CHECKING:
-    from historian.workspace import Workspace
-
-__all__ = ["Filter", "Heading", "History", "Hit"]
+from historian.search.index import COPY_COLUMNS, Index
+from historian.storage.database import AMONG, Database, among
+from historian.storage.ledger import Ledger, personal_dir
+from historian.storage.schemas import CACHE, LEDGER
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -62,9 +65,10 @@ def _self_repairing(
         try:
             return method(history, *args, **kwargs)
         except sqlite3.DatabaseError as error:
-            if not calls_for_rebuild(error):
+            if not history._index.db.recover(error):
                 raise
-        history._keeper.rebuild()
+        # One that has never walked git's history serves hooks, and must not begin to now.
+        history._read_sources(history._walks)
         return method(history, *args, **kwargs)
 
     return repaired
@@ -73,24 +77,28 @@ def _self_repairing(
 class History:
     """The readers answer from the index as it stands. Call `refresh` or `refresh_pending` first."""
 
-    def __init__(self, workspace: "Workspace") -> None:
-        self._workspace = workspace
-        self._keeper = Keeper(workspace)
-
-    @property
-    def read_only(self) -> bool:
-        """Whether the repository cannot be written to, so that the index lasts only for this process."""
-        return self._keeper.read_only
+    def __init__(self, repository: Repository, ledger: Ledger) -> None:
+        self._repository = repository
+        self._ledger = ledger
+        self._index = Index(repository.state_dir, ledger.paths)
+        self._personal: Ledger | None = None
+        self._walks = False
+        self.cache = Database(repository.state_dir, CACHE)  # for what is worked out from these entries
 
     @_self_repairing
     def refresh(self) -> None:
-        """Catch up with everything. This may walk history, so it is not for hooks."""
-        self._keeper.refresh()
+        """Read every source. This may walk git's history, so it is not for hooks."""
+        self._walks = True
+        self._read_sources(everything=True)
 
     @_self_repairing
     def refresh_pending(self) -> None:
-        """Catch up with the ledgers only."""
-        self._keeper.refresh_pending()
+        """Read only the ledgers."""
+        self._read_sources(everything=False)
+
+    def knows(self, key: str) -> bool:
+        """Whether this clone has the entry, or has forgotten it."""
+        return bool(self.life(key)) or self._ledger.is_forgotten(key)
 
     def get(self, reference: str, dropped: bool = False) -> Record:
         """The entry named by an id, `ID#key` or a key. With `dropped`, a dropped revision counts too."""
@@ -115,7 +123,7 @@ class History:
         if dropped:
             query += f" UNION SELECT key FROM copies WHERE place != 'snapshot' AND id {AMONG}"
         for spellings in ([name], _spellings(name)):
-            if keys := self._index.column(query, *[among(spellings)] * query.count("?")):
+            if keys := self._index.db.column(query, *[among(spellings)] * query.count("?")):
                 break
         keys = [key for key in keys or [name] if key.startswith(key_start)]
         found = [record for key in keys for record in self.life(key)[-1:]] if dropped else self.by_keys(keys)
@@ -186,11 +194,11 @@ class History:
     @_self_repairing
     def areas(self) -> list[str]:
         """The areas that this repository's own entries use, the largest first."""
-        return self._index.column("SELECT area FROM areas WHERE own ORDER BY highest DESC, area")
+        return self._index.db.column("SELECT area FROM areas WHERE own ORDER BY highest DESC, area")
 
     @_self_repairing
     def highest_number(self, area: str) -> int:
-        return max(self._index.column("SELECT highest FROM areas WHERE area = ?", area), default=0)
+        return max(self._index.db.column("SELECT highest FROM areas WHERE area = ?", area), default=0)
 
     @_self_repairing
     def keys_in(self, commits: Collection[str]) -> set[str]:
@@ -200,7 +208,7 @@ class History:
     @_self_repairing
     def namesakes(self) -> set[str]:
         """The ids that more than one entry has."""
-        return set(self._index.column("SELECT id FROM entries GROUP BY id HAVING count(*) > 1"))
+        return set(self._index.db.column("SELECT id FROM entries GROUP BY id HAVING count(*) > 1"))
 
     @_self_repairing
     def changes(self, since: int) -> tuple[int, list[str]]:
@@ -212,23 +220,15 @@ class History:
         return (rows[-1][0] if rows else since), list(dict.fromkeys(key for _, key in rows))
 
     @_self_repairing
-    def forget(self, key: str) -> list[str]:
-        """Erase an entry from the ledgers and hide it for good. Returns the commits that still hold it."""
-        self._keeper.refresh_pending()
+    def commits_holding(self, key: str) -> list[str]:
         copies = self._index.located([key])
-        if (personal := self._keeper.personal) and personal.revisions(key):
-            personal.drop(key)  # counts as a change, which tells other repositories
-            personal.erase(key)
-        else:
-            ledger = self._workspace.ledger
-            with ledger.transaction():
-                ledger.set_note(
-                    index_sources.FORGOTTEN, json.dumps(sorted({*index_sources.forgotten(ledger), key}))
-                )
-            ledger.erase(key)
-        self._keeper.refresh_pending()
-        self._index.scrub()
         return list(dict.fromkeys(str(each.copy.commit) for each in copies if each.time is not None))
+
+    @_self_repairing
+    def scrub(self) -> None:
+        """After an entry was forgotten: leave none of its words in the index's file."""
+        self._read_sources(everything=False)
+        self._index.scrub()
 
     @_self_repairing
     def take_problems(self) -> list[str]:
@@ -238,9 +238,24 @@ class History:
             self._index.db.execute("UPDATE problems SET told = 1")
         return [_problem(*row) for row in rows]
 
-    @property
-    def _index(self) -> Index:
-        return self._keeper.index
+    def _read_sources(self, everything: bool) -> None:
+        self._index.db.reopen_if_replaced()
+        index_sources.read_ledger(self._index, self._ledger)
+        index_sources.read_personal(self._index, self._personal_ledger())
+        if everything:
+            index_sources.read_git(self._index, self._repository)
+            index_sources.read_documents(self._index, self._repository, self.knows)
+
+    def _personal_ledger(self) -> Ledger | None:
+        if not self._personal and os.access((folder := personal_dir()) / LEDGER.file, os.R_OK):
+            if not os.access(folder, os.W_OK):  # SQLite must write beside a database even to read it
+                self._scratch = TemporaryDirectory(prefix="historian-")
+                for name in (LEDGER.file, f"{LEDGER.file}-wal"):
+                    with suppress(FileNotFoundError):
+                        shutil.copyfile(folder / name, Path(self._scratch.name, name))
+                folder = Path(self._scratch.name)
+            self._personal = Ledger(folder)
+        return self._personal
 
     def _where(self, wanted: Filter) -> tuple[str, list[Any]]:
         where, values = wanted.where()
@@ -253,7 +268,7 @@ class History:
         where, values = self._where(wanted)
         tables = "entries CROSS JOIN copies USING (number)"
         chosen = f"SELECT number FROM {tables if wanted.needs_text else 'entries'} WHERE {where}"
-        numbers = self._index.column(f"{chosen} {_order(wanted)}", *values)
+        numbers = self._index.db.column(f"{chosen} {_order(wanted)}", *values)
         # Sorted first and fetched after, so that no entry's text passes through the sorter.
         return self._index.db.execute(
             f"{columns} FROM json_each(?) CROSS JOIN entries ON entries.number = value"

@@ -1,71 +1,44 @@
 """The index's tables. Everything in them can be made again from git, the ledgers and the documents."""
 
-import json
-import sqlite3
 import time
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from historian.git.local_paths import LocalPaths
 from historian.protocols.text import words
 from historian.search.copies import Copy, Located, cleaned, elect, prose
-from historian.storage.database import connect, transaction
+from historian.storage.database import AMONG, Database, among
+from historian.storage.schemas import INDEX
 
-# Raise it when the tables, the log's format, redaction or the spelling of words change: it is then rebuilt.
-VERSION = "2"
-_SCHEMA = f"""
-    CREATE TABLE copies (
-        number INTEGER PRIMARY KEY, key, revision, revised, id, status, title, moment, mark, body,
-        place, state, commit_id
-    );
-    CREATE INDEX copies_by_key ON copies (key);
-    CREATE INDEX copies_outside_snapshots ON copies (place, commit_id) WHERE place != 'snapshot';
-    CREATE TABLE commits (id TEXT PRIMARY KEY, time INTEGER, on_head INTEGER, keys TEXT) WITHOUT ROWID;
-    CREATE TABLE entries (
-        number INTEGER PRIMARY KEY, key, id, status, title, moment, mark, state, commit_id, born
-    );
-    CREATE INDEX entries_by_id ON entries (id);
-    CREATE VIRTUAL TABLE words USING fts5(title, body, content='', tokenize='{words.TOKENIZER}');
-    CREATE TABLE areas (area TEXT PRIMARY KEY, highest INTEGER, own INTEGER);
-    CREATE TABLE changes (number INTEGER PRIMARY KEY, key);
-    CREATE TABLE problems (id TEXT, problem TEXT, commit_id TEXT, told INTEGER, PRIMARY KEY (id, problem));
-    CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    INSERT INTO notes VALUES ('version', '{VERSION}')
-"""
 COPY_COLUMNS = ", ".join(f"copies.{name}" for name in Copy._fields) + "_id"
-AMONG = "IN (SELECT value FROM json_each(?))"
 _MAX_DIGITS = 18
 
 
-def among(values: Iterable[str]) -> str:
-    """The parameter for AMONG."""
-    return json.dumps(list(values))
+class Progress(NamedTuple):
+    """How much of each source the index has read."""
+
+    ledger: int  # its last change
+    personal: int  # the same for the personal ledger
+    documents: str  # their signature
+    refs: str  # the stamp of git's refs
+    walking: bool  # reading commits was begun and not finished
+    position: str  # JSON for `index_commits.Position`
 
 
 class Index:
-    def __init__(self, path: Path, paths: LocalPaths) -> None:
+    def __init__(self, state_dir: Path, paths: LocalPaths) -> None:
         self.paths = paths
-        self.db = connect(path, [_SCHEMA])
-        if self.note("version") != VERSION:
-            self.db.close()
-            raise sqlite3.DatabaseError("the index is another release's")
+        self.db = Database(state_dir, INDEX)
 
-    def transaction(self) -> AbstractContextManager[None]:
-        return transaction(self.db)
+    def progress(self) -> Progress:
+        return Progress(*self.db.execute("SELECT * FROM progress").fetchone())
 
-    def column(self, query: str, *values: Any) -> list[Any]:
-        return [row[0] for row in self.db.execute(query, values)]
-
-    def note(self, name: str) -> str:
-        return "".join(self.column("SELECT value FROM notes WHERE name = ?", name))
-
-    def set_note(self, name: str, value: str) -> None:
-        self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, value))
+    def set_progress(self, **columns: object) -> None:
+        self.db.set_columns("progress", columns)
 
     def forgotten(self) -> set[str]:
-        return set(json.loads(self.note("forgotten") or "[]"))
+        return set(self.db.column("SELECT key FROM forgotten"))
 
     def located(self, keys: Collection[str]) -> list[Located]:
         rows = self.db.execute(
@@ -79,7 +52,7 @@ class Index:
     def kept_in(self, place: str, condition: str = "1") -> list[str]:
         """The keys that have a copy in a place other than a snapshot."""
         query = f"SELECT DISTINCT key FROM copies WHERE place != 'snapshot' AND place = ? AND {condition}"
-        return self.column(query, place)
+        return self.db.column(query, place)
 
     def replace(self, place: str, keys: Collection[str], copies: Sequence[Copy]) -> None:
         """Make `copies` all that `place` holds of the entries with these keys."""
@@ -95,7 +68,7 @@ class Index:
         keys: dict[str, str] = {}
         for copy in copies:
             keys[str(copy.commit)] = f"{keys.get(str(copy.commit), '')}\n{copy.key}"
-        with self.transaction():
+        with self.db.transaction():
             self.db.executemany(
                 "INSERT INTO commits VALUES (?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET keys = keys || excluded.keys",
@@ -104,35 +77,35 @@ class Index:
             self.update(copies)
 
     def keys_in(self, commits: Collection[str]) -> set[str]:
-        held = self.column(f"SELECT keys FROM commits WHERE id {AMONG}", among(commits))
+        held = self.db.column(f"SELECT keys FROM commits WHERE id {AMONG}", among(commits))
         return {key for keys in held for key in keys.split("\n")[1:]}
 
     def remove_commits(self, commits: set[str]) -> None:
-        with self.transaction():
+        with self.db.transaction():
             held = self.located(self.keys_in(commits))
             self.update(removed=[e for e in held if e.time is not None and e.copy.commit in commits])
             self.db.execute(f"DELETE FROM commits WHERE id {AMONG}", (among(commits),))
 
     def set_on_head(self, commits: Collection[str], on_head: bool) -> None:
         query = f"UPDATE commits SET on_head = ? WHERE id {AMONG} AND on_head != ?"
-        with self.transaction():
+        with self.db.transaction():
             if self.db.execute(query, (on_head, among(commits), on_head)).rowcount:
                 repeated = f"SELECT key FROM copies WHERE key {AMONG} GROUP BY key HAVING count(*) > 1"
-                self.update(also=self.column(repeated, among(self.keys_in(commits))))
+                self.update(also=self.db.column(repeated, among(self.keys_in(commits))))
 
     def update(
         self, added: Sequence[Copy] = (), removed: Sequence[Located] = (), also: Iterable[str] = ()
     ) -> None:
-        """Add and remove copies, then elect again for their entries and for the keys in `also`."""
+        """Add and remove copies, then list their entries again, and those with the keys in `also`."""
         keys = {*(copy.key for copy in added), *(each.copy.key for each in removed), *also}
         if not keys:
             return
-        with self.transaction():
-            self._withdraw(keys)
+        with self.db.transaction():
+            self._unlist(keys)
             self.db.executemany("DELETE FROM copies WHERE number = ?", [(each.number,) for each in removed])
             self.db.executemany("INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", added)
             self.count_ids((copy.id, copy.place != "external") for copy in added)
-            self._present(keys - self.forgotten())
+            self._list_current(keys - self.forgotten())
             self._log_changes(keys)
 
     def count_ids(self, ids: Iterable[tuple[str, bool]]) -> None:
@@ -153,7 +126,7 @@ class Index:
         self.db.execute("INSERT INTO words (words) VALUES ('optimize')")
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _withdraw(self, keys: Collection[str]) -> None:
+    def _unlist(self, keys: Collection[str]) -> None:
         rows = self.db.execute(
             f"SELECT {COPY_COLUMNS}, number FROM copies CROSS JOIN entries USING (number)"
             f" WHERE copies.key {AMONG} ORDER BY number",
@@ -166,24 +139,24 @@ class Index:
         )
         self.db.executemany("DELETE FROM entries WHERE number = ?", [row[-1:] for row in rows])
 
-    def _present(self, keys: Collection[str]) -> None:
+    def _list_current(self, keys: Collection[str]) -> None:
         by_key: dict[str, list[Located]] = {}
         for each in self.located(keys):
             by_key.setdefault(each.copy.key, []).append(each)
         rows, texts = [], []
         for copies in by_key.values():
-            if standing := elect(copies):
-                copy, number = standing.source[:2]
+            if current := elect(copies):
+                copy, number = current.source[:2]
                 born = min(each.copy.revised for each in copies)
                 header = (copy.id, copy.status, copy.title, copy.moment, copy.mark)
-                rows.append((number, copy.key, *header, standing.state, standing.commit, born))
+                rows.append((number, copy.key, *header, current.state, current.commit, born))
                 texts.append(_words(number, copy))
         self.db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         self.db.executemany("INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", sorted(texts))
 
     def _log_changes(self, keys: Collection[str]) -> None:
         # Numbered from the clock, so that to a cursor from before a rebuild every entry is new.
-        last = self.column("SELECT max(number) FROM changes")[0] or time.time_ns() // 1000
+        last = self.db.column("SELECT max(number) FROM changes")[0] or time.time_ns() // 1000
         self.db.executemany("INSERT INTO changes VALUES (?, ?)", enumerate(keys, last + 1))
 
 

@@ -17,7 +17,8 @@ from historian.protocols.log_parser import Chunk, file_layout_ids, split_log
 from historian.protocols.model import shorten
 from historian.search import index_messages
 from historian.search.copies import Copy, from_chunk
-from historian.search.index import AMONG, Index, among
+from historian.search.index import Index
+from historian.storage.database import AMONG, among
 
 # Each batch is a transaction, short enough that a hook waiting to write is not held up.
 BATCH_COMMITS = 250
@@ -36,19 +37,18 @@ class Position(NamedTuple):
 def read_new_commits(index: Index, repository: Repository, paths: Sequence[str]) -> None:
     """The caller holds the lock that keeps a second walker out."""
     now = Position(walk.tips(repository), repository.head(), _scope(repository, paths))
-    before = Position(*json.loads(index.note("position") or '[[], "", ""]'))
-    interrupted = bool(index.note("walking"))
+    before = Position(*json.loads(index.progress().position))
+    interrupted = index.progress().walking
     if before == now and not interrupted:
         return
-    index.set_note("walking", "yes")
+    index.set_progress(walking=True)
     if interrupted or before.scope != now.scope or not _follow(index, repository, before, now):
         before = _start_over(index, now)
     new = walk.between(repository, before.tips, [*now.tips, now.head])
     _add(index, repository, paths, new, now.head, before.tips)
-    with index.transaction():
+    with index.db.transaction():
         index_messages.adopt_keyless(index)
-        index.set_note("position", json.dumps(now))
-        index.set_note("walking", "")
+        index.set_progress(position=json.dumps(now), walking=False)
 
 
 def _scope(repository: Repository, paths: Sequence[str]) -> str:
@@ -73,7 +73,7 @@ def _follow(index: Index, repository: Repository, before: Position, now: Positio
 
 
 def _start_over(index: Index, now: Position) -> Position:
-    _remove(index, set(index.column("SELECT id FROM commits UNION SELECT commit_id FROM problems")))
+    _remove(index, set(index.db.column("SELECT id FROM commits UNION SELECT commit_id FROM problems")))
     return Position([], "", now.scope)
 
 

@@ -70,7 +70,7 @@ def _entry(index: Index, item: SectionItem, commit: Commit) -> Entry | None:
 
 
 def _known_key(index: Index, item: SectionItem) -> str:
-    namesakes = index.located(index.column("SELECT key FROM entries WHERE id = ?", item.id))
+    namesakes = index.located(index.db.column("SELECT key FROM entries WHERE id = ?", item.id))
     return next((each.copy.key for each in namesakes if _same_title(item.title, each.copy.title)), "")
 
 

@@ -1,80 +1,89 @@
-"""Brings the index up to date with what lies outside git: the two ledgers and imported documents."""
+"""Brings the index up to date with its sources: the two ledgers, git and the imported documents."""
 
-import json
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
+from historian.git import walk
+from historian.git.paths import FOLDER, LOG_PATHS
+from historian.git.repository import Repository
 from historian.search.copies import Located, from_entry
 from historian.search.index import Index
+from historian.storage.files import locked
 from historian.storage.ledger import Ledger
 
-if TYPE_CHECKING:
-    from historian.workspace import Workspace
-
-# A note in the ledger, so that it outlives the index.
-FORGOTTEN = "forgotten"
+WALK_WAIT_SECONDS = 300
 
 
-def forgotten(ledger: Ledger) -> list[str]:
-    return list(json.loads(ledger.note(FORGOTTEN) or "[]"))
-
-
-def read_ledger(index: Index, ledger: Ledger | None) -> None:
-    latest, hidden = (ledger.last_change(), ledger.note(FORGOTTEN) or "") if ledger else (0, "")
-    if (str(latest), hidden) == (index.note("ledger") or "0", index.note("forgotten")):
+def read_ledger(index: Index, ledger: Ledger) -> None:
+    if ledger.last_change() == index.progress().ledger:
         return
-    with index.transaction():
+    with index.db.transaction():
         # Read again under the lock, or a slower process could put back an older state.
-        latest, hidden = (ledger.last_change(), ledger.note(FORGOTTEN) or "") if ledger else (0, "")
-        seen = int(index.note("ledger") or 0)
-        toggled = index.forgotten() ^ set(json.loads(hidden or "[]"))
-        index.set_note("forgotten", hidden)
+        latest, seen, forgotten = ledger.last_change(), index.progress().ledger, ledger.forgotten()
+        toggled = index.forgotten().symmetric_difference(forgotten)
+        if toggled:
+            index.db.execute("DELETE FROM forgotten")
+            index.db.executemany("INSERT INTO forgotten VALUES (?)", [(key,) for key in forgotten])
         keys = set(toggled)
         if latest < seen:  # the ledger was deleted or restored
             keys, seen = keys.union(index.kept_in("ledger")), 0
-        keys.update(stored.entry.key for stored in (ledger.changed_since(seen) if ledger else []))
-        rows = [stored for key in keys for stored in ledger.revisions(key)] if ledger else []
+        keys.update(stored.entry.key for stored in ledger.changed_since(seen))
+        rows = [stored for key in keys for stored in ledger.revisions(key)]
         index.replace("ledger", keys, [from_entry(s.entry, "ledger", s.state, s.commit) for s in rows])
         index.update(also=toggled)
-        index.set_note("ledger", str(latest))
-
-
-def claims(index: Index) -> list[Located]:
-    """The ledger's copies that name a commit, which is taken on trust until git has been read."""
-    keys = index.kept_in("ledger", "commit_id IS NOT NULL")
-    return [e for e in index.located(keys) if e.copy.place == "ledger" and e.copy.commit] if keys else []
-
-
-def settle(index: Index, checked: list[Located]) -> None:
-    """From now on only git says which commit holds these, so one that is rewritten away is not named."""
-    if checked:
-        with index.transaction():
-            still = list(set(checked).intersection(claims(index)))
-            index.update([each.copy._replace(commit=None) for each in still], still)
+        index.set_progress(ledger=latest)
 
 
 def read_personal(index: Index, ledger: Ledger | None) -> None:
-    latest = str(ledger.last_change()) if ledger else ""
-    if latest != index.note("personal"):
+    latest = ledger.last_change() if ledger else 0
+    if latest != index.progress().personal:
         rows = ledger.changed_since(0) if ledger else []
         copies = [
             from_entry(s.entry, "global", "dropped" if s.state == "dropped" else "global") for s in rows
         ]
-        with index.transaction():
+        with index.db.transaction():
             index.replace("global", {*index.kept_in("global"), *(copy.key for copy in copies)}, copies)
-            index.set_note("personal", latest)
+            index.set_progress(personal=latest)
 
 
-def read_documents(index: Index, workspace: "Workspace") -> None:
-    from historian.search import documents
+def read_git(index: Index, repository: Repository) -> None:
+    claimed = _with_claimed_commits(index)
+    stamp = walk.refs_stamp(repository)
+    stamp = stamp and f"{stamp} {repository.env.get('HISTORIAN_LOG_PATH', '')}"
+    if not stamp or stamp != index.progress().refs:
+        from historian.search.index_commits import read_new_commits  # late, for start-up time
 
-    signature = documents.signature(workspace)
-    if signature != index.note("documents"):
-        paths, copies = workspace.local_paths, []
-        for entry in documents.external_entries(workspace):
-            # The reader needs the way to the document. The ledger and the exports cut that to a name.
-            source = {"source": paths.clean(entry.source)}
-            clean = paths.clean_entry(entry).model_copy(update=source)
+        own = repository.relative(repository.settings.log_path)
+        paths = sorted({*LOG_PATHS, FOLDER, own or FOLDER} - {"."})
+        with locked(repository.state_dir / "index.lock", WALK_WAIT_SECONDS):
+            read_new_commits(index, repository, paths)
+            if stamp != index.progress().refs:
+                index.set_progress(refs=stamp)
+    if claimed:  # from now on only git says which commit holds these, so a rewritten one is not named
+        with index.db.transaction():
+            still = list(set(claimed).intersection(_with_claimed_commits(index)))
+            index.update([each.copy._replace(commit=None) for each in still], still)
+
+
+def _with_claimed_commits(index: Index) -> list[Located]:
+    """The ledger's copies that name a commit, which is believed until git has been read."""
+    keys = index.kept_in("ledger", "commit_id IS NOT NULL")
+    return [e for e in index.located(keys) if e.copy.place == "ledger" and e.copy.commit] if keys else []
+
+
+def read_documents(index: Index, repository: Repository, is_known: Callable[[str], bool]) -> None:
+    """`is_known` says whether this clone has an entry with some key, or has forgotten it."""
+    from historian.search import documents  # late, for the start-up time of hooks
+
+    signature = documents.signature(repository)
+    if signature != index.progress().documents:
+        copies = []
+        for entry in documents.without_own_exports(
+            repository, documents.external_entries(repository), is_known
+        ):
+            # Keep the document's whole path, which `clean_entry` may cut to a name.
+            source = {"source": index.paths.clean(entry.source)}
+            clean = index.paths.clean_entry(entry).model_copy(update=source)
             copies.append(from_entry(clean, "external", "external"))
-        with index.transaction():
+        with index.db.transaction():
             index.replace("external", {*index.kept_in("external"), *(copy.key for copy in copies)}, copies)
-            index.set_note("documents", signature)
+            index.set_progress(documents=signature)

@@ -6,18 +6,18 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from historian.git.repository import Repository
 from historian.hook_client import exchange
 from historian.protocols.entry import Entry
 from historian.protocols.text import words
 from historian.search import embedding_model
 from historian.search.embedding_model import Embedder, NoModel
-from historian.search.history import Hit
+from historian.search.history import History, Hit
 from historian.search.passages import fields
-from historian.workspace import Workspace
 
 if TYPE_CHECKING:
     from historian.search.embedding_model import Vector
-    from historian.search.vectors import Store
+    from historian.search.vectors import Vectors
 
 # What one word that only this entry holds adds to a cosine, and the most that all words add.
 WORD_WEIGHT = 0.035
@@ -28,7 +28,7 @@ CANDIDATES = 40
 QUERY_TOKENS = 96
 ASKING_SECONDS = 3.0
 _JUST_RECORDED = 4
-_GLANCE_SECONDS = 0.1
+_QUICK_SECONDS = 0.1
 _SIDECAR_SECONDS = 1.0
 _MOST_FROM_SIDECAR = 200
 
@@ -60,24 +60,26 @@ class Answer(NamedTuple):
     waiting: int  # entries that have no vectors yet
 
 
-def rank(ws: Workspace, text: str, limit: int) -> Ranking:
+def rank(repository: Repository, history: History, text: str, limit: int) -> Ranking:
     """The entries that answer `text`, best first; none if nothing does. Refresh the history first."""
-    setting = ws.settings.embedding_model
+    setting = repository.settings.embedding_model
     try:
         embedding_model.locate(setting)
         if not embedding_model.understands(setting, text):
             raise NoModel("the model reads English")
-        matched = dict(ws.history.match(text, max(limit, CANDIDATES)))
-        question = Question(str(ws.repository.root), setting, text, matched, max(limit, CANDIDATES))
-        scores, waiting = _ask_sidecar(ws, question) or _answer(ws, embedding_model.load(setting), question)
+        matched = dict(history.match(text, max(limit, CANDIDATES)))
+        question = Question(str(repository.root), setting, text, matched, max(limit, CANDIDATES))
+        scores, waiting = _ask_sidecar(repository, question) or _answer(
+            history, embedding_model.load(setting), question
+        )
     except NoModel as missing:
-        found = _dead_ends_first(ws.history.search(text, limit + 1), text)
+        found = _dead_ends_first(history.search(text, limit + 1), text)
         return Ranking(found[:limit], False, f"Searched by words only: {missing}.")
     least = max(LEAST_ANSWER, max(scores.values(), default=0) / 2)
     chosen = {key: score for key, score in scores.items() if score >= least}
-    hits = [Hit(record, chosen[record.entry.key]) for record in ws.history.by_keys(list(chosen)[: limit + 1])]
+    hits = [Hit(record, chosen[record.entry.key]) for record in history.by_keys(list(chosen)[: limit + 1])]
     # A rare name or an id means nothing to the model, but an entry that holds every word is an answer.
-    literal = ws.history.by_keys(list(matched)[:limit])
+    literal = history.by_keys(list(matched)[:limit])
     exact = [record for record in literal if _holds_all(record.entry, text)]
     hits += [Hit(record, least) for record in exact if record.entry.key not in chosen]
     if waiting:
@@ -91,22 +93,26 @@ def rank(ws: Workspace, text: str, limit: int) -> Ranking:
     return Ranking(_dead_ends_first(hits, text)[:limit], True, note)
 
 
-def glance(ws: Workspace, model: Embedder, text: str, matched: dict[str, float]) -> Scores:
+def quick_scores(history: History, model: Embedder, text: str, matched: dict[str, float]) -> Scores:
     """For hooks: scores from the vectors that exist already, and from what was recorded just now."""
-    from historian.search.vectors import opened
+    from historian.search.vectors import opened  # late: numpy is slow to load, and may be absent
 
-    with opened(ws, model) as store:
-        if 0 < store.catch_up(0) <= _JUST_RECORDED:
-            store.catch_up(_GLANCE_SECONDS, first=matched)
+    with opened(history, model) as store:
+        if 0 < store.embed_changed(0) <= _JUST_RECORDED:
+            store.embed_changed(_QUICK_SECONDS, first=matched)
         return _score(store, model, text, matched, CANDIDATES // 2, quick=True)
 
 
-def answer_quickly(ws: Workspace, question: Question) -> Answer | None:
+def answer_quickly(repository: Repository, history: History, question: Question) -> Answer | None:
     """For the sidecar, which has hooks waiting: None unless its model and vectors are ready."""
     model = embedding_model.loaded(question.model)
-    if not model or question.model != ws.settings.embedding_model or question.limit > _MOST_FROM_SIDECAR:
+    if (
+        not model
+        or question.model != repository.settings.embedding_model
+        or question.limit > _MOST_FROM_SIDECAR
+    ):
         return None
-    answer = _answer(ws, model, question, seconds=0)
+    answer = _answer(history, model, question, seconds=0)
     return None if answer.waiting else answer
 
 
@@ -115,62 +121,62 @@ def embedded(model: Embedder, text: str) -> "Vector":
     return model.embed(text, QUERY_TOKENS)
 
 
-def embed_new(ws: Workspace, seconds: float = math.inf) -> int:
+def embed_new(repository: Repository, history: History, seconds: float = math.inf) -> int:
     """Load the model and embed what is new, for at most `seconds`. Returns how many entries are left."""
     try:
-        model = embedding_model.load(ws.settings.embedding_model)
+        model = embedding_model.load(repository.settings.embedding_model)
     except NoModel:
         return 0
-    from historian.search.vectors import opened
+    from historian.search.vectors import opened  # late: numpy is slow to load, and may be absent
 
-    with opened(ws, model) as store:
-        waiting = store.catch_up(seconds)
+    with opened(history, model) as store:
+        waiting = store.embed_changed(seconds)
         store.centres()
     return waiting
 
 
-def prepare(ws: Workspace) -> str:
+def prepare(repository: Repository, history: History) -> str:
     """Download the model if it is missing. Returns a line for the user; search works either way."""
-    setting = ws.settings.embedding_model
+    setting = repository.settings.embedding_model
     try:
-        if not is_ready(ws) and not embedding_model.is_folder(setting):
+        if not is_ready(repository) and not embedding_model.is_folder(setting):
             embedding_model.download(setting)
         embedding_model.load(setting)
     except NoModel as missing:
         return f"Search is by words only: {missing}."
     # A clone's first session then has its latest entries; the sidecar does the rest.
-    embed_new(ws, ASKING_SECONDS)
+    embed_new(repository, history, ASKING_SECONDS)
     return f"Search is by meaning and words, on this machine, with {setting or embedding_model.DEFAULT}."
 
 
-def is_ready(ws: Workspace) -> bool:
+def is_ready(repository: Repository) -> bool:
     with suppress(NoModel):
-        return bool(embedding_model.locate(ws.settings.embedding_model))
+        return bool(embedding_model.locate(repository.settings.embedding_model))
     return False
 
 
-def _ask_sidecar(ws: Workspace, question: Question) -> Answer | None:
+def _ask_sidecar(repository: Repository, question: Question) -> Answer | None:
     """Loading the model takes longer than all the rest of a command."""
-    if ws.history.read_only or embedding_model.loaded(question.model):
+    if embedding_model.loaded(question.model):
         return None
     with suppress(OSError, ValueError):
         request = [b"meaning", json.dumps(question).encode()]
-        status, body = exchange(str(ws.repository.state_dir), request, _SIDECAR_SECONDS)
+        status, body = exchange(str(repository.state_dir), request, _SIDECAR_SECONDS)
         return Answer(*json.loads(body)) if status == b"ok" else None
     return None
 
 
-def _answer(ws: Workspace, model: Embedder, question: Question, seconds: float = ASKING_SECONDS) -> Answer:
-    from historian.search.vectors import opened
+def _answer(history: History, model: Embedder, question: Question, seconds: float = ASKING_SECONDS) -> Answer:
+    from historian.search.vectors import opened  # late: numpy is slow to load, and may be absent
 
-    with opened(ws, model) as store:
-        waiting = store.catch_up(seconds, first=question.matched)
+    with opened(history, model) as store:
+        waiting = store.embed_changed(seconds, first=question.matched)
         scores = _score(store, model, question.text, question.matched, question.limit, quick=False)
     return Answer(scores.by_key, waiting)
 
 
 def _score(
-    store: "Store", model: Embedder, text: str, matched: dict[str, float], limit: int, quick: bool
+    store: "Vectors", model: Embedder, text: str, matched: dict[str, float], limit: int, quick: bool
 ) -> Scores:
     vector, centres = embedded(model, text), store.centres(quick)
     likeness = store.likeness(vector, {*store.nearest(vector, centres, limit), *matched})

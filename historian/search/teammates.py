@@ -6,21 +6,18 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
-from historian.protocols.team_format import decode
+from historian.protocols.team_format import MAX_NAME, decode
 from historian.protocols.text import words
-from historian.protocols.text.redaction import redact, redact_model
-from historian.storage.database import connect
-from historian.team.membership import MAX_NAME
-from historian.team.replica import MIGRATIONS, NOT_OURS, replica_path
+from historian.storage.database import Database
+from historian.storage.schemas import TEAM
 
-if TYPE_CHECKING:
-    from historian.workspace import Workspace
-
+NOT_OURS = "NOT EXISTS (SELECT 1 FROM sent WHERE sent.key = r.key AND sent.revision = r.revision)"
 _COLUMNS = "SELECT r.body, r.key, r.revision, r.repository, r.author, r.commit_id"
 # Repositories that hold the same revision, after a rename or a fork, share the entry.
 _CURRENT = """r.body IS NOT NULL AND NOT EXISTS (
@@ -60,8 +57,8 @@ class Shared(NamedTuple):
 class Teammates:
     """Empty while syncing is off, or while the copy cannot be read; the next sync replaces a damaged one."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, state_dir: Path) -> None:
+        self._state_dir = state_dir
 
     def records(self, limit: int | None = None) -> list[Shared]:
         """Current revisions that this clone does not hold itself, the latest to arrive first."""
@@ -95,9 +92,11 @@ class Teammates:
         ]
 
     def _select(self, query: str, *values: Any) -> Iterator[Shared]:
-        if not self._path.exists():
+        if not (self._state_dir / TEAM.file).exists():
             return
-        with suppress(sqlite3.Error, HistorianError), closing(connect(self._path, MIGRATIONS)) as db:
+        from historian.protocols.text.redaction import redact, redact_model  # late, for start-up time
+
+        with suppress(sqlite3.Error, HistorianError), closing(Database(self._state_dir, TEAM)) as db:
             for body, key, revision, repository, author, commit in db.execute(f"{_COLUMNS} {query}", values):
                 entry = decode(body)
                 if entry and (entry.key, entry.revision) == (key, revision):
@@ -106,5 +105,6 @@ class Teammates:
                     yield Shared(redact_model(entry), repository, author, commit)
 
 
-def teammates(workspace: "Workspace") -> Teammates:
-    return Teammates(replica_path(workspace.repository))
+def teammates_of(repository: Repository) -> Teammates | None:
+    """None in a repository that does not sync."""
+    return Teammates(repository.state_dir) if (repository.state_dir / TEAM.file).exists() else None

@@ -1,8 +1,7 @@
-"""Each entry's vectors. The file can be deleted at any time, and is then filled again."""
+"""Each entry's vectors. They can be deleted at any time, and are then made again."""
 
 import hashlib
 import os
-import sqlite3
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -11,24 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from historian.search.disposable import database
 from historian.search.embedding_model import Embedder
-from historian.search.index import AMONG, among
+from historian.search.history import History
 from historian.search.passages import passages
-from historian.storage.database import transaction
-from historian.workspace import Workspace
+from historian.storage.database import AMONG, Database, among
 
 if TYPE_CHECKING:
     from historian.search.embedding_model import Vector
 
-_MIGRATIONS = [
-    """
-    CREATE TABLE centres (number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, digest, vector);
-    CREATE TABLE passages (key TEXT PRIMARY KEY, vectors BLOB);
-    CREATE TABLE backlog (turn INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE);
-    CREATE TABLE state (model TEXT, filling TEXT, cursor INTEGER);
-    """
-]
 # A byte for each number. No component of a unit vector of this many dimensions comes near a half.
 _SCALE = 254
 _QUICK_ROWS = 500
@@ -37,7 +26,7 @@ _QUICK_ROWS = 500
 class Centres(NamedTuple):
     """One vector for each entry, the mean of its passages. Replaced whole, so that threads can share it."""
 
-    filling: str
+    filling: str  # changes when the table is emptied
     last: int
     keys: list[str]
     matrix: "Vector"
@@ -46,37 +35,39 @@ class Centres(NamedTuple):
 _centres: dict[Path, Centres] = {}
 
 
-class Store:
-    def __init__(self, ws: Workspace, model: Embedder, db: sqlite3.Connection) -> None:
-        self._history, self._place, self._model, self.db = ws.history, ws.repository.common_dir, model, db
+class Vectors:
+    def __init__(self, history: History, model: Embedder, db: Database) -> None:
+        self._history, self._place, self._model, self.db = history, db.path, model, db
         if self._state("model") != model.identity:
-            with transaction(db):
-                for table in ("centres", "passages", "backlog", "state"):
+            with db.transaction():
+                for table in ("centres", "passages", "unembedded", "vector_progress"):
                     db.execute(f"DELETE FROM {table}")
-                db.execute("INSERT INTO state VALUES (?, ?, 0)", (model.identity, os.urandom(6).hex()))
+                db.execute(
+                    "INSERT INTO vector_progress VALUES (?, ?, 0)", (model.identity, os.urandom(6).hex())
+                )
 
-    def catch_up(self, seconds: float, first: Collection[str] = ()) -> int:
+    def embed_changed(self, seconds: float, first: Collection[str] = ()) -> int:
         """Embed new and changed entries until the time is up. Returns how many are left."""
         deadline = time.monotonic() + seconds
         cursor, changed = self._history.changes(int(self._state("cursor")))
         if changed:
-            with transaction(self.db):
+            with self.db.transaction():
                 self.db.executemany(
-                    "INSERT OR REPLACE INTO backlog (key) VALUES (?)", [(key,) for key in changed]
+                    "INSERT OR REPLACE INTO unembedded (key) VALUES (?)", [(key,) for key in changed]
                 )
-                self.db.execute("UPDATE state SET cursor = ?", (cursor,))
-        urgent = self.db.execute(f"SELECT rowid, key FROM backlog WHERE key {AMONG}", (among(first),))
+                self.db.execute("UPDATE vector_progress SET cursor = ?", (cursor,))
+        urgent = self.db.execute(f"SELECT rowid, key FROM unembedded WHERE key {AMONG}", (among(first),))
         place = {key: at for at, key in enumerate(first)}
         queue = sorted(urgent, key=lambda row: -place[row[1]])
         while time.monotonic() < deadline:
             queue = (
                 queue
-                or self.db.execute("SELECT rowid, key FROM backlog ORDER BY rowid DESC LIMIT 1").fetchall()
+                or self.db.execute("SELECT rowid, key FROM unembedded ORDER BY rowid DESC LIMIT 1").fetchall()
             )
             if not queue:
                 break
             self._embed(*queue.pop())
-        return int(self.db.execute("SELECT count(*) FROM backlog").fetchone()[0])
+        return int(self.db.execute("SELECT count(*) FROM unembedded").fetchone()[0])
 
     def centres(self, quick: bool = False) -> Centres:
         """With `quick`, many new rows are left for a caller that has the time."""
@@ -118,9 +109,9 @@ class Store:
             "SELECT 1 FROM centres WHERE key = ? AND digest = ?", (key, digest)
         ).fetchone()
         vectors = [self._model.embed(text) for text in texts] if stale else []
-        with transaction(self.db):
+        with self.db.transaction():
             # If the entry changed again meanwhile, it has another row, and is embedded again.
-            self.db.execute("DELETE FROM backlog WHERE rowid = ? AND key = ?", (turn, key))
+            self.db.execute("DELETE FROM unembedded WHERE rowid = ? AND key = ?", (turn, key))
             if stale:
                 self.db.execute("DELETE FROM centres WHERE key = ?", (key,))
                 self.db.execute("DELETE FROM passages WHERE key = ?", (key,))
@@ -131,13 +122,13 @@ class Store:
                 self.db.execute("INSERT INTO passages VALUES (?, ?)", (key, b"".join(map(_packed, vectors))))
 
     def _state(self, name: str) -> str:
-        return "".join(str(row[0]) for row in self.db.execute(f"SELECT {name} FROM state"))
+        return "".join(str(row[0]) for row in self.db.execute(f"SELECT {name} FROM vector_progress"))
 
 
 @contextmanager
-def opened(ws: Workspace, model: Embedder) -> Iterator[Store]:
-    with database(ws, "vectors.db", _MIGRATIONS) as db:
-        yield Store(ws, model, db)
+def opened(history: History, model: Embedder) -> Iterator[Vectors]:
+    with history.cache.recovering() as db:
+        yield Vectors(history, model, db)
 
 
 def _packed(vector: "Vector") -> bytes:

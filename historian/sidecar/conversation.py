@@ -2,13 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
-from historian.advice.advisor import Advisor
 from historian.agents import reviewer
-from historian.agents.ports import Judge
 from historian.commits import pull_request
-from historian.entries.writer import Writer
 from historian.imports.source_turns import journal_turn
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Question, Reply
@@ -46,9 +42,8 @@ class Conversation:
     workspace: Workspace
     journal: Journal
     turns: TurnRunner
-    advisor: Advisor
     # False if there is no judge, or it is too far behind.
-    judge_later: Callable[[Callable[[Judge], object]], bool]
+    judge_later: Callable[[Turn], bool]
 
     def respond(self) -> Reply:
         match self.event.type:
@@ -60,7 +55,7 @@ class Conversation:
                 return self._turn_end()
             case "session_end":
                 self._close_interrupted_turn()
-                self.turns.settle(lambda question: True)
+                self.turns.close_questions(lambda question: True)
             case "decision":
                 return self._decision()
             case "answer":
@@ -70,7 +65,7 @@ class Conversation:
     def _prompt(self) -> Reply:
         session = self.session
         self._close_interrupted_turn()
-        self.turns.settle(lambda question: question.asked)
+        self.turns.close_questions(lambda question: question.asked)
         session.turns += 1
         session.turn_id, session.turn_open, session.inquired = self.event.id, True, False
         session.turn_began = self.turns.mark()._replace(time=self.event.time)
@@ -82,19 +77,25 @@ class Conversation:
         reminder = (
             reviewer.remind(session.chat, [record.entry for record in found if record]) if not unseen else ""
         )
-        if not unseen and self.event.attended and self.workspace.settings.check_ins:
-            unseen = standing.take_notice(self.workspace)
+        if not unseen and self.event.attended and self.workspace.repository.settings.check_ins:
+            unseen = standing.take_notice(
+                self.workspace.ledger, self.workspace.history, self.workspace.proofs
+            )
         return Reply(context=joined(reminder, self.turns.take_waiting()), notice=unseen)
 
     def _close_interrupted_turn(self) -> None:
         """Esc ends a turn without any hook."""
         if self.session.turn_open:
             self.session.turn_open = False
-            self._examine(self._turn(), may_stop=False)
+            self._read_turn(self._turn(), may_stop=False)
 
     def _before_command(self, command: str) -> Reply:
         event, heard = self.event, self.live and self.event.attended
-        if heard and (section := pull_request.refusal(self.workspace, command, event.cwd, event.session)):
+        if heard and (
+            section := pull_request.refusal(
+                self.workspace.repository, self.workspace.ledger, command, event.cwd, event.session
+            )
+        ):
             return Reply(question=Question(id=event.id, text=section))  # its answer is the retry
         return self._before_commit() if makes_commit(command) else Reply()
 
@@ -102,11 +103,11 @@ class Conversation:
         if self.live:
             self.event = transcript_tail.caught_up(self.event)
         turn = self._turn()
-        self.turns.settle(lambda question: question.direct)
-        if question := self.turns.examine(turn, "commit"):
+        self.turns.close_questions(lambda question: question.direct)
+        if question := self.turns.read_turn(turn, "commit"):
             return Reply(question=question.model_copy(update={"text": question.text + _RETRY}))
         check_in = self.turns.commit_check_in()
-        if self.event.can_confirm and self.workspace.settings.commit_check_in == "ask":
+        if self.event.can_confirm and self.workspace.repository.settings.commit_check_in == "ask":
             return Reply(confirm=check_in)
         return Reply(notice=check_in)
 
@@ -114,29 +115,29 @@ class Conversation:
         turn = self._turn()
         self.session.turn_open = False
         replying = self.event.continued and any(question.direct for question in self.session.questions)
-        self.turns.settle(lambda question: question.asked, check_in=replying)
+        self.turns.close_questions(lambda question: question.asked, check_in=replying)
         if replying:
             return Reply(notice=self._notices())
-        question = self._examine(turn, may_stop=not self.event.continued)
-        if not question and (text := self.advisor.at_turn_end(self.session.id, turn)):
+        question = self._read_turn(turn, may_stop=not self.event.continued)
+        if not question and (text := self.workspace.advisor.at_turn_end(self.session.id, turn)):
             question = self.turns.ask(text)
         return Reply(question=question, notice=self._notices())
 
-    def _examine(self, turn: Turn, may_stop: bool) -> Question | None:
-        if self.judge_later(partial(self.turns.examine, turn, "turn", may_stop=False)):
+    def _read_turn(self, turn: Turn, may_stop: bool) -> Question | None:
+        if self.judge_later(turn):
             return None
-        return self.turns.examine(turn, "turn", may_stop=may_stop)
+        return self.turns.read_turn(turn, "turn", may_stop)
 
     def _decision(self) -> Reply:
         assert self.event.decision
-        desk = Writer(self.workspace, "agent", self.session.id, self.session.turn_id, in_hook=True)
-        outcome = desk.record(self.event.decision)
+        writer = self.workspace.writer("agent", self.session.id, self.session.turn_id, in_hook=True)
+        outcome = writer.record(self.event.decision)
         return Reply(entries=tuple(entry.id for entry in (outcome.entry, outcome.linked) if entry))
 
     def _answer(self) -> Reply:
         if not any(question.id == self.event.question for question in self.session.questions):
             raise HistorianError(f"session {self.session.id} has no open question {self.event.question[:40]}")
-        written = self.turns.settle(
+        written = self.turns.close_questions(
             lambda each: each.id == self.event.question, self.event.text, check_in=True
         )
         return Reply(entries=tuple(written), notice=self._notices())

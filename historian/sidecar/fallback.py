@@ -57,7 +57,13 @@ def _git_hook(request: HookRequest, workspace: Workspace) -> None:
     if repository := read_only.locked_repository():
         raise read_only.refusal(repository)
     _, name, *arguments = request.arguments
-    if message := run_hook(workspace.with_environment(dict(os.environ)), name, arguments, request.payload):
+    if message := run_hook(
+        workspace.repository.with_environment(dict(os.environ)),
+        workspace.ledger,
+        name,
+        arguments,
+        request.payload,
+    ):
         print(message.rstrip(), file=sys.stderr)
 
 
@@ -81,12 +87,11 @@ def _agent_hook(request: HookRequest, workspace: Workspace) -> None:
 
 
 def _advice(event: Event, workspace: Workspace) -> Reply:
-    from historian.advice.advisor import Advisor
     from historian.sidecar.advice import advise
 
     workspace.history.refresh_pending()
-    advisor, seconds_left = Advisor(workspace), signal.getitimer(signal.ITIMER_REAL)[0]
+    advisor, seconds_left = workspace.advisor, signal.getitimer(signal.ITIMER_REAL)[0]
     if event.type == "prompt" and seconds_left > _SECONDS_FOR_THE_MODEL:
-        advisor.wake()
+        advisor.load_model()
     reply = advise(redacted(event), advisor)
     return reply if event.attended else Reply(context=reply.context)

@@ -3,85 +3,105 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from historian.commits import commit_plan, head_moves, pending, shortcut, staging
+from historian.commits import commit_plan, pending, shortcut, staging
 from historian.commits.commit_plan import Plan
 from historian.commits.working_copy import Rendering, may_be_tracked
-from historian.entries import working_log
+from historian.entries import head_moves, working_log
 from historian.entries.edits import read_edits
 from historian.entries.working_log import exclusive
 from historian.git import commit_command, worktree
 from historian.git.paths import FOLDER
+from historian.git.repository import Repository
 from historian.install import lost_wiring
 from historian.protocols import commit_message
 from historian.protocols.commit_section import find_items
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import FormatError, HistorianError
 from historian.storage.files import write_atomically
+from historian.storage.ledger import Ledger
 from historian.wiring import git_setup
-from historian.workspace import Workspace
 
 _AFTER_GIT_ACTED = ("post-commit", "post-checkout", "post-merge", "post-rewrite", "reference-transaction")
 
 
-def run_hook(ws: Workspace, name: str, args: Sequence[str], stdin: bytes) -> str:
+def run_hook(repository: Repository, ledger: Ledger, name: str, args: Sequence[str], stdin: bytes) -> str:
     """Returns what to tell the user. A fault never stops git: entries stay pending instead."""
-    if name not in _HOOKS or not git_setup.is_installed(ws.repository):
+    if name not in _HOOKS or not git_setup.is_installed(repository):
         return ""
     said = ""
     try:
-        with exclusive(ws.repository):
+        with exclusive(repository):
             if not name.endswith("commit-msg"):  # pre-commit has just done it
-                git_setup.mend(ws)
-            said = _HOOKS[name](ws, [*args, *stdin.decode(errors="replace").splitlines()]) or ""
-            if name in _AFTER_GIT_ACTED and not worktree.is_replaying(ws.repository):
-                said += lost_wiring.mend_agents(ws)
-                shortcut.update(ws)
+                git_setup.mend(repository)
+            said = (
+                _HOOKS[name](repository, ledger, [*args, *stdin.decode(errors="replace").splitlines()]) or ""
+            )
+            if name in _AFTER_GIT_ACTED and not worktree.is_replaying(repository):
+                said += lost_wiring.mend_agents(repository, ledger)
+                shortcut.update(repository, ledger)
     except (HistorianError, OSError, sqlite3.Error) as error:
         said += f"historian: {error}\n"
     return said
 
 
-def _pre_commit(ws: Workspace, _: list[str]) -> str:
-    repository = ws.repository
+def _pre_commit(repository: Repository, ledger: Ledger, _: list[str]) -> str:
     # Without an index to commit from, the hook was run by hand, or its commit is long over.
     index = repository.env.get("GIT_INDEX_FILE")
     if not index or not (repository.root / index).exists():
         return ""
     if stale := commit_plan.load(repository):
-        staging.withdraw(ws, stale)
-    head_moves.expect_revert(ws)
+        staging.withdraw(repository, stale)
+    head_moves.expect_revert(repository, ledger)
     if worktree.is_busy(repository):
         return ""
-    working_log.read_changes(ws)
-    if working_log.has_changed(ws):
-        working_log.choose_path(ws)
+    working_log.read_changes(repository, ledger)
+    if working_log.has_changed(repository, ledger):
+        working_log.choose_path(repository, ledger)
     # An unreadable log may hold corrections, so nothing that was read from it before is committed.
     entries, preamble = (
-        (pending.committable(ws), Rendering.load(ws).preamble) if _is_readable(ws) else ([], "")
+        (pending.committable(repository, ledger), Rendering.load(repository, ledger).preamble)
+        if _is_readable(repository, ledger)
+        else ([], "")
     )
-    left = staging.stage(ws, entries, preamble, commit_command.running(repository))
+    left = staging.stage(
+        repository,
+        ledger,
+        entries,
+        preamble,
+        commit_command.running(repository),
+        partial(_highest_ids, repository, ledger),
+    )
     if left.no_change:
         ids = pending.name_ids(left.no_change)
         return f"historian: to commit {ids} with no other change, run `historian commit`.\n"
-    return _tell_doubt(ws, left.in_doubt)
+    return _tell_doubt(repository, ledger, left.in_doubt)
 
 
-def _is_readable(ws: Workspace) -> bool:
+def _highest_ids(repository: Repository, ledger: Ledger) -> list[str]:
+    from historian.search.history import History  # late: only the file layout needs the index
+
+    history = History(repository, ledger)
+    history.refresh_pending()
+    return [f"{area}-{history.highest_number(area):03}" for area in history.areas()]
+
+
+def _is_readable(repository: Repository, ledger: Ledger) -> bool:
     try:
-        read_edits(ws)
+        read_edits(repository, ledger)
     except FormatError:
         return False
     return True
 
 
-def _tell_doubt(ws: Workspace, entries: Sequence[Entry]) -> str:
+def _tell_doubt(repository: Repository, ledger: Ledger, entries: Sequence[Entry]) -> str:
     """Said once, and not at every commit until the user answers."""
-    name, revisions = f"doubted:{ws.repository.worktree}", " ".join(entry.revision for entry in entries)
-    if not entries or ws.ledger.note(name) == revisions:
+    revisions = " ".join(entry.revision for entry in entries)
+    if not entries or ledger.seen.work_tree(repository.worktree).doubted == revisions:
         return ""
-    ws.ledger.set_note(name, revisions)
+    ledger.seen.set_work_tree(repository.worktree, doubted=revisions)
     ids = pending.name_ids(entries)
     return (
         f"historian: pending again after its work was undone, and left out of this commit: {ids}. "
@@ -89,10 +109,10 @@ def _tell_doubt(ws: Workspace, entries: Sequence[Entry]) -> str:
     )
 
 
-def _current_plan(ws: Workspace) -> Plan | None:
+def _current_plan(repository: Repository) -> Plan | None:
     """A commit made with --no-verify may find the plan of an earlier one that failed."""
-    plan = commit_plan.load(ws.repository)
-    return plan if plan and not plan.abandoned and not worktree.is_busy(ws.repository) else None
+    plan = commit_plan.load(repository)
+    return plan if plan and not plan.abandoned and not worktree.is_busy(repository) else None
 
 
 def _with_section(message: str, plan: Plan, comment: str) -> str:
@@ -104,29 +124,29 @@ def _with_section(message: str, plan: Plan, comment: str) -> str:
     )
 
 
-def _prepare_commit_msg(ws: Workspace, args: list[str]) -> None:
+def _prepare_commit_msg(repository: Repository, ledger: Ledger, args: list[str]) -> None:
     """Show the section in the editor."""
-    plan = _current_plan(ws)
-    if not plan or plan.message is not None or not _uses_editor(ws):
+    plan = _current_plan(repository)
+    if not plan or plan.message is not None or not _uses_editor(repository):
         return
-    message = worktree.read_text(path := ws.repository.root / args[0])
-    preview = _with_section(message, plan, _comment(ws, message))
+    message = worktree.read_text(path := repository.root / args[0])
+    preview = _with_section(message, plan, _comment(repository, message))
     _write(path, preview)
     untouched_aborts = args[1:2] in ([], [""], ["template"])
     changes = {"message": message if untouched_aborts else "", "preview": preview}
-    plan.model_copy(update=changes).save(ws.repository)
+    plan.model_copy(update=changes).save(repository)
 
 
-def _commit_msg(ws: Workspace, args: list[str]) -> None:
-    if not (plan := _current_plan(ws)):
+def _commit_msg(repository: Repository, ledger: Ledger, args: list[str]) -> None:
+    if not (plan := _current_plan(repository)):
         return
-    message = worktree.read_text(path := ws.repository.root / args[0])
-    comment = _comment(ws, plan.preview or message) if _uses_editor(ws) else ""
+    message = worktree.read_text(path := repository.root / args[0])
+    comment = _comment(repository, plan.preview or message) if _uses_editor(repository) else ""
     if commit_message.says_nothing(message, comment) or (plan.message and message == plan.preview):
         if plan.preview:
             _write(path, plan.message or "")
         if not plan.command.allow_empty_message:
-            staging.withdraw(ws, plan)
+            staging.withdraw(repository, plan)
     elif plan.preview and not _was_replaced(message, plan.preview, comment):
         _write(path, commit_message.subject_first(message, comment))
     else:
@@ -139,12 +159,12 @@ def _was_replaced(message: str, preview: str, comment: str) -> bool:
     return commented == [True, False] and not find_items(message)
 
 
-def _uses_editor(ws: Workspace) -> bool:
-    return ws.repository.env.get("GIT_EDITOR") != ":"
+def _uses_editor(repository: Repository) -> bool:
+    return repository.env.get("GIT_EDITOR") != ":"
 
 
-def _comment(ws: Workspace, message: str) -> str:
-    setting = ws.repository.git("config", "--get-regexp", r"^core\.comment(char|string)$", check=False)
+def _comment(repository: Repository, message: str) -> str:
+    setting = repository.git("config", "--get-regexp", r"^core\.comment(char|string)$", check=False)
     comment = setting.rpartition("\n")[2].partition(" ")[2] or "#"
     if comment != "auto":
         return comment
@@ -155,31 +175,31 @@ def _write(path: Path, text: str) -> None:
     write_atomically(path, text.encode(errors="surrogateescape"))  # a crash must not empty the message
 
 
-def _refused(ws: Workspace, args: list[str]) -> None:
+def _refused(repository: Repository, ledger: Ledger, args: list[str]) -> None:
     """The commit has failed after the log was staged. `args` may name its process, to spare a retry."""
-    plan = commit_plan.load(ws.repository)
+    plan = commit_plan.load(repository)
     if plan and args in ([], [str(plan.command.process)]):
-        staging.withdraw(working_log.outside_commit(ws) if args else ws, plan)
+        staging.withdraw(repository.outside_commit() if args else repository, plan)
 
 
-def _post_commit(ws: Workspace, _: list[str]) -> str:
-    plan, said = commit_plan.load(ws.repository), ""
-    head = working_log.read_changes(ws, always=True)
-    logged = head and any(change.path == ws.settings.log_path for change in head.changes)
-    if plan and staging.finish(ws, plan, head):
-        if plan.preamble and plan.preamble == (last := Rendering.load(ws)).preamble:
-            last.save(ws, preamble="")
+def _post_commit(repository: Repository, ledger: Ledger, _: list[str]) -> str:
+    plan, said = commit_plan.load(repository), ""
+    head = working_log.read_changes(repository, ledger, always=True)
+    logged = head and any(change.path == repository.settings.log_path for change in head.changes)
+    if plan and staging.finish(repository, plan, head):
+        if plan.preamble and plan.preamble == (last := Rendering.load(repository, ledger)).preamble:
+            last.save(repository, ledger, preamble="")
         if plan.moved and logged:
             said = (
                 f"historian: committed decisions now live in {FOLDER}/, and this commit moved the earlier "
-                f"ones there. You still work in {ws.settings.log_path}.\n"
+                f"ones there. You still work in {repository.settings.log_path}.\n"
             )
     if head:
-        head_moves.raise_revert(ws, head)
+        head_moves.draft_revert(repository, ledger, head)
     try:
-        working_log.write(ws, untracked=not (logged or may_be_tracked(ws)))
+        working_log.write(repository, ledger, untracked=not (logged or may_be_tracked(repository, ledger)))
         if logged:
-            working_log.note_if_tracked(ws)
+            working_log.note_if_tracked(repository, ledger)
     except FormatError as error:
         if plan and plan.new:  # it was broken only after they were staged
             raise
@@ -190,55 +210,57 @@ def _post_commit(ws: Workspace, _: list[str]) -> str:
     return said
 
 
-def _pre_push(ws: Workspace, args: list[str]) -> str:
+def _pre_push(repository: Repository, ledger: Ledger, args: list[str]) -> str:
     """Each of `args` is a line of the hook's input, and starts with a local ref that is being pushed."""
     with suppress(FormatError):
-        read_edits(ws)
+        read_edits(repository, ledger)
     pushed = {line.partition(" ")[0] for line in args}
-    others = (s.entry for s in pending.everywhere(ws) if f"refs/heads/{s.owner.branch}" in pushed)
-    if not (entries := newest_revisions([*pending.here(ws), *others])):
+    others = (s.entry for s in pending.everywhere(ledger) if f"refs/heads/{s.owner.branch}" in pushed)
+    if not (entries := newest_revisions([*pending.here(repository, ledger), *others])):
         return ""
     ids = pending.name_ids(entries)
     return f"historian: still pending, so not in this push: {ids}. `historian commit` commits them.\n"
 
 
-def _post_checkout(ws: Workspace, args: list[str]) -> str:
+def _post_checkout(repository: Repository, ledger: Ledger, args: list[str]) -> str:
     if args and not args[0].strip("0"):
         from historian.install.clients import wire_worktree  # slow to load, and only a new work tree needs it
 
-        wire_worktree(ws)
+        wire_worktree(repository)
     # `rebase --apply` detaches HEAD before there is any other sign of it.
-    if ws.repository.branch or worktree.last_move(ws.repository).startswith("checkout:"):
-        return _moved(ws, args)
-    read_edits(ws)
+    if repository.branch or worktree.last_move(repository).startswith("checkout:"):
+        return _moved(repository, ledger, args)
+    read_edits(repository, ledger)
     return ""
 
 
-def _post_rewrite(ws: Workspace, args: list[str]) -> str:
+def _post_rewrite(repository: Repository, ledger: Ledger, args: list[str]) -> str:
     if args[0] != "rebase":
         return ""
-    before = {stored.entry.key for stored in ws.ledger.pending()}
-    working_log.read_changes(ws, [line.split()[0] for line in args[1:] if line.strip()], always=True)
-    working_log.write(ws, rebase_done=True)
-    if not (back := [entry for entry in pending.here(ws) if entry.key not in before]):
+    before = {stored.entry.key for stored in ledger.pending()}
+    working_log.read_changes(
+        repository, ledger, [line.split()[0] for line in args[1:] if line.strip()], always=True
+    )
+    working_log.write(repository, ledger, rebase_done=True)
+    if not (back := [entry for entry in pending.here(repository, ledger) if entry.key not in before]):
         return ""
     ids = pending.name_ids(back)
     return f"historian: pending again after this rebase, for the next commit or amend: {ids}.\n"
 
 
-def _moved(ws: Workspace, _: list[str]) -> str:
-    before = ws.settings.log_path
-    if (plan := commit_plan.load(ws.repository)) and plan.abandoned:
-        staging.withdraw(ws, plan)
-    working_log.read_changes(ws, always=True)
-    working_log.choose_path(ws)
-    working_log.write(ws)
-    working_log.note_if_tracked(ws)
-    after = ws.settings.log_path
+def _moved(repository: Repository, ledger: Ledger, _: list[str]) -> str:
+    before = repository.settings.log_path
+    if (plan := commit_plan.load(repository)) and plan.abandoned:
+        staging.withdraw(repository, plan)
+    working_log.read_changes(repository, ledger, always=True)
+    working_log.choose_path(repository, ledger)
+    working_log.write(repository, ledger)
+    working_log.note_if_tracked(repository, ledger)
+    after = repository.settings.log_path
     return f"historian: {before} is now another kind of file. Decisions go to {after}.\n" * (before != after)
 
 
-_HOOKS: dict[str, Callable[[Workspace, list[str]], str | None]] = {
+_HOOKS: dict[str, Callable[[Repository, Ledger, list[str]], str | None]] = {
     "pre-commit": _pre_commit,
     "prepare-commit-msg": _prepare_commit_msg,
     "commit-msg": _commit_msg,

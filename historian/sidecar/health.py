@@ -1,9 +1,7 @@
 """What `doctor` checks of the sidecar and its private state."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -11,17 +9,14 @@ from historian.git.repository import Repository
 from historian.judges import factory
 from historian.protocols.problem import Problem
 from historian.sidecar import control
-from historian.storage import checkpoints, journal
-from historian.storage.database import is_damage, set_aside
+from historian.storage.database import is_damaged, set_aside
 from historian.storage.faults import Faults, unread_payloads
+from historian.storage.schemas import JOURNAL, LEDGER
 from historian.storage.spool import Spool
-from historian.workspace import Workspace
-
-_DATABASES = (journal.FILE, checkpoints.FILE, "drafts.db", "ledger.db")
 
 
-def diagnose(workspace: Workspace) -> Iterator[Problem]:
-    repository, state_dir = workspace.repository, workspace.repository.state_dir
+def diagnose(repository: Repository) -> Iterator[Problem]:
+    state_dir = repository.state_dir
     yield from _storage(state_dir)
     restart = partial(_restart, repository)
     running = control.ping(state_dir)
@@ -31,7 +26,7 @@ def diagnose(workspace: Workspace) -> Iterator[Problem]:
         yield Problem("The sidecar is from another installation of Historian.", "historian start", restart)
     elif spooled := Spool(state_dir).count():
         yield Problem(f"{spooled} events are waiting for the sidecar.", "historian start", restart)
-    if trouble := factory.problem(workspace):
+    if trouble := factory.problem(repository):
         yield Problem(trouble, "Correct that and run `historian stop`, or `historian config judge agent`.")
     if unread := unread_payloads(state_dir).latest():
         yield Problem(f"Some capture was lost: {unread}.", "Upgrade Historian if this recurs.", advice=True)
@@ -43,20 +38,12 @@ def _storage(state_dir: Path) -> Iterator[Problem]:
     if state_dir.stat().st_mode & 0o777 != 0o700:
         fix = partial(state_dir.chmod, 0o700)
         yield Problem(f"{state_dir} should be open to you, and only to you.", f"chmod 700 {state_dir}", fix)
-    for path in filter(Path.exists, (state_dir / name for name in _DATABASES)):
+    for path in filter(Path.exists, (state_dir / schema.file for schema in (JOURNAL, LEDGER))):
         if not os.access(path, os.W_OK) or not path.stat().st_mode & 0o200:
             yield Problem(f"{path} is read-only.", f"chmod u+w {path}*", partial(_make_writable, path))
-        elif _is_damaged(path):
+        elif is_damaged(path):
             remedy = "Set it aside. Entries that are committed, or in the working log, do not depend on it."
             yield Problem(f"{path} is damaged.", remedy, partial(_set_aside, path))
-
-
-def _is_damaged(path: Path) -> bool:
-    try:
-        with closing(sqlite3.connect(path)) as db:
-            return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok")
-    except sqlite3.DatabaseError as error:
-        return is_damage(error)
 
 
 def _make_writable(path: Path) -> None:

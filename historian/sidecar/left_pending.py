@@ -26,11 +26,13 @@ def added_to(reply: Reply, workspace: Workspace) -> Reply:
 def _line(workspace: Workspace) -> str:
     """Empty if there are none. The session may have left some on a branch that it switched away from."""
     with suppress(HistorianError, OSError):  # the ledger still knows what was read before
-        working_log.read_back(workspace)
-    here, tree = pending.here(workspace), workspace.repository.worktree
+        working_log.read_back(workspace.repository, workspace.ledger)
+    here, tree = pending.here(workspace.repository, workspace.ledger), workspace.repository.worktree
     keys = {entry.key for entry in here}
     left = [
-        s.entry for s in pending.everywhere(workspace) if s.owner.worktree == tree and s.entry.key not in keys
+        s.entry
+        for s in pending.everywhere(workspace.ledger)
+        if s.owner.worktree == tree and s.entry.key not in keys
     ]
     groups = [
         f"{pending.name_ids(entries)}{place}"

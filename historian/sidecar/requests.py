@@ -16,7 +16,7 @@ from historian.sidecar.intake import HookRequest, UnreadablePayload, translate
 from historian.sidecar.service import Service
 from historian.storage.faults import unread_payloads
 
-_TIDY_AFTER = ("session_start", "turn_end", "decision")
+_UPDATE_AFTER = ("session_start", "turn_end", "decision")
 _FRAME_COUNTS = {b"ping": 1, b"meaning": 2, b"hook": 5}
 _NOT_STORED = Reply(error="the sidecar could not store the event", retry=True)
 
@@ -67,8 +67,8 @@ def _events(service: Service, events: list[Event]) -> list[Frames]:
         try:
             service.deliver_spool()
             replies = service.handle(events)
-            if events[0].type in _TIDY_AFTER:
-                service.tidy(service.worktrees.around(events[0].cwd).workspace.repository.root)
+            if events[0].type in _UPDATE_AFTER:
+                service.update_in_background(service.worktrees.around(events[0].cwd).repository.root)
         except Exception as error:
             _report(service, error)
             replies = [_NOT_STORED] * len(events)
@@ -81,7 +81,7 @@ def _command(service: Service, frames: Frames) -> Frames:
             if frames == [b"ping"]:
                 return [b"ok", json.dumps(_status(service)).encode()]
             if frames[0] == b"meaning":
-                return _meaning(service, ranking.Question(*json.loads(frames[1]))) or refusal(frames)
+                return _rank(service, ranking.Question(*json.loads(frames[1]))) or refusal(frames)
             return [b"ok", _hook(service, HookRequest.decode(frames))]
         except Exception as error:
             _report(service, error)
@@ -98,7 +98,7 @@ def _status(service: Service) -> dict[str, object]:
     judge = None
     with suppress(HistorianError):  # a bad setting is no reason to look dead
         service.worktrees.reload()
-        judge = service.worktrees.around("").workspace.settings.judge
+        judge = service.worktrees.around("").repository.settings.judge
     socket = f"ipc://{os.fsdecode(socket_path(str(service.state_dir)))}"
     return {
         "pid": os.getpid(),
@@ -109,11 +109,11 @@ def _status(service: Service) -> dict[str, object]:
     }
 
 
-def _meaning(service: Service, question: ranking.Question) -> Frames:
+def _rank(service: Service, question: ranking.Question) -> Frames:
     service.worktrees.reload()
-    workspace = service.worktrees.around(question.root).workspace
+    workspace = service.worktrees.around(question.root)
     workspace.history.refresh_pending()
-    answer = ranking.answer_quickly(workspace, question)
+    answer = ranking.answer_quickly(workspace.repository, workspace.history, question)
     return [b"ok", json.dumps(answer).encode()] if answer else []
 
 
@@ -128,14 +128,14 @@ def _hook(service: Service, request: HookRequest) -> bytes:
     service.deliver_spool()
     replies = []
     for event in translation.events:
-        root = service.worktrees.around(event.cwd, otherwise=request.root).workspace.repository.root
+        root = service.worktrees.around(event.cwd, otherwise=request.root).repository.root
         (reply,) = service.handle([event.model_copy(update={"cwd": str(root)})], request.is_awaited())
         if reply.notice and event.type == "turn_end" and not request.is_awaited():
             service.tell_later(event.session, reply.notice)
             reply = reply.model_copy(update={"notice": ""})
         replies.append(reply)
-        if event.type in _TIDY_AFTER:
-            service.tidy(root)
+        if event.type in _UPDATE_AFTER:
+            service.update_in_background(root)
     return translation.output(replies)
 
 
@@ -144,8 +144,10 @@ def _git_hook(service: Service, request: HookRequest) -> bytes:
     if not request.is_awaited():
         raise HistorianError(f"git's {name} hook waited too long for the sidecar, and went on alone")
     service.worktrees.reload()
-    workspace = service.worktrees.around(str(request.root)).workspace
-    message = run_hook(workspace.with_environment(request.env), name, arguments, request.payload)
+    workspace = service.worktrees.around(str(request.root))
+    message = run_hook(
+        workspace.repository.with_environment(request.env), workspace.ledger, name, arguments, request.payload
+    )
     if name.startswith("post-"):
-        service.tidy(request.root)
+        service.update_in_background(request.root)
     return f"{message.rstrip()}\n".encode() if message else b""

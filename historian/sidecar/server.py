@@ -110,7 +110,7 @@ def _remove_stale_socket(address: Path, state_dir: Path) -> None:
 
 
 def _serve(service: Service, socket: "zmq.Socket[bytes]") -> None:
-    idle_ms = int(service.worktrees.around("").workspace.settings.idle_minutes * 60_000)
+    idle_ms = int(service.worktrees.around("").repository.settings.idle_minutes * 60_000)
     log.info("started", pid=os.getpid())
     with service.lock:
         try:

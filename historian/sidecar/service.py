@@ -13,13 +13,11 @@ from weakref import WeakValueDictionary
 
 import structlog
 
-from historian.agents.ports import Judge, JudgeUnavailable
+from historian.agents.ports import JudgeUnavailable
 from historian.entries import working_log
 from historian.git.repository import Repository
-from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
-from historian.protocols.proposal import Proposal
 from historian.protocols.text import redaction
 from historian.protocols.turns import Turn
 from historian.sidecar import control, left_pending
@@ -29,10 +27,10 @@ from historian.sidecar.conversation import Conversation, needs_session
 from historian.sidecar.intake import redacted
 from historian.sidecar.turn_runner import TurnRunner
 from historian.sidecar.worker import Worker
-from historian.sidecar.worktrees import Worktree, Worktrees
-from historian.storage.checkpoints import open_checkpoints
+from historian.sidecar.worktrees import Worktrees
 from historian.storage.faults import Faults
-from historian.storage.journal import Journal, Session, open_journal
+from historian.storage.journal import Journal, Session
+from historian.storage.ledger import Ledger
 from historian.storage.pauses import Pauses
 from historian.storage.spool import Spool
 from historian.workspace import Workspace
@@ -48,7 +46,7 @@ log = structlog.get_logger()
 
 
 class Service:
-    """Callers hold `lock`. The judge's thread holds it too, except while it waits for the model."""
+    """Callers hold `lock`. The judge's thread takes it for each step but the call to the model."""
 
     def __init__(self, repository: Repository) -> None:
         self.state_dir = repository.state_dir
@@ -56,7 +54,7 @@ class Service:
         self.lock = threading.Lock()
         self.faults = Faults(self.state_dir)
         self.worktrees = Worktrees(repository)
-        self.journal: Journal = open_journal(self.state_dir, self.faults.report)
+        self.journal = Journal(self.state_dir)
         self._pauses = Pauses(self.state_dir)
         self._spool = Spool(self.state_dir)
         self._sessions: WeakValueDictionary[str, Session] = WeakValueDictionary()
@@ -65,18 +63,18 @@ class Service:
         self._prune_at = 0
         self._runner = cache(self._load_runner)
         self._judge_worker = Worker("judge", self.report)
-        self._housekeeper = Worker("housekeeper", self.report)
+        self._updater = Worker("update", self.report)
         self._syncer = Worker("sync", self.report)  # a dead network must not hold up the index
-        self._housekeeper_worktrees = Worktrees(repository)
+        self._updater_worktrees = Worktrees(repository)
 
     @property
     def busy(self) -> bool:
-        return any(worker.backlog for worker in (self._judge_worker, self._housekeeper, self._syncer))
+        return any(worker.backlog for worker in (self._judge_worker, self._updater, self._syncer))
 
     def recover(self) -> None:
         """Finish what an earlier sidecar left, and start loading what the first turn will need."""
-        self.tidy(self.worktrees.around("").workspace.repository.root)
-        self._housekeeper.submit("libraries", _load_libraries)
+        self.update_in_background(self.worktrees.around("").repository.root)
+        self._updater.submit("libraries", _load_libraries)
         for seq, event in self.journal.unfinished():
             self._act(event, seq, live=False)
         self.deliver_spool()
@@ -99,35 +97,42 @@ class Service:
         stored = iter(self._store_and_act(kept, live))
         replies = [refusal or next(stored) for refusal in refusals]
         if live and events and left_pending.is_due(events[-1]):
-            replies[-1] = left_pending.added_to(replies[-1], self.worktrees.around(events[-1].cwd).workspace)
+            replies[-1] = left_pending.added_to(replies[-1], self.worktrees.around(events[-1].cwd))
         return replies
 
     def tell_later(self, session_id: str, notice: str) -> None:
         """For a notice whose hook stopped waiting while the graph was loading."""
         session = self._session(session_id)
         session.chat.notices.append(notice)
-        self.journal.save_session(session, self.worktrees.around(session.root).workspace.repository.worktree)
+        self.journal.save_session(session, self.worktrees.around(session.root).repository.worktree)
 
-    def tidy(self, root: Path) -> None:
+    def update_in_background(self, root: Path) -> None:
         """In the background: the index, the vectors, proofs, mining and the team's copy."""
 
-        def catch_up() -> None:
-            from historian.team.background import sync_if_due
-            from historian.verify.background import after_commit
+        def update() -> None:
+            from historian.sidecar.after_commit import check_after_commit
 
-            self._housekeeper_worktrees.reload()
-            worktree = self._housekeeper_worktrees.around(str(root))
-            worktree.workspace.history.refresh()
-            if any([worktree.advisor.warm(), after_commit(worktree.workspace)]):
-                self._housekeeper.submit(root, catch_up)  # each works a few seconds at a time
-            self._syncer.submit(root, lambda: sync_if_due(Workspace(worktree.workspace.repository)))
+            self._updater_worktrees.reload()
+            workspace = self._updater_worktrees.around(str(root))
+            workspace.history.refresh()
+            if any(
+                [
+                    workspace.advisor.warm(),
+                    check_after_commit(
+                        workspace.repository, workspace.ledger, workspace.history, workspace.proofs
+                    ),
+                ]
+            ):
+                self._updater.submit(root, update)  # each works a few seconds at a time
+            self._syncer.submit(root, partial(_sync, workspace.repository))
 
-        self._housekeeper.submit(root, catch_up)
+        self._updater.submit(root, update)
 
     def reopen_journal(self) -> None:
         """After a database error. A damaged journal is set aside; a read-only one may be writable again."""
         with suppress(sqlite3.Error, OSError):
-            self.journal = open_journal(self.state_dir, self.faults.report, check=True)
+            self.journal.db.check()
+            self._runner.cache_clear()
 
     def report(self, error: Exception) -> None:
         expected = isinstance(error, HistorianError | OSError | sqlite3.Error)
@@ -147,7 +152,7 @@ class Service:
     def _store_and_act(self, events: Sequence[Event], live: bool) -> list[Reply]:
         if not events:
             return []
-        with self.journal.transaction():
+        with self.journal.db.reopen_if_replaced().transaction():
             places = [self.journal.append(event, done=not needs_session(event)) for event in events]
         replies = [
             Reply(id=event.id) if seq is None else self._act(event, seq, live)
@@ -172,28 +177,27 @@ class Service:
                 self.report(error)
             if isinstance(error, sqlite3.OperationalError | OSError):
                 return reply  # a full disk or a held lock: the next sidecar tries again
+            if isinstance(error, sqlite3.DatabaseError):
+                self.reopen_journal()
         if needs_session(event) and seq not in self._judging:
             self.journal.finish(seq)
         return reply
 
     def _converse(self, event: Event, seq: int, live: bool) -> Reply:
-        worktree = self.worktrees.around(event.cwd)
-        workspace = worktree.workspace
+        workspace = self.worktrees.around(event.cwd)
         session = self._session(event.session)
         session.root = str(workspace.repository.root)
-        self._with_log(working_log.read_back, worktree)
+        self._with_log(working_log.read_back, workspace)
         workspace.history.refresh_pending()
         turns = TurnRunner(workspace, self.journal, self._runner, session, seq, event.attended, live)
-        judge_later = partial(self._judge_later, worktree, session, seq)
-        conversation = Conversation(
-            event, seq, live, session, workspace, self.journal, turns, worktree.advisor, judge_later
-        )
+        judge_later = partial(self._judge_later, workspace, turns, session, seq)
+        conversation = Conversation(event, seq, live, session, workspace, self.journal, turns, judge_later)
         try:
             reply = conversation.respond()
         finally:
             self.journal.save_session(session, workspace.repository.worktree)
         if live:  # writing the file takes git's lock, which is safe only while a hook is waiting
-            self._with_log(working_log.refresh, worktree)
+            self._with_log(working_log.refresh, workspace)
         log.info(event.type, session=session.id, live=live, asked=bool(reply.question))
         return reply
 
@@ -212,27 +216,29 @@ class Service:
         context = joined(reply.context, advice.context)
         return reply.model_copy(update={"context": context, "notice": notice if event.attended else ""})
 
-    def _with_log(self, action: Callable[..., object], worktree: Worktree) -> None:
+    def _with_log(self, action: Callable[[Repository, Ledger], object], workspace: Workspace) -> None:
         """A log that cannot be read or written must not stop the recording."""
         try:
-            action(worktree.workspace)
+            action(workspace.repository, workspace.ledger)
         except (HistorianError, OSError) as error:
             self.report(error)
 
     def _judge_later(
-        self, worktree: Worktree, session: Session, seq: int, examine: Callable[[Judge], object]
+        self, workspace: Workspace, turns: TurnRunner, session: Session, seq: int, turn: Turn
     ) -> bool:
-        judge = worktree.judge
+        judge = workspace.judge
         if not judge or self._judge_worker.backlog >= MAX_JUDGE_BACKLOG:
             return False
 
         def job() -> None:
-            with self.lock:
-                try:
-                    examine(_Unlocked(judge, self))
-                finally:
+            try:
+                turns.judge_turn(turn, judge, self.lock)
+            except JudgeUnavailable as error:
+                self.report(error)  # before the event is finished, so that the next hook shows it
+            finally:
+                with self.lock:
                     self._judging.discard(seq)
-                    self.journal.save_session(session, worktree.workspace.repository.worktree)
+                    self.journal.save_session(session, workspace.repository.worktree)
                     self.journal.finish(seq)
 
         self._judging.add(seq)
@@ -252,35 +258,22 @@ class Service:
         for session in self.journal.abandoned_sessions():
             ending = Event(type="session_end", session=session.id, cwd=session.root)
             self._store_and_act([ending], live=False)
-        self.journal.prune(self.worktrees.around("").workspace.settings.keep_turns_days)
+        self.journal.prune(self.worktrees.around("").repository.settings.keep_turns_days)
 
     def _load_runner(self) -> "GraphRunner":
         from historian.entries.graph_runner import GraphRunner
 
-        return GraphRunner(
-            open_checkpoints(self.state_dir, self.journal.open_questions(), self.faults.report)
-        )
+        return GraphRunner(self.state_dir, self.journal.open_questions())
+
+
+def _sync(repository: Repository) -> None:
+    from historian.team.background import sync_if_due  # late, for start-up time
+
+    workspace = Workspace(repository)
+    sync_if_due(workspace.repository, workspace.ledger, workspace.history)
 
 
 def _load_libraries() -> None:
     import historian.entries.graph_runner  # noqa: F401
 
     redaction.warm()
-
-
-class _Unlocked:
-    """A judge that lets hooks through while the model is thinking."""
-
-    def __init__(self, judge: Judge, service: Service) -> None:
-        self._judge = judge
-        self._service = service
-
-    def read(self, turn: Turn, known: Sequence[Entry], areas: Sequence[str]) -> list[Proposal]:
-        self._service.lock.release()
-        try:
-            return self._judge.read(turn, known, areas)
-        except JudgeUnavailable as error:
-            self._service.report(error)
-            raise
-        finally:
-            self._service.lock.acquire()

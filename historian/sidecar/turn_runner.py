@@ -1,16 +1,16 @@
 """Takes a live session's turns to the graph, and keeps its questions until they are answered."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
 from historian.agents.interviewer import about_pick, riding_along
-from historian.agents.ports import Judge
+from historian.agents.ports import Judge, JudgeUnavailable
 from historian.agents.rules.signals import explained_pick
 from historian.agents.rules.user_words import REMEMBERED, typed_into
-from historian.agents.state import Answer, Context
+from historian.agents.state import Answer, Context, State
 from historian.commits import pending
-from historian.entries.stored_log import StoredLog
 from historian.protocols.entry import Entry, new_token, newest_revisions, now
 from historian.protocols.events import Question
 from historian.protocols.text.git_commands import makes_commit
@@ -50,21 +50,37 @@ class TurnRunner:
     def mark(self) -> Mark:
         return Mark(self._seq, self._workspace.ledger.last_change(), now())
 
-    def examine(
-        self, turn: Turn, moment: Literal["turn", "commit"], judge: Judge | None = None, may_stop: bool = True
+    def read_turn(
+        self, turn: Turn, moment: Literal["turn", "commit"], may_stop: bool = True
     ) -> Question | None:
         """Run a turn through the graph. Returns a question that is worth stopping the agent for."""
-        context = self._context(turn.id)
-        context.turn, context.moment, context.judge = turn, moment, judge
+        context, thread = self._turn_context(turn, moment), new_token()
         context.may_prolong = may_stop and self._may_prolong()
-        context.describes = self._commit_just_made(turn)
-        already_asked = self._session.inquired
-        thread = new_token()
-        inquiry = self._runner().start(context, thread).get("inquiry")
+        return self._follow_up(self._runner().start(context, thread), context, thread, self._session.inquired)
+
+    def judge_turn(self, turn: Turn, judge: Judge, lock: AbstractContextManager[object]) -> None:
+        """The same with a model, from a thread that does not hold `lock`. Raises JudgeUnavailable."""
+        with lock:
+            context, thread = self._turn_context(turn, "turn"), new_token()
+            context.judge, context.lock = judge, lock
+            runner, already_asked = self._runner(), self._session.inquired
+        state = runner.start(context, thread)
+        with lock:
+            self._follow_up(state, context, thread, already_asked)
+        if "unjudged" in state:
+            raise JudgeUnavailable(state["unjudged"])
+
+    def _turn_context(self, turn: Turn, moment: Literal["turn", "commit"]) -> Context:
+        context = self._context(turn.id)
+        context.turn, context.moment, context.describes = turn, moment, self._commit_just_made(turn)
+        return context
+
+    def _follow_up(self, state: State, context: Context, thread: str, already_asked: bool) -> Question | None:
+        inquiry = state.get("inquiry")
         if not inquiry:
             return None
         stops = inquiry.urgent and context.may_prolong
-        later = moment == "commit" and not stops
+        later = context.moment == "commit" and not stops
         if already_asked or (later and (inquiry.nomination or inquiry.urgent)):
             self._runner().discard(thread)  # asked already, or the end of the turn will raise it again
             return None
@@ -84,7 +100,7 @@ class TurnRunner:
             question.asked = self.mark()
         return "\n".join([*(riding_along(question.text) for question in waiting), *self._about_pick()])
 
-    def settle(
+    def close_questions(
         self, which: Callable[[OpenQuestion], object], answer: str = "", check_in: bool = False
     ) -> list[str]:
         """Resume the threads of these questions with whatever answer there is. Returns the ids written."""
@@ -104,16 +120,16 @@ class TurnRunner:
         if not git_setup.is_installed(self._workspace.repository):
             return ""  # the plugin without `init`: the commit will carry no section
         context = self._context()
-        if not self._workspace.settings.confirmed_only:
+        if not self._workspace.repository.settings.confirmed_only:
             # Nothing is staged yet when the agent runs `git add . && git commit`, so all pending is shown.
-            context.committing = pending.here(self._workspace)
+            context.committing = pending.here(self._workspace.repository, self._workspace.ledger)
         if not context.committing or not context.chat or not self._live:
             return ""
         return self._runner().start(context, new_token()).get("confirm", "")
 
     def _about_pick(self) -> list[str]:
         """A note if this prompt picks from a menu and may say why. A model judge needs none."""
-        if self._workspace.settings.judge != "agent":
+        if self._workspace.repository.settings.judge != "agent":
             return []
         ends = self._journal.before(self._session.id, self._seq, ["turn_end"], 4)
         previous = next((event.text for event in reversed(ends) if not event.continued), "")
@@ -137,7 +153,7 @@ class TurnRunner:
         return Question(id=question.id, text=question.text)
 
     def _may_prolong(self) -> bool:
-        session, every = self._session, self._workspace.settings.question_every
+        session, every = self._session, self._workspace.repository.settings.question_every
         rested = session.last_prolonged is None or session.turns - session.last_prolonged >= every
         return self._attended and self._live and every > 0 and rested and not session.inquired
 
@@ -166,9 +182,11 @@ class TurnRunner:
 
     def _context(self, turn_id: str = "") -> Context:
         return Context(
-            log=StoredLog(self._workspace, self._session.id),
-            policy=self._workspace.settings,
-            chat=self._session.chat if self._attended else None,
+            log=self._workspace.writer("model", self._session.id).log,
+            settings=self._workspace.repository.settings,
+            chat=self._session.chat
+            if self._attended and self._workspace.repository.settings.check_ins
+            else None,
             recorded=self._written_since(self._began) if self._began else [],
             said_before=cache(partial(self._said_before, turn_id)),
         )

@@ -1,31 +1,14 @@
 """The work trees that one sidecar serves."""
 
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 
-from historian.advice.advisor import Advisor
-from historian.agents.ports import Judge
 from historian.git.repository import Repository
-from historian.judges.factory import make_judge
 from historian.protocols.errors import HistorianError
 from historian.workspace import Workspace
 
 _MOST_REMEMBERED = 256
-
-
-@dataclass
-class Worktree:
-    workspace: Workspace
-
-    @cached_property
-    def advisor(self) -> Advisor:
-        return Advisor(self.workspace)
-
-    @cached_property
-    def judge(self) -> Judge | None:
-        return make_judge(self.workspace)
 
 
 class Worktrees:
@@ -33,11 +16,11 @@ class Worktrees:
 
     def __init__(self, home: Repository) -> None:
         self._home = home
-        self._by_root: dict[Path, Worktree] = {}
-        self._by_folder: dict[str, Worktree] = {}
+        self._by_root: dict[Path, Workspace] = {}
+        self._by_folder: dict[str, Workspace] = {}
         self._configured = self._configuration()
 
-    def around(self, folder: str, otherwise: Path | None = None) -> Worktree:
+    def around(self, folder: str, otherwise: Path | None = None) -> Workspace:
         """The work tree that holds `folder`. An agent that left the repository counts as at home."""
         if folder not in self._by_folder:
             repository = self._discover(folder)
@@ -51,13 +34,15 @@ class Worktrees:
     def reload(self) -> None:
         """Forget what is open if a setting has changed or a work tree has gone."""
         configured = self._configuration()
-        gone = any(not each.workspace.repository.git_dir.exists() for each in self._by_root.values())
+        gone = any(not each.repository.git_dir.exists() for each in self._by_root.values())
         if configured != self._configured or gone:
             self._configured, self._by_root, self._by_folder = configured, {}, {}
 
-    def _open(self, repository: Repository) -> Worktree:
+    def _open(self, repository: Repository) -> Workspace:
         if repository.root not in self._by_root:
-            self._by_root[repository.root] = Worktree(Workspace(repository))
+            self._by_root[repository.root] = Workspace(
+                replace(repository)
+            )  # a copy, so that its settings are read afresh
         return self._by_root[repository.root]
 
     def _discover(self, folder: str) -> Repository | None:

@@ -1,20 +1,10 @@
 """Findings that wait for `review`. A draft has no id, and neither commits nor agents see it."""
 
 from collections.abc import Collection
-from pathlib import Path
 from typing import NamedTuple
 
 from historian.protocols.proposal import Proposal
-from historian.storage.database import connect
-
-_MIGRATIONS = [
-    """
-    CREATE TABLE drafts (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, fingerprint TEXT NOT NULL UNIQUE, body TEXT
-    )
-    """,
-    "ALTER TABLE drafts ADD COLUMN rank REAL",
-]
+from historian.storage.database import Database
 
 
 class Draft(NamedTuple):
@@ -27,8 +17,8 @@ class Draft(NamedTuple):
 
 
 class Drafts:
-    def __init__(self, state_dir: Path) -> None:
-        self.db = connect(state_dir / "drafts.db", _MIGRATIONS)
+    def __init__(self, db: Database) -> None:
+        self.db = db
 
     def add(self, proposal: Proposal, fingerprint: str, rank: float | None = None) -> bool:
         """False if a draft with this fingerprint was ever added, so what was dismissed stays dismissed."""

@@ -1,8 +1,7 @@
-"""The sidecar's durable memory: redacted events, coding sessions and open questions."""
+"""Redacted events, coding sessions and open questions. They outlast the sidecar, and expire."""
 
-import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
@@ -12,27 +11,13 @@ from pydantic import BaseModel, Field
 
 from historian.agents.state import Chat
 from historian.protocols.events import Event
-from historian.storage.database import connect, is_damage, set_aside, transaction
+from historian.storage.database import Database
+from historian.storage.schemas import JOURNAL
 
-FILE = "journal.db"
 MAX_EVENTS = 20_000
 MAX_WAITING_SESSIONS = 100
 QUESTION_LIFE_SECONDS = 24 * 3600
 _MAX_TURN_EVENTS = 600
-
-_MIGRATIONS = [
-    """
-    CREATE TABLE events (
-        seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, session TEXT NOT NULL,
-        type TEXT NOT NULL, received REAL NOT NULL, done INTEGER NOT NULL, body BLOB NOT NULL
-    );
-    CREATE INDEX events_by_session ON events (session, seq);
-    CREATE INDEX events_unfinished ON events (seq) WHERE NOT done;
-    CREATE TABLE sessions (
-        id TEXT PRIMARY KEY, worktree TEXT NOT NULL, seen REAL NOT NULL, body TEXT NOT NULL
-    );
-    """
-]
 
 
 class Mark(NamedTuple):
@@ -71,10 +56,10 @@ class Logged(NamedTuple):
 
 class Journal:
     def __init__(self, state_dir: Path) -> None:
-        self.db = connect(state_dir / FILE, _MIGRATIONS)
+        self.db = Database(state_dir, JOURNAL)
 
     def transaction(self) -> AbstractContextManager[None]:
-        return transaction(self.db)
+        return self.db.transaction()
 
     def append(self, event: Event, done: bool) -> int | None:
         """The event's position, or None if it is here already."""
@@ -180,19 +165,3 @@ class Journal:
     def _select(self, condition: str, *values: Any) -> list[Logged]:
         rows = self.db.execute(f"SELECT seq, body FROM events WHERE {condition}", values)
         return [Logged(seq, Event.model_validate_json(body)) for seq, body in rows]
-
-
-def open_journal(state_dir: Path, report: Callable[[str], None], check: bool = False) -> Journal:
-    """A damaged journal is set aside for a new one. Entries are in the ledger, so none goes with it."""
-    try:
-        journal = Journal(state_dir)
-        if not check or journal.db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok":
-            return journal
-        journal.db.close()
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
-    report(
-        f"its journal was damaged and has been set aside as {set_aside(state_dir / FILE)}; no entry was lost"
-    )
-    return Journal(state_dir)

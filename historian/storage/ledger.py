@@ -4,6 +4,7 @@ Whatever goes in or comes out is clean: without secrets, invisible characters or
 """
 
 import json
+import os
 import shutil
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
@@ -11,8 +12,12 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from historian.git.local_paths import LocalPaths
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry
-from historian.storage.database import connect, transaction
+from historian.storage.database import Database
+from historian.storage.drafts import Drafts
+from historian.storage.git_state import GitState
+from historian.storage.schemas import LEDGER
 
 State = Literal["pending", "committed", "dropped"]
 
@@ -23,22 +28,6 @@ NOTHING_PENDING = "nothing-pending"
 # raise the number when redaction learns more.
 _CLEANED = ',"cleaned":1}'
 
-_MIGRATIONS = [
-    """
-    CREATE TABLE revisions (
-        revision TEXT PRIMARY KEY, key TEXT NOT NULL, id TEXT NOT NULL, parent TEXT NOT NULL,
-        body TEXT NOT NULL, state TEXT NOT NULL, commit_id TEXT,
-        worktree TEXT NOT NULL, branch TEXT NOT NULL, session TEXT NOT NULL, change INTEGER NOT NULL
-    );
-    CREATE INDEX revisions_by_key ON revisions (key);
-    CREATE INDEX revisions_by_state ON revisions (state);
-    CREATE INDEX revisions_by_change ON revisions (change);
-    CREATE INDEX revisions_by_commit ON revisions (commit_id);
-    CREATE TABLE numbers (area TEXT PRIMARY KEY, highest INTEGER NOT NULL);
-    CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    """
-]
-
 
 class Owner(NamedTuple):
     """Where a revision was made, and so which commit it should go with."""
@@ -46,6 +35,10 @@ class Owner(NamedTuple):
     worktree: str = ""
     branch: str = ""
     session: str = ""
+
+    @classmethod
+    def here(cls, repository: Repository, session: str = "") -> "Owner":
+        return cls(repository.worktree, repository.branch, session)
 
 
 class Stored(NamedTuple):
@@ -57,23 +50,28 @@ class Stored(NamedTuple):
 
 
 class Ledger:
+    """Also the way to the other tables that must never be lost."""
+
     def __init__(self, state_dir: Path, paths: LocalPaths | None = None) -> None:
-        self._paths = paths or LocalPaths()
-        self.db = connect(state_dir / "ledger.db", _MIGRATIONS)
+        self.paths = paths or LocalPaths()
+        self.db = Database(state_dir, LEDGER)
+        self.drafts = Drafts(self.db)
+        self.seen = GitState(self.db)
         self._marks = state_dir / NOTHING_PENDING
 
     def transaction(self) -> AbstractContextManager[None]:
-        return transaction(self.db)
+        return self.db.transaction()
 
-    def add(self, entry: Entry, owner: Owner) -> None:
-        """Store a pending revision. Storing it again changes nothing."""
-        source, entry = entry.source, self._paths.clean_entry(entry)
+    def add(self, entry: Entry, owner: Owner, exported_from: str | None = None) -> None:
+        """Store a pending revision, unless it is here already. Only `historian.entries` calls this."""
+        source, entry = entry.source, self.paths.clean_entry(entry)
         local = "" if source == entry.source or not entry.turn else f',"transcript":{json.dumps(source)}'
         body = entry.model_dump_json().removesuffix("}") + local + _CLEANED
+        names = (entry.revision, entry.key, entry.id, entry.parent)
         with self.transaction():
             self.db.execute(
-                "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, 'pending', NULL, ?, ?, ?, ?)",
-                (entry.revision, entry.key, entry.id, entry.parent, body, *owner, self._next_change()),
+                "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, 'pending', NULL, ?, ?, ?, ?, ?)",
+                (*names, body, *owner, self._next_change(), exported_from),
             )
             self._raise_number(entry.area, int(entry.id.rpartition("-")[2]))
 
@@ -109,8 +107,14 @@ class Ledger:
         )
         return [path for (path,) in rows if path]
 
+    def exported_from(self, revision: str) -> str | None:
+        """The commit that held an imported revision in the repository that exported it."""
+        return next(
+            iter(self.db.column("SELECT exported_from FROM revisions WHERE revision = ?", revision)), None
+        )
+
     def last_change(self) -> int:
-        return int(self.note("change") or 0)
+        return int(self.db.column("SELECT last_change FROM progress")[0])
 
     def changed_since(self, change: int) -> list[Stored]:
         return self._select("change > ?", change)
@@ -133,8 +137,7 @@ class Ledger:
             )
 
     def committed_branches(self) -> list[str]:
-        rows = self.db.execute("SELECT DISTINCT branch FROM revisions WHERE state = 'committed'")
-        return [branch for (branch,) in rows]
+        return self.db.column("SELECT DISTINCT branch FROM revisions WHERE state = 'committed'")
 
     def committed_on(self, branch: str) -> list[Stored]:
         return self._select("state = 'committed' AND branch = ?", branch)
@@ -149,30 +152,24 @@ class Ledger:
         newest = (max(self.revisions(key), key=lambda stored: stored.entry.order) for key in keys)
         return [stored.entry for stored in newest if stored.state == "dropped"]
 
-    def erase(self, key: str) -> None:
-        """Delete an entry for good. Readers of `changed_since` see no trace, and must be told."""
-        self.db.execute("DELETE FROM revisions WHERE key = ?", (key,))
-        self.set_note(f"erased:{key}", "1")  # so that undoing its commit does not bring it back
+    def forget(self, key: str) -> None:
+        """Delete an entry for good. Its key stays, so that undoing its commit does not bring it back."""
+        with self.transaction():
+            self.db.execute("DELETE FROM revisions WHERE key = ?", (key,))
+            self.db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (key,))
+            self._next_change()
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def is_erased(self, key: str) -> bool:
-        return self.note(f"erased:{key}") is not None
+    def forgotten(self) -> list[str]:
+        return self.db.column("SELECT key FROM forgotten")
 
-    def note(self, name: str) -> str | None:
-        row = self.db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
-        return row[0] if row else None
-
-    def set_note(self, name: str, value: str | None) -> None:
-        if value is None:
-            self.db.execute("DELETE FROM notes WHERE name = ?", (name,))
-        else:
-            self.db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (name, value))
+    def is_forgotten(self, key: str) -> bool:
+        return bool(self.db.column("SELECT 1 FROM forgotten WHERE key = ?", key))
 
     def _next_change(self) -> int:
         shutil.rmtree(self._marks, ignore_errors=True)
-        change = self.last_change() + 1
-        self.set_note("change", str(change))
-        return change
+        self.db.execute("UPDATE progress SET last_change = last_change + 1")
+        return self.last_change()
 
     def _raise_number(self, area: str, number: int) -> None:
         self.db.execute(
@@ -190,6 +187,17 @@ class Ledger:
 
     def _entry(self, body: str) -> Entry:
         entry = Entry.model_validate_json(body)
-        if body.endswith(_CLEANED) or (cleaned := self._paths.clean_entry(entry)) is entry:
+        if body.endswith(_CLEANED) or (cleaned := self.paths.clean_entry(entry)) is entry:
             return entry
         return Entry.model_validate_json(cleaned.model_dump_json())  # as if it had been stored clean
+
+
+def personal_dir() -> Path:
+    data_home = Path(os.environ.get("XDG_DATA_HOME", ""))
+    return (data_home if data_home.is_absolute() else Path.home() / ".local/share") / "historian"
+
+
+def personal_ledger() -> Ledger:
+    """The decisions that a user keeps for all their repositories, and never commits."""
+    personal_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return Ledger(personal_dir())

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import explain
 from historian.storage.files import write_atomically
@@ -36,3 +37,9 @@ class Receipts(BaseModel):
 
     def save(self, state_dir: Path) -> None:
         write_atomically(state_dir / "clients.json", self.model_dump_json(indent=2).encode())
+
+
+def agent_files(repository: Repository) -> list[Path]:
+    """The files by which `init` wired coding agents in this work tree."""
+    receipts = Receipts.load(repository.state_dir).worktrees.get(repository.worktree, {})
+    return [repository.root / path for path in receipts]

@@ -3,32 +3,26 @@
 from pathlib import Path
 from typing import Literal
 
-from historian.storage.database import connect, transaction
+from historian.storage.database import Database
+from historian.storage.schemas import JOURNAL
 
 Kind = Literal["shown", "warned", "asked"]
 
 MAX_ROWS = 20_000
-_MIGRATIONS = [
-    """
-    CREATE TABLE told (
-        number INTEGER PRIMARY KEY, session TEXT, what TEXT, key TEXT, UNIQUE (session, what, key)
-    );
-    """
-]
 
 
 class Told:
     def __init__(self, state_dir: Path) -> None:
-        self._db = connect(state_dir / "told.db", _MIGRATIONS)
+        self._db = Database(state_dir, JOURNAL)
 
     def keys(self, session: str, what: Kind) -> set[str]:
-        rows = self._db.execute("SELECT key FROM told WHERE session = ? AND what = ?", (session, what))
-        return {key for (key,) in rows}
+        query = "SELECT key FROM told WHERE session = ? AND what = ?"
+        return set(self._db.reopen_if_replaced().column(query, session, what))
 
-    def note(self, session: str, what: Kind, keys: list[str]) -> None:
+    def add(self, session: str, what: Kind, keys: list[str]) -> None:
         if not keys:
             return
-        with transaction(self._db):
+        with self._db.transaction():
             rows = [(session, what, key) for key in keys]
             self._db.executemany("INSERT OR IGNORE INTO told VALUES (NULL, ?, ?, ?)", rows)
             self._db.execute(

@@ -3,11 +3,13 @@
 import time
 from contextlib import suppress
 
+from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
+from historian.search.history import History
+from historian.storage.ledger import Ledger
 from historian.team import membership, outbox
 from historian.team.membership import Unavailable
 from historian.team.replica import Replica, with_replica
-from historian.workspace import Workspace
 
 FRESH_SECONDS = 60
 FIRST_RETRY_SECONDS = 15
@@ -17,45 +19,48 @@ QUIET_SECONDS = 24 * 3600
 QUIET_FAILURES = 10
 
 
-def sync_if_due(workspace: Workspace) -> None:
+def sync_if_due(repository: Repository, ledger: Ledger, history: History) -> None:
     """Raises HistorianError for what the user should hear of, and for each such problem only once."""
-    if membership.load(workspace.repository):
+    if membership.load(repository):
         with suppress(Unavailable):  # another sync is running
-            with_replica(workspace.repository, lambda replica: _attempt(workspace, replica), wait=0)
+            with_replica(repository, lambda replica: _attempt(repository, ledger, history, replica), wait=0)
 
 
-def _attempt(workspace: Workspace, replica: Replica) -> None:
-    joined = membership.load(workspace.repository)  # again, now that nobody can turn syncing off
+def _attempt(repository: Repository, ledger: Ledger, history: History, replica: Replica) -> None:
+    joined = membership.load(repository)  # again, now that nobody can turn syncing off
     if not joined or _is_resting(replica):
         return
-    workspace.history.refresh()
-    if _is_recent(replica, "synced", FRESH_SECONDS) and not outbox.gather(workspace, replica).changes:
+    history.refresh()
+    if (
+        _is_recent(replica.progress.synced, FRESH_SECONDS)
+        and not outbox.gather(repository, ledger, history, replica).changes
+    ):
         return
     try:
         from historian.team.exchange import sync
 
-        sync(workspace, joined, replica)
+        sync(repository, ledger, history, joined, replica)
     except HistorianError as error:
         replica.note_failure(error)
         if _is_worth_telling(replica, error):
-            replica.set_notes(told=error)
+            replica.set_progress(told=str(error))
             raise HistorianError(f"Decisions are not being synced. {error}") from None
 
 
 def _is_resting(replica: Replica) -> bool:
-    failures = min(replica.number("failures"), 20)
+    failures = min(replica.progress.failures, 20)
     pause = min(FIRST_RETRY_SECONDS * 2 ** (failures - 1), LAST_RETRY_SECONDS)
-    return failures > 0 and _is_recent(replica, "failed", pause)
+    return failures > 0 and _is_recent(replica.progress.failed, pause)
 
 
-def _is_recent(replica: Replica, note: str, seconds: float) -> bool:
-    return 0 <= time.time() - replica.number(note) < seconds
+def _is_recent(moment: int, seconds: float) -> bool:
+    return 0 <= time.time() - moment < seconds
 
 
 def _is_worth_telling(replica: Replica, error: HistorianError) -> bool:
     if not isinstance(error, Unavailable):
-        return replica.note("told") != str(error)
-    lasting = replica.number("failures") >= QUIET_FAILURES and not _is_recent(
-        replica, "synced", QUIET_SECONDS
+        return replica.progress.told != str(error)
+    lasting = replica.progress.failures >= QUIET_FAILURES and not _is_recent(
+        replica.progress.synced, QUIET_SECONDS
     )
-    return lasting and not replica.note("told")
+    return lasting and not replica.progress.told

@@ -6,18 +6,18 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.problem import Problem
 from historian.team import membership
 from historian.team.membership import Unavailable
-from historian.team.replica import Replica, replica_path
-from historian.workspace import Workspace
+from historian.team.replica import Replica
 
 
-def summary(workspace: Workspace) -> dict[str, Any] | None:
+def summary(repository: Repository) -> dict[str, Any] | None:
     """None while syncing is off. It reads only what the last sync left."""
     try:
-        joined = membership.load(workspace.repository)
+        joined = membership.load(repository)
     except HistorianError as error:
         return {"repository": None, "synced": None, "problem": str(error)}
     if not joined:
@@ -25,18 +25,18 @@ def summary(workspace: Workspace) -> dict[str, Any] | None:
     synced, problem = 0, ""
     with (
         suppress(sqlite3.Error, HistorianError),
-        closing(Replica(replica_path(workspace.repository))) as copy,
+        closing(Replica(repository.state_dir)) as copy,
     ):
-        synced, problem = copy.number("synced"), copy.note("problem")
+        synced, problem = copy.progress.synced, copy.progress.problem
     moment = datetime.fromtimestamp(synced, UTC).isoformat() if synced else None
     return {"repository": joined.repository, "synced": moment, "problem": problem or None}
 
 
-def diagnose(workspace: Workspace) -> Iterator[Problem]:
-    joined = membership.load(workspace.repository)
+def diagnose(repository: Repository) -> Iterator[Problem]:
+    joined = membership.load(repository)
     if not joined:
         return
-    path = membership.team_file(workspace.repository, membership.FILE)
+    path = repository.state_dir / membership.FILE
     if path.stat().st_mode & 0o077:
         yield Problem(f"Other users may read {path}.", f"chmod 600 {path}", lambda: path.chmod(0o600))
     try:

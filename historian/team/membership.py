@@ -1,19 +1,17 @@
 """The team store's URL, and the name that this repository goes by there. It is kept in one private file."""
 
 import re
-from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from historian import locate
 from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Model, shorten
+from historian.protocols.team_format import MAX_NAME
 from historian.storage.files import write_atomically
 
 FILE = "team.json"
 FORMAT = 1
-MAX_NAME = 100
 
 
 class Unavailable(HistorianError):
@@ -26,13 +24,8 @@ class Membership(Model):
     repository: str = Field(min_length=1, max_length=MAX_NAME)
 
 
-def team_file(repository: Repository, name: str) -> Path:
-    """Unlike `state_dir`, this creates nothing, so asking whether syncing is on leaves no trace."""
-    return Path(locate.state_dir(str(repository.common_dir)), name)
-
-
 def load(repository: Repository) -> Membership | None:
-    path = team_file(repository, FILE)
+    path = repository.state_dir / FILE
     try:
         membership = Membership.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
     except FileNotFoundError:
@@ -49,7 +42,7 @@ def save(repository: Repository, membership: Membership) -> None:
 
 
 def remove(repository: Repository) -> None:
-    team_file(repository, FILE).unlink(missing_ok=True)
+    (repository.state_dir / FILE).unlink(missing_ok=True)
 
 
 def default_name(repository: Repository) -> str:

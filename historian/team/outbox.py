@@ -7,13 +7,12 @@ from typing import NamedTuple
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
-from historian.protocols.team_format import MAX_BYTES, TeamRow, encode
+from historian.protocols.team_format import MAX_BYTES, MAX_NAME, TeamRow, encode
 from historian.protocols.text.redaction import redact
-from historian.search import index_sources
 from historian.search.copies import is_summary
-from historian.team.membership import MAX_NAME
+from historian.search.history import History
+from historian.storage.ledger import Ledger
 from historian.team.replica import WITHDRAWN, Replica, standing
-from historian.workspace import Workspace
 
 
 class Outbox(NamedTuple):
@@ -22,21 +21,21 @@ class Outbox(NamedTuple):
     cursor: int  # in this clone's history; to be kept once all the changes are sent
 
 
-def gather(workspace: Workspace, replica: Replica) -> Outbox:
+def gather(repository: Repository, ledger: Ledger, history: History, replica: Replica) -> Outbox:
     """Refresh the history first."""
-    cursor, keys = workspace.history.changes(replica.number("pushed"))
-    forgotten = index_sources.forgotten(workspace.ledger)
+    cursor, keys = history.changes(replica.progress.pushed)
+    forgotten = ledger.forgotten()
     changes = [TeamRow(key) for key in forgotten if replica.sent(key).get("") != WITHDRAWN]
     too_large = {}
     for key in keys:
-        life = workspace.history.life(key)
+        life = history.life(key)
         for change in _news(life, replica.sent(key)):
             if len((change.body or "").encode()) > MAX_BYTES or len(key + change.revision) > MAX_NAME:
                 too_large[key] = life[-1].entry.id
             else:
                 changes.append(change)
     changes.sort(key=lambda each: (each.precedence, each.key))
-    return Outbox(_signed(workspace.repository, changes), sorted(too_large.values()), cursor)
+    return Outbox(_signed(repository, changes), sorted(too_large.values()), cursor)
 
 
 def _news(life: list[Record], sent: dict[str, str]) -> Iterator[TeamRow]:

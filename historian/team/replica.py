@@ -5,43 +5,24 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.team_format import TeamRow, decode
 from historian.protocols.text import words
-from historian.storage.database import connect, is_damage, transaction
+from historian.search.teammates import NOT_OURS
+from historian.storage.database import Database
 from historian.storage.files import locked
-from historian.team.membership import Unavailable, team_file
+from historian.storage.schemas import TEAM
+from historian.team.membership import Unavailable
 
 T = TypeVar("T")
 
-MIGRATIONS = [
-    f"""
-    CREATE TABLE revisions (
-        seq INTEGER PRIMARY KEY, repository, key, revision, precedence, author, commit_id, body
-    );
-    CREATE UNIQUE INDEX revisions_by_key ON revisions (key, repository, revision);
-    CREATE VIRTUAL TABLE words USING fts5(title, body, tokenize='{words.TOKENIZER}');
-    CREATE TABLE sent (key, revision, standing, PRIMARY KEY (key, revision)) WITHOUT ROWID;
-    CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    """
-]
-NOT_OURS = "NOT EXISTS (SELECT 1 FROM sent WHERE sent.key = r.key AND sent.revision = r.revision)"
 WITHDRAWN = "withdrawn"
 WAIT_SECONDS = 120
 _INDEX_BATCH = 1000
-
-
-def replica_path(repository: Repository) -> Path:
-    return team_file(repository, "team.db")
-
-
-def delete(repository: Repository) -> None:
-    for ending in ("", "-wal", "-shm"):
-        Path(f"{replica_path(repository)}{ending}").unlink(missing_ok=True)
 
 
 def exclusively(repository: Repository, wait: float = WAIT_SECONDS) -> ExitStack:
@@ -56,18 +37,13 @@ def exclusively(repository: Repository, wait: float = WAIT_SECONDS) -> ExitStack
 def with_replica(repository: Repository, work: Callable[["Replica"], T], wait: float = WAIT_SECONDS) -> T:
     """Do `work` as the copy's only writer. A damaged copy is thrown away, and the work done on a new one."""
 
-    def attempt() -> T:
-        with closing(Replica(replica_path(repository))) as replica:
-            return work(replica)
-
-    with exclusively(repository, wait):
+    with exclusively(repository, wait), closing(Replica(repository.state_dir)) as replica:
         try:
-            return attempt()
+            return work(replica)
         except sqlite3.DatabaseError as error:
-            if not is_damage(error):
+            if not replica.db.recover(error):
                 raise
-        delete(repository)
-        return attempt()
+        return work(replica)
 
 
 def standing(change: TeamRow) -> str:
@@ -75,32 +51,37 @@ def standing(change: TeamRow) -> str:
     return WITHDRAWN if change.body is None else change.commit or "pending"
 
 
+class Progress(NamedTuple):
+    repository: str = ""  # the name that this clone last synced under
+    token: str = ""  # tells whether the store is still the same one
+    problem: str = ""
+    told: str = ""  # the last problem that the user heard of
+    pushed: int = 0  # a cursor in this clone's history
+    pulled: int = 0  # a cursor in the store's rows
+    searchable: int = 0  # how far the pulled rows have been indexed
+    unscrubbed: bool = False  # the words of a deleted row are still in the file
+    synced: int = 0  # times, in seconds
+    failed: int = 0
+    failures: int = 0  # in a row
+
+
 class Replica:
-    def __init__(self, path: Path) -> None:
-        if not path.exists():
-            # Large pages halve the time of a first pull. Their size can be set only before the first write.
-            with closing(sqlite3.connect(path)) as new:
-                new.executescript("PRAGMA page_size = 16384; VACUUM")
-        self.db = connect(path, MIGRATIONS)
-        self.db.execute("PRAGMA cache_size = -32000")
+    def __init__(self, state_dir: Path | None) -> None:
+        """With no folder, it is blank and keeps nothing."""
+        self.db = Database(state_dir, TEAM)
 
     def close(self) -> None:
         self.db.close()
 
-    def note(self, name: str) -> str:
-        row = self.db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
-        return row[0] if row else ""
+    @property
+    def progress(self) -> Progress:
+        return Progress(*self.db.execute("SELECT * FROM progress").fetchone())
 
-    def number(self, name: str) -> int:
-        return int(self.note(name) or 0)
-
-    def set_notes(self, **values: object) -> None:
-        rows = [(name, str(value)) for name, value in values.items()]
-        with transaction(self.db):
-            self.db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", rows)
+    def set_progress(self, **columns: object) -> None:
+        self.db.set_columns("progress", columns)
 
     def note_failure(self, error: HistorianError) -> None:
-        self.set_notes(failed=int(time.time()), failures=self.number("failures") + 1, problem=error)
+        self.set_progress(failed=int(time.time()), failures=self.progress.failures + 1, problem=str(error))
 
     def sent(self, key: str) -> dict[str, str]:
         """The standing that the store was last told of, by revision."""
@@ -112,31 +93,32 @@ class Replica:
     def mark_sending(self, changes: Iterable[TeamRow]) -> None:
         """The store may get these although its answer is lost, and a drop must then still withdraw them."""
         rows = [(each.key, each.revision) for each in changes]
-        with transaction(self.db):
+        with self.db.transaction():
             self.db.executemany("INSERT OR REPLACE INTO sent VALUES (?, ?, '')", rows)
 
     def mark_sent(self, changes: Iterable[TeamRow], token: str) -> None:
         rows = [(each.key, each.revision, standing(each)) for each in changes]
-        with transaction(self.db):
+        with self.db.transaction():
             self.db.executemany("INSERT OR REPLACE INTO sent VALUES (?, ?, ?)", rows)
-            self.set_notes(token=token)
+            self.set_progress(token=token)
 
     def start_over(self) -> None:
         """For another store, or one restored from a backup: everything is sent and fetched again."""
-        with transaction(self.db):
+        with self.db.transaction():
             self.db.execute("UPDATE sent SET standing = ''")
-            for table in ("revisions", "words", "notes"):
+            for table in ("revisions", "words"):
                 self.db.execute(f"DELETE FROM {table}")
+            self.set_progress(**Progress()._asdict())
 
     def receive(self, rows: Sequence[Any]) -> None:
         """Store some of the team's rows, and move the cursor past it in the same transaction."""
-        with transaction(self.db):
+        with self.db.transaction():
             self.db.executemany("INSERT OR REPLACE INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
             for _, repository, key, revision, *_ in [row for row in rows if row[-1] is None]:
-                self.set_notes(unscrubbed=1)
+                self.set_progress(unscrubbed=True)
                 if not revision:
                     self.erase(key, repository)
-            self.set_notes(pulled=rows[-1][0])
+            self.set_progress(pulled=rows[-1][0])
 
     def count_foreign(self, after: int) -> int:
         """How many of the rows after a cursor are not this clone's own, coming back."""
@@ -146,27 +128,27 @@ class Replica:
     def erase(self, key: str, repository: str | None = None) -> None:
         """Delete a forgotten entry, under one name or all. Its words stay in the index until `scrub`."""
         query = "DELETE FROM revisions WHERE key = ? AND repository = coalesce(?, repository)"
-        with transaction(self.db):
+        with self.db.transaction():
             if self.db.execute(query, (key, repository)).rowcount:
-                self.set_notes(unscrubbed=1)
+                self.set_progress(unscrubbed=True)
 
     def scrub(self) -> None:
-        if self.note("unscrubbed"):
-            with transaction(self.db):
+        if self.progress.unscrubbed:
+            with self.db.transaction():
                 self.db.execute("DELETE FROM words WHERE rowid NOT IN (SELECT seq FROM revisions)")
                 self.db.execute("INSERT INTO words (words) VALUES ('optimize')")
-                self.set_notes(unscrubbed="")
+                self.set_progress(unscrubbed=False)
             self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def index(self) -> None:
         """Make what has arrived searchable. It is done apart from the pull, with the connection closed."""
         query = f"SELECT seq, body FROM revisions WHERE seq > ? ORDER BY seq LIMIT {_INDEX_BATCH}"
-        while self.number("indexed") < self.number("pulled"):
-            with transaction(self.db):
-                rows = self.db.execute(query, (self.number("indexed"),)).fetchall()
+        while self.progress.searchable < self.progress.pulled:
+            with self.db.transaction():
+                rows = self.db.execute(query, (self.progress.searchable,)).fetchall()
                 texts = [(seq, *_texts(entry)) for seq, body in rows if body and (entry := decode(body))]
                 self.db.executemany("INSERT INTO words (rowid, title, body) VALUES (?, ?, ?)", texts)
-                self.set_notes(indexed=rows[-1][0] if rows else self.number("pulled"))
+                self.set_progress(searchable=rows[-1][0] if rows else self.progress.pulled)
         self.scrub()
 
 

@@ -4,29 +4,19 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Collection, Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
-from weakref import WeakKeyDictionary
 
 from historian.git.patches import shallow_edge
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Line, Model
-from historian.storage.database import open_cache, transaction
+from historian.search.history import History
+from historian.storage.database import Database
+from historian.storage.schemas import CACHE
 from historian.verify.promotion import verdict_of
-from historian.workspace import Workspace
 
-FILE = "proofs.db"
-_MIGRATIONS = [
-    """
-    CREATE TABLE proofs (
-        worktree TEXT NOT NULL, key TEXT NOT NULL, claim TEXT NOT NULL, questioned INTEGER NOT NULL,
-        lasting INTEGER NOT NULL, body TEXT NOT NULL, watched TEXT NOT NULL, PRIMARY KEY (worktree, key)
-    );
-    CREATE TABLE due (worktree TEXT NOT NULL, key TEXT NOT NULL, UNIQUE (worktree, key));
-    CREATE TABLE positions (worktree TEXT PRIMARY KEY, head TEXT, cursor INTEGER, edge TEXT);
-    """
-]
 _CLAIM = {"status", "title", "decided", "revised_approach", "alternatives", "constraints", "files"}
 
 
@@ -71,12 +61,20 @@ class Position(NamedTuple):
 class Proofs:
     """One work tree's, since each has its own HEAD."""
 
-    def __init__(self, ws: Workspace) -> None:
-        self._here = ws.repository.worktree
-        self.db = open_cache(ws.repository.state_dir / FILE, _MIGRATIONS)
+    def __init__(self, repository: Repository) -> None:
+        self._here = repository.worktree
+        self._db = Database(repository.state_dir, CACHE)
 
-    def transaction(self) -> AbstractContextManager[None]:
-        return transaction(self.db)
+    @property
+    def db(self) -> Database:
+        return self._db.reopen_if_replaced()
+
+    def of(self, record: Record) -> Proof | None:
+        """The last check of an entry, if there has been one. It runs no git, and never fails."""
+        if record.state in ("pending", "committed"):
+            with suppress(sqlite3.Error, OSError, HistorianError):
+                return self.get(record.entry)
+        return None
 
     def get(self, entry: Entry) -> Proof | None:
         """None if the entry has changed its claim since."""
@@ -88,23 +86,23 @@ class Proofs:
         """`watched` are the paths in which a change could alter the proof."""
         flags = (bool(proof.finding), proof.holds and verdict_of(entry).promoted)
         values = (entry.key, _claim(entry), *flags, proof.model_dump_json(), json.dumps(sorted(watched)))
-        with self.transaction():
+        with self.db.transaction():
             self.remove(entry.key)
             self.db.execute("INSERT INTO proofs VALUES (?, ?, ?, ?, ?, ?, ?)", (self._here, *values))
 
     def remove(self, key: str) -> None:
         self.db.execute("DELETE FROM proofs WHERE worktree = ? AND key = ?", (self._here, key))
-        self.db.execute("DELETE FROM due WHERE worktree = ? AND key = ?", (self._here, key))
+        self.db.execute("DELETE FROM due_proofs WHERE worktree = ? AND key = ?", (self._here, key))
 
     def questioned(self) -> list[str]:
         """The keys of entries that the code deviates from or has lost."""
         query = "SELECT key FROM proofs WHERE worktree = ? AND questioned"
-        return [key for (key,) in self.db.execute(query, (self._here,))]
+        return self.db.column(query, self._here)
 
     def lasting(self) -> list[str]:
         """The keys of entries that are both proven and promoted."""
         query = "SELECT key FROM proofs WHERE worktree = ? AND lasting"
-        return [key for (key,) in self.db.execute(query, (self._here,))]
+        return self.db.column(query, self._here)
 
     def watched(self) -> dict[str, list[str]]:
         rows = self.db.execute("SELECT key, watched FROM proofs WHERE worktree = ?", (self._here,))
@@ -112,42 +110,27 @@ class Proofs:
 
     def due(self) -> list[str]:
         """The keys to check again, the latest first."""
-        query = "SELECT key FROM due WHERE worktree = ? ORDER BY rowid DESC"
-        return [key for (key,) in self.db.execute(query, (self._here,))]
+        query = "SELECT key FROM due_proofs WHERE worktree = ? ORDER BY rowid DESC"
+        return self.db.column(query, self._here)
 
     def position(self) -> Position:
-        query = "SELECT head, cursor, edge FROM positions WHERE worktree = ?"
+        query = "SELECT head, cursor, edge FROM proof_progress WHERE worktree = ?"
         return Position(*self.db.execute(query, (self._here,)).fetchone() or ())
 
     def advance(self, position: Position, due: Iterable[str]) -> None:
-        with self.transaction():
+        with self.db.transaction():
             self.db.executemany(
-                "INSERT OR REPLACE INTO due VALUES (?, ?)", [(self._here, key) for key in due]
+                "INSERT OR REPLACE INTO due_proofs VALUES (?, ?)", [(self._here, key) for key in due]
             )
-            self.db.execute("INSERT OR REPLACE INTO positions VALUES (?, ?, ?, ?)", (self._here, *position))
+            self.db.execute(
+                "INSERT OR REPLACE INTO proof_progress VALUES (?, ?, ?, ?)", (self._here, *position)
+            )
 
 
-_opened: WeakKeyDictionary[Workspace, Proofs] = WeakKeyDictionary()
-
-
-def proofs(ws: Workspace) -> Proofs:
-    if ws not in _opened:
-        _opened[ws] = Proofs(ws)
-    return _opened[ws]
-
-
-def position_now(ws: Workspace, before: Position) -> tuple[Position, list[str]]:
+def position_now(repository: Repository, history: History, before: Position) -> tuple[Position, list[str]]:
     """Also the keys of the entries that have changed since `before`."""
-    cursor, keys = ws.history.changes(before.cursor)
-    return Position(ws.repository.head(), cursor, " ".join(sorted(shallow_edge(ws.repository)))), keys
-
-
-def proof_of(ws: Workspace, record: Record) -> Proof | None:
-    """The last check of an entry, if there has been one. It runs no git, and never fails."""
-    if record.state in ("pending", "committed"):
-        with suppress(sqlite3.Error, OSError, HistorianError):
-            return proofs(ws).get(record.entry)
-    return None
+    cursor, keys = history.changes(before.cursor)
+    return Position(repository.head(), cursor, " ".join(sorted(shallow_edge(repository)))), keys
 
 
 def _claim(entry: Entry) -> str:

@@ -4,23 +4,27 @@ import time
 from collections.abc import Iterable
 from functools import cached_property
 
+from historian.git.repository import Repository
 from historian.protocols.entry import Record
 from historian.search.filters import Filter
+from historian.search.history import History
+from historian.storage.ledger import Ledger
 from historian.verify.branch import Branch
 from historian.verify.promotion import verdict_of
-from historian.verify.proof import Position, Proof, position_now, proof_of, proofs
+from historian.verify.proof import Position, Proof, Proofs, position_now
 from historian.verify.reconciler import check
-from historian.workspace import Workspace
 
 
 class ProofUpdater:
     """Refresh the history first."""
 
-    def __init__(self, ws: Workspace) -> None:
-        self._ws = ws
-        self._proofs = proofs(ws)
+    def __init__(self, repository: Repository, ledger: Ledger, history: History, proofs: Proofs) -> None:
+        self._repository = repository
+        self._ledger = ledger
+        self._history = history
+        self._proofs = proofs
         before = self._proofs.position()
-        after, changed = position_now(ws, before)
+        after, changed = position_now(repository, history, before)
         if after != before:
             self._proofs.advance(after, [*self._affected(before, after), *self._oldest_first(changed)])
         self._head = after.head
@@ -30,23 +34,23 @@ class ProofUpdater:
         """The keys to check next. Of a backlog, as a clone has, half are the latest and then the promoted."""
         due = list(self._due)
         latest, others = due[: count // 2], due[count // 2 : count * 10]
-        promoted = {r.entry.key for r in self._ws.history.by_keys(others) if verdict_of(r.entry).promoted}
+        promoted = {r.entry.key for r in self._history.by_keys(others) if verdict_of(r.entry).promoted}
         return [*latest, *sorted(others, key=lambda key: key not in promoted)][:count]
 
     @cached_property
     def branch(self) -> Branch:
-        return Branch(self._ws)
+        return Branch(self._repository, self._ledger, self._history)
 
     def current(self, record: Record) -> Proof | None:
-        known = proof_of(self._ws, record)
+        known = self._proofs.of(record)
         return known if known and record.entry.key not in self._due else self.recheck(record.entry.key)
 
     def recheck(self, key: str) -> Proof | None:
         self._due.pop(key, None)
-        whole = [each for each in self._ws.history.life(key) if each.state in ("pending", "committed")]
+        whole = [each for each in self._history.life(key) if each.state in ("pending", "committed")]
         life = (whole[1:] and [each for each in whole if self.branch.has(each)]) or whole
         before = self._proofs.get(life[-1].entry) if life else None
-        checked = check(self._ws.repository, life, self._head, before) if life else None
+        checked = check(self._repository, life, self._head, before) if life else None
         if not checked:
             self._proofs.remove(key)
             return None
@@ -61,13 +65,13 @@ class ProofUpdater:
         return bool(self._due)
 
     def _oldest_first(self, keys: list[str]) -> list[str]:
-        moments = {each.key: each.moment for each in self._ws.history.headings(Filter(keys=keys))}
+        moments = {each.key: each.moment for each in self._history.headings(Filter(keys=keys))}
         return sorted(keys, key=lambda key: moments.get(key, "~"))  # one that went is quickly dealt with
 
     def _affected(self, before: Position, after: Position) -> Iterable[str]:
         if (before.head, before.edge) == (after.head, after.edge) or not (watched := self._proofs.watched()):
             return []
-        repository = self._ws.repository
+        repository = self._repository
         diff = repository.run(
             "diff-tree", "-r", "-z", "--name-only", before.head, after.head, "--", check=False
         )
@@ -76,7 +80,7 @@ class ProofUpdater:
         changed = diff.stdout.decode(errors="replace").split("\0")
         places = {path.rsplit("/", depth)[0] for path in changed for depth in range(path.count("/") + 1)}
         # After a switch or a merge, these have another revision on this branch.
-        moved = self._ws.history.keys_in(repository.git("rev-list", f"{before.head}...{after.head}").split())
+        moved = self._history.keys_in(repository.git("rev-list", f"{before.head}...{after.head}").split())
         return [
             key
             for key, paths in watched.items()

@@ -9,7 +9,8 @@ from historian.protocols.entry import Entry
 from historian.protocols.events import Event
 from historian.protocols.model import shorten
 from historian.protocols.text.terms import terms, whole_terms
-from historian.storage.journal import FILE, Journal
+from historian.storage.journal import Journal
+from historian.storage.schemas import JOURNAL
 from historian.verify.proof import Evidence
 
 _MOST_EVENTS = 300
@@ -28,7 +29,7 @@ _DOUBTS = re.compile(r"\b(?:not|no|never|but|however|should|if|whether|missing)\
 
 
 def seen_in_session(repository: Repository, entry: Entry, commit: str, time: int) -> list[Evidence]:
-    if not entry.session or not (repository.state_dir / FILE).exists():
+    if not entry.session or not (repository.state_dir / JOURNAL.file).exists():
         return []
     journal = Journal(repository.state_dir)
     with closing(journal.db):

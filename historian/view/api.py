@@ -14,8 +14,6 @@ from historian.git import worktree
 from historian.protocols.correction import Correction
 from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
-from historian.verify.proof import proofs
-from historian.verify.proof_updates import ProofUpdater
 from historian.view import pages, search
 from historian.view.catalogue import MOST_SHARED, Catalogue
 from historian.view.reviewing import Review
@@ -107,7 +105,9 @@ class Api:
 
         if not (row := self._catalogue.row(ref)) or row.place.kind == "team":
             raise HistorianError("That entry is not in this repository's log.")
-        return pages.turn_lines(source_turn(self._workspace, self._catalogue.entries([row])[0]))
+        return pages.turn_lines(
+            source_turn(self._workspace.repository, self._workspace.ledger, self._catalogue.entries([row])[0])
+        )
 
     @validate_call
     def waiting(self, limit: Limit) -> list[Json]:
@@ -140,10 +140,13 @@ class Api:
     def _refresh(self) -> None:
         workspace, history = self._workspace, self._workspace.history
         drafts, doubts = None, []
-        if not history.read_only:
+        if not workspace.repository.is_copy:
             self._read_edits()
-            drafts = workspace.drafts.count(), workspace.drafts.db.execute("PRAGMA data_version").fetchone()
-            doubts = sorted(proofs(workspace).questioned())
+            drafts = (
+                workspace.ledger.drafts.count(),
+                workspace.ledger.drafts.db.execute("PRAGMA data_version").fetchone(),
+            )
+            doubts = sorted(workspace.proofs.questioned())
         history.refresh()
         state = (drafts, doubts, workspace.repository.branch, self._log_problem)
         if self._catalogue.update() or state != self._seen:
@@ -154,15 +157,15 @@ class Api:
             self._overview = pages.overview(self._catalogue) | live
 
     def _check_against_code(self, record: Record) -> None:
-        if not self._workspace.history.read_only:
+        if not self._workspace.repository.is_copy:
             with suppress(HistorianError, sqlite3.Error):  # the page then shows the last check
-                ProofUpdater(self._workspace).current(record)
+                self._workspace.proof_updater().current(record)
 
     def _read_edits(self) -> None:
-        stamp = worktree.stamp(self._workspace.repository.root / self._workspace.settings.log_path)
+        stamp = worktree.stamp(self._workspace.repository.root / self._workspace.repository.settings.log_path)
         if stamp != self._log_stamp or self._log_problem:
             try:
-                working_log.read_back(self._workspace)
+                working_log.read_back(self._workspace.repository, self._workspace.ledger)
                 self._log_stamp, self._log_problem = stamp, ""
             except (HistorianError, OSError) as error:
                 self._log_problem = f"Edits to the log are left out until it is mended. {error}"

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from historian.cli import entry_rows
 from historian.protocols.entry import Entry, header_time
-from historian.search.history import Filter, Heading
-from historian.search.teammates import Shared, teammates
-from historian.team.replica import replica_path
+from historian.search.copies import unique_name
+from historian.search.filters import Filter
+from historian.search.history import Heading
+from historian.search.teammates import Shared, Teammates
+from historian.storage.schemas import TEAM
 from historian.view import search
 from historian.view.commits import Branches, Commits
 from historian.view.rows import Json, Place, Row, card
@@ -146,7 +147,7 @@ class Catalogue:
                 kind = "pending" if each.state == "dropped" else each.state
                 place = Place(kind, branch=owners.get(each.key, ""))
             time = self.commits.time(place.commit) or each.moment
-            rows.append(Row(entry_rows.name(each.id, each.key, namesakes), each, place, time))
+            rows.append(Row(unique_name(each.id, each.key, namesakes), each, place, time))
         for ref, shared in self.shared.items():
             place = Place("team", shared.commit or "", "", shared.repository, shared.author)
             rows.append(Row(ref, Heading.of(shared.record), place, header_time(shared.entry.revised)))
@@ -170,18 +171,16 @@ class Catalogue:
 
     def _owners(self) -> dict[str, str]:
         """The branch of each pending entry."""
-        if self.workspace.history.read_only:
-            return {}
         pending = sorted(self.workspace.ledger.pending(), key=lambda stored: stored.entry.order)
         return {stored.entry.key: stored.owner.branch for stored in pending}
 
     def _read_team(self) -> None:
-        path = replica_path(self.workspace.repository)
+        path = self.workspace.repository.state_dir / TEAM.file
         log = path.with_name(f"{path.name}-wal")
         stamp = (_written(path), _written(log))
         if stamp != self._team_stamp:
             self._forget(self.shared)
-            records = teammates(self.workspace).records(MOST_SHARED)
+            records = Teammates(path.parent).records(MOST_SHARED)
             self.shared = {f"{e.name}#{e.entry.key[:6]}": e for e in records}
             self._entries |= {ref: each.entry for ref, each in self.shared.items()}
             self._team_stamp = stamp

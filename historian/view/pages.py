@@ -9,10 +9,10 @@ from historian.protocols.model import clean_text, shorten
 from historian.protocols.turns import Message, Turn
 from historian.search.copies import is_summary
 from historian.search.revision_changes import changes
-from historian.search.teammates import teammates
+from historian.search.teammates import Teammates
 from historian.team.membership import default_name
 from historian.verify.promotion import verdict_of
-from historian.verify.proof import Proof, proof_of
+from historian.verify.proof import Proof
 from historian.view.catalogue import Catalogue
 from historian.view.rows import Json, Row
 
@@ -72,7 +72,7 @@ def entry_page(catalogue: Catalogue, row: Row, public: bool = False) -> Json:
         "life": list(_revisions(catalogue, life, shared=row.place.kind == "team")),
     }
     if record := own_record(row, entry):
-        told["proof"] = evidence(proof_of(catalogue.workspace, record), public)
+        told["proof"] = evidence(catalogue.workspace.proofs.of(record), public)
         told["gate"] = verdict_of(entry).model_dump()
     return told if public else told | {"turn": bool(entry.turn) and row.place.kind != "team"}
 
@@ -103,7 +103,10 @@ def turn_lines(turn: Turn) -> list[Json]:
 
 def _life(catalogue: Catalogue, row: Row) -> list[Record]:
     if row.place.kind == "team":
-        return [each.record for each in teammates(catalogue.workspace).life(catalogue.shared[row.ref])]
+        return [
+            each.record
+            for each in Teammates(catalogue.workspace.repository.state_dir).life(catalogue.shared[row.ref])
+        ]
     return [] if row.place.kind == "external" else catalogue.workspace.history.life(row.heading.key)
 
 

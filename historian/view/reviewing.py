@@ -1,7 +1,7 @@
 """What waits for the user's review, and their verdicts."""
 
 from historian.commits import pending
-from historian.entries.registrar import Registrar
+from historian.entries.writer import Writer
 from historian.protocols.correction import Correction
 from historian.protocols.errors import HistorianError
 from historian.search.copies import mark_of
@@ -27,16 +27,21 @@ class Review:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._workspace = workspace = catalogue.workspace
-        self._writable = not workspace.history.read_only
+        self._writable = not workspace.repository.is_copy
         self.drafts: list[Draft] = []
         self._here: set[str] = set()
         self._stranded: set[str] = set()
         self._doubts: dict[str, Proof] = {}  # the code has gone against these, or has lost them
         if self._writable:
-            self.drafts = workspace.drafts.waiting()
-            self._here = {entry.key for entry in pending.here(workspace)}
-            self._stranded = {stored.entry.key for stored in pending.stranded(workspace)}
-            self._doubts = {each.record.entry.key: each.proof for each in standing.questions(workspace)}
+            self.drafts = workspace.ledger.drafts.waiting()
+            self._here = {entry.key for entry in pending.here(workspace.repository, workspace.ledger)}
+            self._stranded = {
+                stored.entry.key for stored in pending.stranded(workspace.repository, workspace.ledger)
+            }
+            self._doubts = {
+                each.record.entry.key: each.proof
+                for each in standing.questions(workspace.history, workspace.proofs)
+            }
         keys = {*self._here, *self._stranded, *self._doubts}
         rows = [row for row in catalogue.rows if row.heading.key in keys]
         # Oldest first, so that a new entry moves nothing under the pointer.
@@ -69,14 +74,12 @@ class Review:
 
     def correct(self, key: str, revision: str, correction: Correction) -> Json:
         self._check(key, revision, "correct")
-        entry = self._desk.correct(key, correction)
-        if any(draft.name == key and draft.proposal.origin == "commit" for draft in self.drafts):
-            self._desk.backdate(entry)
+        entry = self._writer.correct(key, correction)
         return {"said": f"{'Corrected' if correction.model_fields_set else 'Confirmed'} {entry.id}."}
 
     def drop(self, key: str, revision: str) -> Json:
         self._check(key, revision, "drop")
-        name = self._desk.drop(key)
+        name = self._writer.drop(key)
         self._workspace.history.refresh_pending()
         left = self._workspace.history.by_key(key)
         # Restoring a retired or superseded entry would undo that, and not the drop.
@@ -86,18 +89,18 @@ class Review:
 
     def uphold(self, key: str, revision: str) -> Json:
         self._check(key, revision, "uphold")
-        return {"said": f"{self._desk.uphold(key, self._doubts[key].finding).id} stands, despite the code."}
+        return {"said": f"{self._writer.uphold(key, self._doubts[key].finding).id} stands, despite the code."}
 
     def retire(self, key: str, revision: str) -> Json:
         self._check(key, revision, "retire")
-        return {"said": f"Retired {self._desk.retire(key).id}.", "undo": key}
+        return {"said": f"Retired {self._writer.retire(key).id}.", "undo": key}
 
     def restore(self, key: str) -> Json:
-        return {"said": f"Restored {self._desk.restore(key).id}."}
+        return {"said": f"Restored {self._writer.restore(key).id}."}
 
     @property
-    def _desk(self) -> Registrar:
-        return Registrar(self._workspace, "user")
+    def _writer(self) -> Writer:
+        return self._workspace.writer("user")
 
     def _check(self, key: str, revision: str, verb: str) -> None:
         if verb in ("correct", "drop") and any(draft.name == key for draft in self.drafts):

@@ -11,7 +11,6 @@ from historian.locate import SCRATCH
 from historian.storage.files import locked, write_atomically
 from historian.storage.receipts import Receipts
 from historian.wiring import git_hooks, git_scripts, hook_files, hooks_path
-from historian.workspace import Workspace
 
 _START, _END = "# Historian's log: start\n", "# Historian's log: end\n"
 _BLOCK = re.compile(f"{_START}.*?{_END}", re.S)
@@ -26,16 +25,15 @@ def was_wanted(repository: Repository) -> bool:
     return bool(Receipts.load(repository.state_dir).clients)
 
 
-def wire(ws: Workspace) -> list[str]:
+def wire(repository: Repository) -> list[str]:
     """Returns what had to change."""
-    repository = ws.repository
     receipt = _receipt(repository)
     receipt.parent.mkdir(exist_ok=True)
     with locked(receipt.with_name("wiring.lock"), 3):
         changes = git_hooks.wire(repository)
-        for name, block in wrong_blocks(ws).items():
+        for name, block in wrong_blocks(repository).items():
             _set_block(repository.common_dir / name, block)
-            changes.append(f"Listed {ws.settings.log_path} in .git/{name}")
+            changes.append(f"Listed {repository.settings.log_path} in .git/{name}")
         for key, value in wrong_settings(repository).items():
             repository.git("config", "--local", key, value)
             changes.append(f"Set {key} in .git/config")
@@ -43,10 +41,10 @@ def wire(ws: Workspace) -> list[str]:
     return changes
 
 
-def mend(ws: Workspace) -> None:
+def mend(repository: Repository) -> None:
     """Wire again if another tool has replaced the hooks, or the repository has moved."""
-    if _may_have_changed(ws.repository):
-        wire(ws)
+    if _may_have_changed(repository):
+        wire(repository)
 
 
 def is_lost(repository: Repository) -> bool:
@@ -70,11 +68,10 @@ def watched(repository: Repository) -> list[Path]:
     return [*files, Path(git_scripts.__file__), *git_hooks.watched(repository)]
 
 
-def unwire(ws: Workspace) -> list[str]:
-    repository = ws.repository
+def unwire(repository: Repository) -> list[str]:
     _receipt(repository).unlink(missing_ok=True)
     changes = git_hooks.unwire(repository)
-    for name in _blocks(ws):
+    for name in _blocks(repository):
         if _START in read_text(repository.common_dir / name):
             _set_block(repository.common_dir / name, "")
             changes.append(f"Removed Historian's lines from .git/{name}")
@@ -84,9 +81,11 @@ def unwire(ws: Workspace) -> list[str]:
     return changes
 
 
-def wrong_blocks(ws: Workspace) -> dict[str, str]:
-    common = ws.repository.common_dir
-    return {name: block for name, block in _blocks(ws).items() if block not in read_text(common / name)}
+def wrong_blocks(repository: Repository) -> dict[str, str]:
+    common = repository.common_dir
+    return {
+        name: block for name, block in _blocks(repository).items() if block not in read_text(common / name)
+    }
 
 
 def wrong_settings(repository: Repository) -> dict[str, str]:
@@ -99,8 +98,8 @@ def wrong_settings(repository: Repository) -> dict[str, str]:
     }
 
 
-def _blocks(ws: Workspace) -> dict[str, str]:
-    log, both = ws.settings.log_path, f"merge={FILTER} -text"
+def _blocks(repository: Repository) -> dict[str, str]:
+    log, both = repository.settings.log_path, f"merge={FILTER} -text"
     lines = {
         "info/attributes": f"/{log} filter={FILTER} {both}\n/{SNAPSHOT_GLOB} {both}\n",
         "info/exclude": f"/{log}\n/{SNAPSHOT_GLOB}\n",

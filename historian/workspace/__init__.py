@@ -1,66 +1,95 @@
-"""A work tree with everything Historian keeps for it, each part opened on first use."""
+"""Puts together the parts that serve one work tree.
 
-from collections.abc import Mapping
+Only the ways in may import this. They hand each function the parts that it uses.
+"""
+
+import sqlite3
+from contextlib import suppress
 from contextvars import ContextVar
-from copy import copy
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from historian.git.local_paths import LocalPaths
 from historian.git.repository import Repository
-from historian.protocols.settings import Settings, load_settings
-from historian.storage.drafts import Drafts
-from historian.storage.ledger import Ledger, Owner
+from historian.protocols.entry import Author
+from historian.storage.ledger import Ledger
 
+# These are imported on first use, for the start-up time of the hooks and commands that need none of them.
 if TYPE_CHECKING:
+    from historian.advice.advisor import Advisor
+    from historian.agents.ports import Judge
+    from historian.entries.writer import Writer
     from historian.search.history import History
+    from historian.verify.proof import Proofs
+    from historian.verify.proof_updates import ProofUpdater
 
 # Set while a command works on a temporary copy, because the git directory is read-only.
-stand_in: "ContextVar[Workspace | None]" = ContextVar("stand_in", default=None)
+temporary_copy: "ContextVar[Workspace | None]" = ContextVar("temporary_copy", default=None)
+_RECENT_SECONDS = 600
 
 
 class Workspace:
     """Holds database connections, so each thread needs its own."""
 
-    def __init__(self, repository: Repository, is_copy: bool = False) -> None:
+    def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        # A copy's git directory is a temporary one, so it must leave the log and the hooks alone.
-        self.is_copy = is_copy
 
     @classmethod
     def discover(cls, start: Path | None = None) -> "Workspace":
-        return (None if start else stand_in.get()) or cls(Repository.discover(start))
-
-    @cached_property
-    def settings(self) -> Settings:
-        return load_settings(self.repository)
-
-    @cached_property
-    def local_paths(self) -> LocalPaths:
-        return LocalPaths(self.repository)
+        return (None if start else temporary_copy.get()) or cls(Repository.discover(start))
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.repository.state_dir, self.local_paths)
-
-    @cached_property
-    def drafts(self) -> Drafts:
-        return Drafts(self.repository.state_dir)
+        return Ledger(self.repository.state_dir, LocalPaths(self.repository))
 
     @cached_property
     def history(self) -> "History":
         from historian.search.history import History
 
-        return History(self)
+        return History(self.repository, self.ledger)
 
-    def with_environment(self, env: Mapping[str, str]) -> "Workspace":
-        """The same work tree as a git hook sees it, sharing what is already open."""
-        twin = copy(self)
-        twin.ledger, twin.settings, twin.local_paths = self.ledger, self.settings, self.local_paths
-        twin.repository = replace(self.repository, env=env)
-        return twin
+    @cached_property
+    def proofs(self) -> "Proofs":
+        from historian.verify.proof import Proofs
 
-    def owner(self, session: str = "") -> Owner:
-        return Owner(self.repository.worktree, self.repository.branch, session)
+        return Proofs(self.repository)
+
+    @cached_property
+    def advisor(self) -> "Advisor":
+        from historian.advice.advisor import Advisor
+
+        return Advisor(self.repository, self.ledger, self.history, self.proofs)
+
+    @cached_property
+    def judge(self) -> "Judge | None":
+        from historian.judges.factory import make_judge
+
+        return make_judge(self.repository)
+
+    def proof_updater(self) -> "ProofUpdater":
+        from historian.verify.proof_updates import ProofUpdater
+
+        return ProofUpdater(self.repository, self.ledger, self.history, self.proofs)
+
+    def writer(self, author: Author, session: str = "", turn: str = "", in_hook: bool = False) -> "Writer":
+        from historian.entries.writer import Writer
+
+        return Writer(self.repository, self.ledger, self.history, author, session, turn, in_hook)
+
+    def agent_writer(self, for_user: bool = False) -> "Writer":
+        """A hook reports an agent's call beforehand, so the caller is the session last heard from."""
+        from historian.storage.journal import Journal
+
+        session, turn, repository = "", "", self.repository
+        with suppress(sqlite3.Error):  # a damaged journal costs the pointer to the turn, not the entry
+            session, turn = Journal(repository.state_dir).working_session(
+                repository.worktree, _RECENT_SECONDS
+            )
+        return self.writer("user" if for_user else "agent", session, turn)
+
+    def command_writer(self) -> "Writer":
+        """For a command, which the user or a coding agent may have run."""
+        from historian.protocols.clients.registry import run_by_agent
+
+        return self.agent_writer() if run_by_agent(self.repository.env) else self.writer("user")

@@ -10,7 +10,7 @@ import fcntl
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,12 +20,9 @@ from historian import locate
 from historian.commits.working_copy import holds_foreign
 from historian.entries import working_log
 from historian.git.repository import GitError, Repository
-from historian.protocols.entry import Entry
-from historian.protocols.errors import FormatError, HistorianError
-from historian.protocols.log_format import render_log
-from historian.protocols.log_parser import parse_entry, split_log
+from historian.protocols.errors import HistorianError
 from historian.wiring import git_setup
-from historian.workspace import Workspace, stand_in
+from historian.workspace import Workspace, temporary_copy
 
 _DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
 _REFUSE = "CREATE TEMP TRIGGER {name} BEFORE {change} BEGIN SELECT RAISE(ABORT, 'read-only'); END"
@@ -41,7 +38,7 @@ def locked_repository() -> Repository | None:
     if not os.access(state if state.exists() else state.parent, os.W_OK):
         return repository
     try:
-        (state / "desk.lock").open("a").close()  # some sandboxes refuse only the real attempt
+        (state / "writer.lock").open("a").close()  # some sandboxes refuse only the real attempt
     except OSError as error:
         return repository if error.errno in _DENIED else None
     return None
@@ -74,10 +71,10 @@ def reading() -> Iterator[None]:
         yield
         return
     with _copy(repository) as workspace:
-        ledger, drafts = workspace.ledger.db, workspace.drafts.db
+        ledger = workspace.ledger.db
         ledger.execute(_REFUSE.format(name="added", change="INSERT ON revisions"))
         ledger.execute(_REFUSE.format(name="changed", change="UPDATE ON revisions"))
-        drafts.execute(_REFUSE.format(name="closed", change="UPDATE OF body ON drafts"))
+        ledger.execute(_REFUSE.format(name="closed", change="UPDATE OF body ON drafts"))
         yield
 
 
@@ -88,7 +85,7 @@ def recording() -> Iterator[str]:
         yield ""
         return
     with _one_at_a_time(repository), _copy(repository) as workspace:
-        log = repository.root / workspace.settings.log_path
+        log = repository.root / workspace.repository.settings.log_path
         writable = os.access(log if log.exists() else log.parent, os.W_OK)
         if not git_setup.is_installed(repository) or not writable or holds_foreign(log):
             raise refusal(repository)
@@ -98,7 +95,7 @@ def recording() -> Iterator[str]:
             " Historian takes it from there at its next hook, or its next command outside the sandbox."
         )
         if written := [each.entry for each in workspace.ledger.changed_since(before)]:
-            _add_to_log(log, written)
+            working_log.add_by_hand(log, written)
 
 
 @contextmanager
@@ -128,13 +125,13 @@ def _copy(repository: Repository) -> Iterator[Workspace]:
         _copy_files(Path(locate.state_dir(str(repository.common_dir))), common_dir / locate.STATE_FOLDER)
         for real, copy in {repository.common_dir: common_dir, repository.git_dir: git_dir}.items():
             _copy_files(real / locate.SCRATCH, copy / locate.SCRATCH)
-        workspace = Workspace(replace(repository, git_dir=git_dir, common_dir=common_dir), is_copy=True)
-        _read_log(workspace)
-        token = stand_in.set(workspace)
+        workspace = Workspace(replace(repository, git_dir=git_dir, common_dir=common_dir, is_copy=True))
+        working_log.read_despite_errors(workspace.repository, workspace.ledger)
+        token = temporary_copy.set(workspace)
         try:
             yield workspace
         finally:
-            stand_in.reset(token)
+            temporary_copy.reset(token)
 
 
 def _mirror(git_dir: Path, mirror: Path) -> Path:
@@ -155,34 +152,3 @@ def _copy_files(folder: Path, copy: Path) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             with suppress(FileNotFoundError):  # a running sidecar has just removed it
                 shutil.copyfile(path, target)
-
-
-def _read_log(workspace: Workspace) -> None:
-    try:
-        working_log.read_back(workspace)
-    except FormatError:  # the records that were left in it still hold their ids
-        text = _text_of(workspace.repository.root / workspace.settings.log_path)
-        for _, entry in _readable(text):
-            workspace.ledger.add(entry, workspace.owner())
-
-
-def _add_to_log(log: Path, entries: Sequence[Entry]) -> None:
-    """A revision takes the place of the text that it was made from. The rest of the file stays."""
-    text, revised = _text_of(log), {entry.link for entry in entries}
-    for old, entry in _readable(text):
-        if entry.link in revised:
-            text = text.replace(old, "", 1)
-    log.touch()
-    with log.open("r+b") as file:  # in place, since Historian keeps a hard link to it
-        file.write(f"{text.rstrip()}\n\n{render_log(entries)}".lstrip().encode(errors="surrogateescape"))
-        file.truncate()
-
-
-def _text_of(log: Path) -> str:
-    return log.read_text(encoding="utf-8", errors="surrogateescape") if log.exists() else ""
-
-
-def _readable(text: str) -> Iterator[tuple[str, Entry]]:
-    for chunk in split_log(text)[1]:
-        with suppress(FormatError):
-            yield chunk.text, parse_entry(chunk)

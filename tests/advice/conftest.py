@@ -1,6 +1,5 @@
 import pytest
 
-from historian.advice.advisor import Advisor
 from tests.support.archive import Archive
 
 
@@ -16,7 +15,7 @@ def advisor(project):
     def start():
         workspace = project.workspace()
         workspace.history.refresh()
-        made = Advisor(workspace)
+        made = workspace.advisor
         while made.warm():
             pass
         return made

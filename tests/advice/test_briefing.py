@@ -6,7 +6,7 @@ import pytest
 
 from historian.advice import wording
 from historian.protocols.entry import Promotion
-from historian.verify.background import after_commit
+from historian.sidecar.after_commit import check_after_commit
 from tests.support.archive import entry
 from tests.support.team_copy import receive
 
@@ -24,7 +24,7 @@ def past(text):
 def check_proofs(project):
     workspace = project.workspace()
     workspace.history.refresh()
-    while after_commit(workspace):
+    while check_after_commit(workspace.repository, workspace.ledger, workspace.history, workspace.proofs):
         pass
 
 

@@ -2,9 +2,7 @@
 
 import pytest
 
-from historian.advice import dead_end_index, guard
-from historian.advice.advisor import Advisor
-from historian.entries.writer import Writer
+from historian.advice import guard
 from historian.protocols.tools import RecordArguments
 from historian.protocols.turns import ToolCall, Turn
 from tests.support.archive import entry
@@ -43,7 +41,7 @@ def warning(advisor, act, session="s"):
 
 
 def record(project, **arguments):
-    return Writer(project.workspace(), "agent", "s").record(RecordArguments(**arguments)).entry
+    return project.workspace().writer("agent", "s").record(RecordArguments(**arguments)).entry
 
 
 BROUGHT_BACK = [
@@ -92,7 +90,7 @@ def test_what_brings_a_dead_end_back_and_what_does_not(archive, advisor, monkeyp
     else:  # as a hook with no sidecar sees a long history
         monkeypatch.setattr(guard, "QUICK_CHANGES", 0)
         archive.history()
-        watching = Advisor(archive.project.workspace())
+        watching = archive.project.workspace().advisor
     assert [act for id_, act in BROUGHT_BACK if id_ not in warning(watching, act, str(act))] == []
     assert [act for act in LEFT_ALONE if warning(watching, act, str(act))] == []
 
@@ -152,9 +150,9 @@ def test_a_record_or_a_retirement_counts_from_the_next_tool_call(project, adviso
     watching, install = advisor(), shell("pip install celery")
     id_ = record(project, title="Celery", status="REJECTED", why="Too heavy.").id
     assert warning(watching, install, "one")
-    Writer(project.workspace(), "user").retire(id_)
+    project.workspace().writer("user").retire(id_)
     assert not warning(watching, install, "two")
-    Writer(project.workspace(), "user").restore(id_)
+    project.workspace().writer("user").restore(id_)
     assert warning(watching, install, "three")
 
 

@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from historian.advice.advisor import Advisor
 from historian.protocols.turns import ToolCall
 from historian.search import embedding_model, ranking
 from tests.support import embeddings
@@ -38,7 +37,7 @@ def commit(archive):
 def ranked(project, question):
     workspace = project.workspace()
     workspace.history.refresh()
-    return ranking.rank(workspace, question, 5)
+    return ranking.rank(workspace.repository, workspace.history, question, 5)
 
 
 def found(project, question):
@@ -113,7 +112,7 @@ def test_what_was_recorded_just_now_is_known_by_meaning(archive, project, adviso
 def test_a_prompt_that_came_before_the_model_is_read_again(archive, advisor, commit, monkeypatch):
     monkeypatch.setattr(embedding_model, "_loaded", {})
     archive.history()
-    early = Advisor(archive.project.workspace())
+    early = archive.project.workspace().advisor
     assert early.on_prompt("s", PARAPHRASE) == ("", "")
     advisor()
     assert "FEED-001" in early.on_tool("s", ToolCall(kind="shell", command="ls")).for_agent

@@ -126,7 +126,7 @@ def test_what_was_typed_into_a_dialog_does_not_come_back_in_a_plan(dialog):
 @pytest.fixture
 def context(project):
     workspace = project.workspace()
-    return Context(StoredLog(workspace), workspace.settings, said_before=lambda: [REMARK])
+    return Context(StoredLog(workspace), workspace.repository.settings, said_before=lambda: [REMARK])
 
 
 @pytest.mark.parametrize(

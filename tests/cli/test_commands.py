@@ -45,7 +45,7 @@ def test_review_on_a_terminal_asks_for_what_is_missing(wired):
     draft = Proposal(
         status="BACKTRACKED", title="We gave up on it", quotes=["We gave up on it."], origin="import"
     )
-    wired.workspace().drafts.add(draft, "a")
+    wired.workspace().ledger.drafts.add(draft, "a")
     with Terminal([sys.executable, "-I", "-m", "historian", "review"], wired.root, os.environ) as terminal:
         steps = [
             ("1 of 2", "y"),

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from historian.protocols.entry import Entry
+from historian.storage.ledger import Owner
 from historian.storage.pauses import Pauses
 from tests.clients.payloads import STAND_INS, Call, ClaudeCode, Cursor
 from tests.support.sidecar import state_dir
@@ -67,7 +68,7 @@ def test_the_line_is_short_and_comes_while_paused_and_for_a_branch_left_behind(p
     project.historian("pause")
     assert "DB-001 on other branches" in agent.send(agent.end())["systemMessage"]
     for number in range(1, 201):
-        workspace.ledger.add(Entry(id=f"API-{number:03}", title="A choice"), workspace.owner())
+        workspace.ledger.add(Entry(id=f"API-{number:03}", title="A choice"), Owner.here(workspace.repository))
     line = agent.send(agent.end())["systemMessage"]
     assert "API-001" in line and " more" in line and "\n" not in line and len(line) < 200
 

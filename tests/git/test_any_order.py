@@ -136,7 +136,7 @@ class Run:
 
     def delete_branch(self):
         self.git("branch", "-D", self.pick(BRANCHES[1:]))
-        pending.stranded(self.repo.workspace())  # no hook follows this; `review` and `status` look
+        pending.stranded(*self.repo.parts())  # no hook follows this; `review` and `status` look
 
     def undo(self):
         resets = [f"reset --{mode} {to}" for mode in ("soft", "mixed", "hard") for to in ("HEAD~", "HEAD")]
@@ -240,7 +240,7 @@ class Run:
             repo.refresh()
             assert repo.shown() == repo.pending() and repo.status() == self.twin.status()
             committed = {entry.revision for entry in repo.archive("HEAD")}
-            assert committed.isdisjoint(entry.revision for entry in pending.here(ws))
+            assert committed.isdisjoint(entry.revision for entry in pending.here(ws.repository, ws.ledger))
 
 
 @pytest.mark.parametrize("layout", ["file", "folder"])

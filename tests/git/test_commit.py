@@ -7,6 +7,7 @@ from historian.commits import pending
 from historian.git import commit_command
 from historian.install import git as wiring
 from historian.protocols.entry import Entry
+from historian.storage.ledger import Owner
 from tests.support.wired import Wired
 
 
@@ -103,7 +104,7 @@ def test_a_commit_that_git_gives_up_leaves_nothing_staged(either, failing, optio
     event = ["-c", "hook.lint.event=pre-commit"] if failing.startswith("hook") else []
     assert either.run("git", "-c", failing, *event, "commit", *how, *options, check=False).returncode
     either.wait_for(lambda: not any("decisions" in line.lower() for line in either.status()))
-    assert wiring.diagnose(either.workspace()) == []
+    assert wiring.diagnose(*either.parts()) == []
     either.check(["base"], ["tokens"], ["A  a.py"])
     either.git("commit", "--no-verify", "-em", "Quick", env=either.editor("true"))
     assert either.message() == "Quick"
@@ -257,7 +258,10 @@ def test_a_forgotten_title_does_not_stay_in_its_replacements_reason(either, comm
 def test_a_long_section_is_cut_and_says_how_many_more_there_are(either):
     ws = either.workspace()
     for number in range(60):
-        ws.ledger.add(Entry(id=f"DB-{number + 1:03}", title=f"Choice {number}", why="Because"), ws.owner())
+        ws.ledger.add(
+            Entry(id=f"DB-{number + 1:03}", title=f"Choice {number}", why="Because"),
+            Owner.here(ws.repository),
+        )
     either.stage("a.py")
     either.git("commit", "-m", "Change")
     assert (len(either.listed()), len(either.carried())) == (20, 60) and "and 40 more" in either.message()
@@ -301,7 +305,7 @@ def test_split_work_takes_each_entry_with_its_files(either):
     either.record("general", files=["README.md"])
     either.stage("api/a.py")
     either.write("ui é.py", "ui\n")
-    assert [e.title for e in pending.for_next_commit(either.workspace())] == ["api", "general"]
+    assert [e.title for e in pending.for_next_commit(*either.parts())] == ["api", "general"]
     either.git("commit", "-m", "API")
     assert (either.carried(), either.shown()) == (["api", "general"], ["ui"])
     either.git("add", "-A")

@@ -53,11 +53,11 @@ def test_both_run_whichever_came_first(plain, server, manager, order):
         plain.wire(server) if step == "historian" else plain.run(manager, *arguments)
     plain.decide("tokens")
     plain.check(["tokens"])
-    assert plain.listed() == ["tokens"] and wiring.diagnose(plain.workspace()) == []
+    assert plain.listed() == ["tokens"] and wiring.diagnose(*plain.parts()) == []
     plain.write(".git/refuse", "")
     plain.stage("a.py")
     assert plain.run("git", "commit", "-m", "Refused", check=False).returncode
-    wiring.uninstall(plain.workspace())
+    wiring.uninstall(plain.workspace().repository)
     assert plain.run("git", "commit", "-m", "Refused", check=False).returncode
     (plain.root / ".git/refuse").unlink()
     plain.git("commit", "-m", "Allowed")
@@ -130,7 +130,7 @@ def test_swapping_managers_switches_no_check_off_and_leaves_none_behind(
     if commit_between:
         assert runs_of_the_check(plain, "between") == 0
     set_up(plain, new)
-    assert runs_of_the_check(plain, "new") == 1 and wiring.diagnose(plain.workspace()) == []
+    assert runs_of_the_check(plain, "new") == 1 and wiring.diagnose(*plain.parts()) == []
 
 
 @pytest.mark.parametrize("unset_first", [True, False])
@@ -143,7 +143,7 @@ def test_a_hook_installed_where_git_was_pointed_by_historian_keeps_running(plain
         plain.git("config", "--unset", "core.hooksPath")
     plain.hook(f"{plain.git('rev-parse', '--git-path', 'hooks')}/pre-commit", "sh lint.sh")
     assert runs_of_the_check(plain, "first") == runs_of_the_check(plain, "second") == 1
-    wiring.uninstall(plain.workspace())
+    wiring.uninstall(plain.workspace().repository)
     plain.commit("Without", {"a": "a"})
     assert plain.read(".git/linted") == "ran\n" * 2
 
@@ -161,7 +161,7 @@ def test_git_lfs_installs_and_uploads_in_any_order(plain, server, order, hooks_p
     plain.git("add", "-A")
     plain.stage("big.bin")
     plain.decide("tokens")
-    assert plain.shown() == [] and wiring.diagnose(plain.workspace()) == []
+    assert plain.shown() == [] and wiring.diagnose(*plain.parts()) == []
     plain.record("late")
     plain.git("init", "-q", "--bare", "../hub.git")
     plain.git("remote", "add", "origin", f"file://{plain.root.parent}/hub.git")
@@ -183,7 +183,7 @@ def test_git_lfs_and_the_hook_that_it_was_forced_over_both_run_after_uninstall(p
         plain.git("config", "core.hooksPath", ".githooks")
     plain.wire(server).git("lfs", "install", "--force")
     plain.refresh()
-    wiring.uninstall(plain.workspace())
+    wiring.uninstall(plain.workspace().repository)
     plain.git("lfs", "track", "*.bin")
     plain.commit("Large", {"big.bin": "large"})
     plain.git("init", "-q", "--bare", "../hub.git")

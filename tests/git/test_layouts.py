@@ -14,7 +14,7 @@ def files(repo):
 
 def next_id(repo, area):
     repo.historian("record", "Something else entirely", "--area", area, "--why", "It is new")
-    return pending.here(repo.workspace())[-1].id
+    return pending.here(*repo.parts())[-1].id
 
 
 @pytest.fixture

@@ -4,12 +4,14 @@ import pytest
 
 from historian.commits import pending
 from historian.protocols.entry import Entry
+from historian.storage.ledger import Owner
 from tests.support.wired import Wired
 
 
 def backtracks(repo):
     return [
-        (d.proposal.status, d.proposal.updates, d.proposal.reason) for d in repo.workspace().drafts.waiting()
+        (d.proposal.status, d.proposal.updates, d.proposal.reason)
+        for d in repo.workspace().ledger.drafts.waiting()
     ]
 
 
@@ -27,7 +29,7 @@ def test_undoing_commits_makes_their_entries_pending(either, mode, status):
 def test_squashing_by_soft_reset_keeps_a_teammates_entries(either):
     either.decide("first")
     either.decide("second")
-    clone = either.clone("clone", layout=either.workspace().settings.layout)
+    clone = either.clone("clone", layout=either.workspace().repository.settings.layout)
     clone.git("reset", "--soft", "HEAD~3")
     clone.git("commit", "-m", "All at once")
     assert clone.carried() == ["base", "first", "second"] and clone.status() == []
@@ -55,7 +57,7 @@ def test_a_possible_backtrack_stays_out_of_unrelated_commits(repo, server, way_o
     assert "left out of this commit: AUTH-002" in told and "historian review" in told
     server.said.clear()
     if way_out == "dismissed":
-        drafts = repo.workspace().drafts
+        drafts = repo.workspace().ledger.drafts
         drafts.close(drafts.waiting()[0].number)
     repo.stage("undone.py" if way_out == "redone" else "a.py")
     repo.git("commit", "-m", "Change")
@@ -152,9 +154,9 @@ def test_a_deleted_branchs_entries_wait_for_review(either):
     either.record("unsure")
     either.git("switch", "main")
     either.git("branch", "-D", "spike")
-    stranded = pending.stranded(either.workspace())
+    stranded = pending.stranded(*either.parts())
     assert [s.entry.title for s in stranded] == ["tried", "unsure"]
-    pending.adopt(either.workspace(), stranded[0].entry.key)
+    pending.adopt(*either.parts(), stranded[0].entry.key)
     assert either.pending() == ["tried"]
 
 
@@ -173,7 +175,7 @@ def test_a_stash_does_not_stand_for_a_deleted_branchs_commits(either):
     either.git("stash")
     either.git("switch", "main")
     either.git("branch", "-D", "spike")
-    assert [s.entry.title for s in pending.stranded(either.workspace())] == ["tried"]
+    assert [s.entry.title for s in pending.stranded(*either.parts())] == ["tried"]
 
 
 def test_an_amended_copy_left_on_a_detached_head_gives_back_nothing_that_the_branch_holds(either):
@@ -228,7 +230,7 @@ def test_a_squash_merge_keeps_every_commits_entries(diverged):
     diverged.git("commit", "--no-edit")
     diverged.git("branch", "-D", "side")
     diverged.check(["base", "m1", "s1", "s2", "waiting"])
-    assert pending.stranded(diverged.workspace()) == []
+    assert pending.stranded(*diverged.parts()) == []
     assert diverged.git("log", "-1", "--format=%(trailers:key=Decision)").count("AUTH") == 3
 
 
@@ -303,7 +305,7 @@ def test_a_server_with_no_driver_merges_and_squashes_the_folder_layout(plain, se
         clone.git("pull")
         clone.git("branch", "-D", "b")
         clone.git("push", "origin", ":b")
-        assert pending.stranded(clone.workspace()) == []
+        assert pending.stranded(*clone.parts()) == []
         clone.check(["a1", "a2", "b1", "b2"])
 
 
@@ -317,13 +319,16 @@ def test_each_work_tree_has_its_own_log(either):
     linked.check(["base", "linked"], ["left behind"])
     either.check(["base"], ["main tree"])
     either.git("worktree", "remove", "../linked tree")
-    assert [s.entry.title for s in pending.stranded(either.workspace())] == ["left behind"]
+    assert [s.entry.title for s in pending.stranded(*either.parts())] == ["left behind"]
 
 
 def test_two_agents_in_one_tree_each_commit_their_own(either):
     ws = either.workspace()
     for number, name in enumerate(("a", "b"), 5):
-        ws.ledger.add(Entry(id=f"DB-00{number}", title=name, files=[f"{name}.py"]), ws.owner(session=name))
+        ws.ledger.add(
+            Entry(id=f"DB-00{number}", title=name, files=[f"{name}.py"]),
+            Owner.here(ws.repository, session=name),
+        )
         either.stage(f"{name}.py")
     either.git("commit", "-m", "A", "a.py")
     either.check(["base", "a"], ["b"], ["A  b.py"])

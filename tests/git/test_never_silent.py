@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from historian.protocols.entry import Entry
+from historian.storage.ledger import Owner
 
 SETTINGS = ".claude/settings.local.json"
 
@@ -83,7 +84,7 @@ def test_the_shortcut_misses_no_entry(alone, news):
     typed = alone.log.read_text() + "\n[DECISION] DB-001 | ACTIVE | 2026-01-15 14:30\nnew\n"
     if news == "entry":  # stored in the background, so the log does not show it yet
         ws = alone.workspace()
-        ws.ledger.add(Entry(id="DB-001", title="new"), ws.owner())
+        ws.ledger.add(Entry(id="DB-001", title="new"), Owner.here(ws.repository))
     else:
         if news != "edit":
             alone.log.unlink()

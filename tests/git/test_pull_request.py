@@ -29,7 +29,7 @@ def feature(repo):
 
 
 def refusal(repo, command="gh pr create --fill", session="one"):
-    return pull_request.refusal(repo.workspace(), command, str(repo.root), session)
+    return pull_request.refusal(*repo.parts(), command, str(repo.root), session)
 
 
 def test_the_section_says_where_each_decision_ended_up(either):
@@ -85,7 +85,10 @@ def test_a_stale_local_base_adds_nobody_elses_entries(repo):
     clone.decide("mine")
     repo.decide("theirs")
     clone.git("pull", "--rebase", "origin", "main")
-    for text in (pull_request.section(clone.workspace(), "main"), refusal(clone)):
+    for text in (
+        pull_request.section(*clone.parts(), "main"),
+        refusal(clone),
+    ):
         assert "mine" in text and "theirs" not in text
 
 
@@ -115,7 +118,7 @@ def test_only_the_section_of_a_description_changes():
 
 
 def test_the_agent_is_refused_once(feature):
-    assert refusal(feature).endswith(pull_request.section(feature.workspace(), "main"))
+    assert refusal(feature).endswith(pull_request.section(*feature.parts(), "main"))
     assert refusal(feature) == "" and refusal(feature, session="two")
 
 
@@ -132,7 +135,7 @@ def test_the_agent_is_refused_once(feature):
     ],
 )
 def test_the_agent_is_not_held_for_nothing(feature, command):
-    feature.write("body.md", pull_request.section(feature.workspace(), "main"))
+    feature.write("body.md", pull_request.section(*feature.parts(), "main"))
     assert refusal(feature, command) == ""
 
 

@@ -25,7 +25,7 @@ def test_reverting_the_commit_that_added_the_log_conflicts_and_has_a_way_out(in_
     in_file.git("add", "DECISIONS.md")
     in_file.git("revert", "--continue", env=NO_EDITOR)
     in_file.check(["first", "second"])
-    assert in_file.workspace().drafts.count() == 1
+    assert in_file.workspace().ledger.drafts.count() == 1
 
 
 @pytest.mark.parametrize("way_out", ["add -u", "commit --allow-empty -m Edit"])
@@ -69,5 +69,5 @@ def test_a_squash_on_a_server_leaves_the_overwritten_entries_for_review(in_file)
     in_file.git("switch", "main")
     in_file.git("merge", "--ff-only", squashed)
     in_file.git("branch", "-D", "feature")
-    assert [stored.entry.title for stored in pending.stranded(in_file.workspace())] == ["first"]
+    assert [stored.entry.title for stored in pending.stranded(*in_file.parts())] == ["first"]
     in_file.check(["second"])

@@ -11,7 +11,7 @@ FOREIGN = b"# Decisions\r\n\r\n## 2024: caf\xe9\r\nWe chose it."
 
 
 def problems(repo):
-    return [problem for problem in wiring.diagnose(repo.workspace()) if not problem.advice]
+    return [problem for problem in wiring.diagnose(*repo.parts()) if not problem.advice]
 
 
 def fails_to_commit(repo, message="Change"):
@@ -29,9 +29,9 @@ def test_install_twice_changes_nothing_and_uninstall_restores_everything(plain, 
     before = files_under(plain.root)
     plain.wire(server).record("tokens")
     wired = files_under(plain.root)
-    assert plain.installed and wiring.install(plain.workspace()) == [] and files_under(plain.root) == wired
-    assert wiring.uninstall(plain.workspace()) and files_under(plain.root) == before
-    assert wiring.uninstall(plain.workspace()) == []
+    assert plain.installed and wiring.install(*plain.parts()) == [] and files_under(plain.root) == wired
+    assert wiring.uninstall(plain.workspace().repository) and files_under(plain.root) == before
+    assert wiring.uninstall(plain.workspace().repository) == []
     assert plain.wire(server).shown() == ["tokens"]
 
 
@@ -41,7 +41,7 @@ def test_uninstall_keeps_an_unread_edit_and_restores_every_work_tree(in_file):
     linked = in_file.at(in_file.root.parent / "linked")
     linked.record("tokens")
     linked.log.write_text(linked.log.read_text().replace("tokens", "cookies"))
-    wiring.uninstall(in_file.workspace())
+    wiring.uninstall(in_file.workspace().repository)
     assert in_file.status() == linked.status() == [] and linked.shown() == ["base"]
     assert linked.pending() == ["cookies"]
 
@@ -95,7 +95,7 @@ def test_a_hook_in_any_language_still_runs_and_is_put_back_as_it_was(plain, serv
     assert fails_to_commit(plain)
     plain.write(".git/allow", "")
     assert not fails_to_commit(plain) and plain.listed() == ["tokens"]
-    wiring.uninstall(plain.workspace())
+    wiring.uninstall(plain.workspace().repository)
     assert files_under(plain.root / ".git/hooks") == before
 
 
@@ -166,7 +166,7 @@ def test_lines_added_to_a_hook_of_ours_are_kept(repo, place):
     (repo.root / ".git/hooks/post-commit").unlink()
     repo.record("tokens")
     assert fails_to_commit(repo) and (repo.root / ".git/hooks/post-commit").exists()
-    wiring.uninstall(repo.workspace())
+    wiring.uninstall(repo.workspace().repository)
     assert fails_to_commit(repo) and "historian" not in repo.read(".git/hooks/pre-commit")
 
 
@@ -185,7 +185,7 @@ def test_a_file_of_another_kind_is_left_alone(plain, server, tracked):
 
 def test_real_decision_files_are_left_alone(repo, shared):
     for source in sorted((shared / "logs").glob("*/*.md")):
-        wiring.uninstall(repo.workspace())
+        wiring.uninstall(repo.workspace().repository)
         shutil.copyfile(source, repo.root / "DECISIONS.md")
         repo.wire()
         assert (repo.root / "DECISIONS.md").read_bytes() == source.read_bytes()

@@ -16,7 +16,7 @@ def edit(repo, old, new):
 
 
 def only(repo):
-    (entry,) = pending.here(repo.workspace())
+    (entry,) = pending.here(*repo.parts())
     return entry
 
 
@@ -86,7 +86,7 @@ def test_deleting_an_entry_drops_it_and_undo_brings_it_back(repo):
     whole = repo.log.read_text()
     for text, left in ((whole.partition("\n")[0], []), (whole, ["tokens"])):
         repo.log.write_text(text)
-        working_log.read_back(repo.workspace())
+        working_log.read_back(*repo.parts())
         assert repo.pending() == left
 
 
@@ -240,7 +240,7 @@ def test_a_broken_log_is_named_and_kept_and_stops_no_commit(repo, server):
     broken = repo.log.read_bytes()
     with pytest.raises(FormatError, match=r"DECISIONS\.md, line 4: the status"):
         repo.refresh()
-    assert "line 4" in wiring.diagnose(repo.workspace())[0].description
+    assert "line 4" in wiring.diagnose(*repo.parts())[0].description
     repo.stage("a.py")
     assert "line 4" in repo.run("git", "commit", "-m", "Change").stderr
     assert repo.log.read_bytes() == broken and repo.pending() == ["tokens"]
@@ -305,10 +305,10 @@ def test_with_nothing_changed_no_process_is_started(repo, monkeypatch):
         pytest.skip("only git can say which branch a reftable repository is on")
     repo.record("tokens")
     ws = repo.workspace()
-    working_log.refresh(ws)
+    working_log.refresh(ws.repository, ws.ledger)
     monkeypatch.setattr(subprocess, "run", lambda *args, **_: pytest.fail(f"ran {args}"))
-    working_log.refresh(ws)
-    working_log.read_back(ws)
+    working_log.refresh(ws.repository, ws.ledger)
+    working_log.read_back(ws.repository, ws.ledger)
 
 
 @pytest.mark.parametrize("command", ["reset --hard", "clean -fdx", "checkout -f", "stash -a"])

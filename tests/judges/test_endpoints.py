@@ -77,7 +77,7 @@ def judge(project, monkeypatch):
     def judge(**variables):
         for name, value in {"HISTORIAN_JUDGE": "anthropic", **variables}.items():
             monkeypatch.setenv(name, value)
-        return factory.make_judge(project.workspace())
+        return factory.make_judge(project.workspace().repository)
 
     return judge
 

@@ -34,7 +34,7 @@ def read(request, project, monkeypatch):
             monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
             for name, value in {"JUDGE": request.param, "BASE_URL": api.url, "MODEL": "small"}.items():
                 monkeypatch.setenv(f"HISTORIAN_{name}", value)
-            judge = make_judge(project.workspace())
+            judge = make_judge(project.workspace().repository)
             return judge.read(Turn(prompt=SAID), [Entry(id="DB-001", title="Redis cache")], [])[0]
 
     return read

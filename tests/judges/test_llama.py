@@ -51,7 +51,7 @@ def test_a_real_server_takes_the_schema_and_counts_tokens(project, server, monke
     ws = project.workspace()
     turn = Turn(prompt="Use SQLite, not Redis: we have one machine.", steps=(Message(text="Done."),))
     try:
-        outcome = make_judge(ws).read(turn, [], [])
+        outcome = make_judge(ws.repository).read(turn, [], [])
         assert all(proposal.quotes for proposal in outcome)
     except JudgeUnavailable as error:
         # A grammar can hold so small a model to the schema, but cannot make it stop or keep to a range.
@@ -62,4 +62,7 @@ def test_a_real_server_takes_the_schema_and_counts_tokens(project, server, monke
     assert spent.cost > 0
     assert spent.input_tokens > 20
     assert spent.output_tokens > 0
-    assert make_judge(ws).answer("Name the store, as JSON.", turn.prompt, Pick).store in ("SQLite", "Redis")
+    assert make_judge(ws.repository).answer("Name the store, as JSON.", turn.prompt, Pick).store in (
+        "SQLite",
+        "Redis",
+    )

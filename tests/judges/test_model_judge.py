@@ -46,15 +46,15 @@ def connect(project, monkeypatch):
         monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
         for name, value in {"judge": judge, "base_url": api.url, **settings}.items():
             monkeypatch.setenv(f"HISTORIAN_{name.upper()}", str(value))
-        return factory.make_judge(project.workspace())
+        return factory.make_judge(project.workspace().repository)
 
     return connect
 
 
 def test_a_key_alone_turns_nothing_on(project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
-    assert factory.make_judge(project.workspace()) is None
-    assert factory.estimate(project.workspace(), [TURN]) == usage.Usage()
+    assert factory.make_judge(project.workspace().repository) is None
+    assert factory.estimate(project.workspace().repository, [TURN]) == usage.Usage()
 
 
 def test_a_turn_is_redacted_read_and_billed(project, connect, monkeypatch):
@@ -137,7 +137,7 @@ def test_a_long_turn_is_read_in_parts_and_split_again_if_need_be(project, connec
     sent = [request["messages"][0]["content"] for request in api.requests[1:]]
     assert all(TURN.prompt in part for part in sent)
     assert all(f"Step {n}." in "".join(sent) for n in range(40))
-    assert factory.estimate(project.workspace(), [turn]).calls == 2
+    assert factory.estimate(project.workspace().repository, [turn]).calls == 2
 
 
 def test_processes_share_one_budget(tmp_path):
@@ -180,5 +180,5 @@ def test_the_offer_saves_the_choice(project, monkeypatch, capsys, typed, judge, 
     answers = iter(typed)
     monkeypatch.setattr("builtins.input", lambda _: next(answers))
     init._offer_judges(project.workspace())
-    assert project.workspace().settings.judge == judge
+    assert project.workspace().repository.settings.judge == judge
     assert said in capsys.readouterr().out

@@ -30,7 +30,7 @@ def swap(project, monkeypatch):
 
 
 def drafts(project):
-    return [draft.proposal for draft in project.workspace().drafts.waiting()]
+    return [draft.proposal for draft in project.workspace().ledger.drafts.waiting()]
 
 
 def test_a_hit_is_a_draft_and_never_an_entry(project, historian, swap):

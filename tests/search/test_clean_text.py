@@ -15,6 +15,7 @@ from historian.protocols.log_format import render_log
 from historian.protocols.proposal import Proposal
 from historian.search.copies import is_summary
 from historian.search.teammates import teammates
+from historian.storage.ledger import Owner
 from historian.team import outbox
 from historian.team.replica import with_replica
 from tests.support import past_sessions, team_copy
@@ -54,7 +55,7 @@ def commit_as_typed(archive, each):
 def store_unchanged(project, each):
     """As a release without the gate stored it."""
     workspace = project.workspace()
-    workspace.ledger.add(each, workspace.owner())
+    workspace.ledger.add(each, Owner.here(workspace.repository))
     workspace.ledger.db.execute("UPDATE revisions SET body = ?", (each.model_dump_json(),))
 
 
@@ -81,10 +82,16 @@ def test_every_way_out_is_clean(archive, project, historian, arrival):
     assert_clean(project, "".join(path.read_text() for path in site))
 
     workspace = project.workspace()
-    assert_clean(project, brief(workspace, set()).text)
+    assert_clean(
+        project,
+        brief(workspace.repository, workspace.ledger, workspace.history, workspace.proofs, set()).text,
+    )
     assert_clean(project, tools.get(workspace, tools.Get(id="AUTH-001")))
     assert_clean(project, tools.search(workspace, tools.Search(query="kafka")))
-    (change,) = with_replica(workspace.repository, lambda replica: outbox.gather(workspace, replica)).changes
+    (change,) = with_replica(
+        workspace.repository,
+        lambda replica: outbox.gather(workspace.repository, workspace.ledger, workspace.history, replica),
+    ).changes
     assert_clean(project, change.body)
     if arrival != "in a message":  # a summary does not say that it was promoted
         historian("export", "adr")
@@ -132,10 +139,10 @@ def test_the_ledger_and_the_drafts_store_nothing_unclean(archive, project):
     workspace = project.workspace()
     assert_clean(project, workspace.ledger.db.execute("SELECT body FROM revisions").fetchone()[0])
     draft = Proposal(title=f"Kafka{HIDDEN}", quotes=(LOGIN,))
-    workspace.drafts.add(draft, "new")
-    assert_clean(project, workspace.drafts.db.execute("SELECT body FROM drafts").fetchone()[0])
-    workspace.drafts.db.execute("UPDATE drafts SET body = ?", (draft.model_dump_json(),))
-    assert_clean(project, workspace.drafts.waiting()[0].proposal.model_dump_json())
+    workspace.ledger.drafts.add(draft, "new")
+    assert_clean(project, workspace.ledger.drafts.db.execute("SELECT body FROM drafts").fetchone()[0])
+    workspace.ledger.drafts.db.execute("UPDATE drafts SET body = ?", (draft.model_dump_json(),))
+    assert_clean(project, workspace.ledger.drafts.waiting()[0].proposal.model_dump_json())
 
 
 def test_a_teammates_text_is_clean(project):
@@ -181,7 +188,7 @@ def test_a_turn_opens_in_another_clone_on_the_same_machine(archive, private_home
     transcript.parent.mkdir(parents=True)
     past_sessions.claude_code(transcript)
     historian("import", str(transcript))
-    draft = archive.project.workspace().drafts.waiting()[0].proposal
+    draft = archive.project.workspace().ledger.drafts.waiting()[0].proposal
     archive.commit(entry(source=draft.source, session=draft.session, turn=draft.turn))
     assert past_sessions.PROMPT in historian("show", "AUTH-001", "--source").out
 
@@ -205,7 +212,7 @@ def test_a_path_of_this_machine_is_made_relative(project, private_home, monkeypa
     monkeypatch.setenv("PWD", str(linked))
     dashed = str(project.root).replace("/", "-").replace("_", "-")
     text = text.format(root=project.root, home=private_home, dashed=dashed, linked=linked, tree=tree)
-    clean = project.workspace().local_paths.clean
+    clean = project.workspace().ledger.paths.clean
     assert clean(text) == clean(clean(text)) == (expected or text)
 
 

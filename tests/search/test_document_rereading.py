@@ -17,10 +17,10 @@ def test_a_document_is_parsed_once_and_again_when_it_changes(project, monkeypatc
     )
     ws, file, edited = project.workspace(), project.root / "old.md", LOG.replace("Redis", "Mongo")
     file.write_text(LOG)
-    documents.import_documents(ws, file, dry_run=True)
+    documents.import_documents(ws.repository, file, dry_run=True)
     file.write_text(edited)
-    documents.import_documents(ws, file, dry_run=True)
-    old, new = documents.import_documents(ws, file)
+    documents.import_documents(ws.repository, file, dry_run=True)
+    old, new = documents.import_documents(ws.repository, file)
     assert parsed == [LOG, edited]
     assert (old.title, old.replaced_by, new.replaces) == ("Use Mongo", new.link, old.link)
 

@@ -10,8 +10,8 @@ from historian.protocols.commit_section import render_section
 from historian.protocols.errors import HistorianError
 from historian.protocols.log_format import CHECK_LABEL, checksum, render_entry, render_log
 from historian.search import index_commits
-from historian.search.history import Filter
-from historian.storage.personal import personal_ledger
+from historian.search.filters import Filter
+from historian.storage.ledger import Owner, personal_ledger
 from tests.support.archive import Archive, entry
 from tests.support.project import Project
 
@@ -403,7 +403,7 @@ def test_a_forgotten_pending_entry_leaves_no_trace_on_disk(archive):
 
 def test_personal_entries_are_in_every_repository_until_forgotten(archive):
     personal = entry("global:STYLE-001", "Tabs")
-    personal_ledger().add(personal, archive.project.workspace().owner())
+    personal_ledger().add(personal, Owner.here(archive.project.workspace().repository))
     clone = archive.clone()
     assert clone.history().get("global:style-1").state == "global"
     assert archive.history().areas() == []

@@ -205,8 +205,8 @@ def test_a_shallow_clone_says_so_and_blames_nothing_on_its_edge(historian, archi
 
 def test_an_edit_to_the_log_is_read_first_and_a_broken_log_is_named(historian, archive, story):
     project = archive.project
-    install(project.workspace())
-    working_log.refresh(project.workspace())
+    install(*project.parts())
+    working_log.refresh(*project.parts())
     project.write("DECISIONS.md", project.read("DECISIONS.md").replace("Queue", "Job queue"))
     assert "Job queue" in historian("log").out
 

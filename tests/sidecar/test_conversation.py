@@ -64,7 +64,7 @@ def test_the_agent_has_the_last_word(agent, running):
     assert backtrack(agent).for_model
     assert agent.stop("Nothing to record.", continued=True) == Heard()
     assert [entry["status"] for entry in running.entries()] == ["ACTIVE"]
-    assert running.workspace().drafts.count() == 0
+    assert running.workspace().ledger.drafts.count() == 0
 
 
 def test_one_turn_in_ten_is_prolonged_and_the_rest_ride_along(agent):

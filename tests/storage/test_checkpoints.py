@@ -11,8 +11,7 @@ from historian.agents.state import Answer, Context
 from historian.entries.graph_runner import GraphRunner
 from historian.entries.stored_log import BlankLog
 from historian.protocols.settings import Settings
-from historian.storage.checkpoint_saver import CheckpointSaver
-from historian.storage.checkpoints import FILE, open_checkpoints
+from historian.storage.checkpoints import FILE, CheckpointSaver, open_checkpoints
 
 
 class Asked(TypedDict, total=False):

@@ -2,6 +2,7 @@
 
 from historian.protocols.entry import Entry
 from historian.protocols.log_format import render_log
+from historian.storage.ledger import Owner
 from tests.support.project import Project
 
 
@@ -20,7 +21,7 @@ class Archive:
     def pend(self, *entries):
         workspace = self.project.workspace()
         for each in entries:
-            workspace.ledger.add(each, workspace.owner())
+            workspace.ledger.add(each, Owner.here(workspace.repository))
 
     def history(self):
         history = self.project.workspace().history

@@ -66,6 +66,11 @@ class Project:
     def workspace(self):
         return Workspace.discover(self.root)
 
+    def parts(self):
+        """What most functions take."""
+        workspace = self.workspace()
+        return workspace.repository, workspace.ledger
+
     def write(self, path, text):
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_text(text)

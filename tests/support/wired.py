@@ -20,6 +20,7 @@ from historian.protocols.entry import Entry
 from historian.protocols.log_parser import parse_log
 from historian.sidecar.git_hooks import run_hook
 from historian.sidecar.intake import HookRequest
+from historian.storage.ledger import Owner
 from historian.workspace import Workspace
 from tests.support.project import Project
 
@@ -56,7 +57,13 @@ class HookServer:
         request = HookRequest.decode(frames)
         try:
             workspace = Workspace.discover(request.root).with_environment(request.env)
-            text = run_hook(workspace, request.arguments[1], request.arguments[2:], request.payload)
+            text = run_hook(
+                workspace.repository,
+                workspace.ledger,
+                request.arguments[1],
+                request.arguments[2:],
+                request.payload,
+            )
         except Exception as error:
             text = repr(error)
         self.said += filter(None, [text])
@@ -72,7 +79,7 @@ class Wired(Project):
         if server:
             self.server, state = server, self.workspace().repository.state_dir
             (state / "address").write_text(f"1\n{os.getpid()}\n{server.socket}\n{state.stat().st_ino}\n")
-        self.installed = wiring.install(self.workspace())
+        self.installed = wiring.install(*self.parts())
         return self
 
     def at(self, root):
@@ -91,8 +98,8 @@ class Wired(Project):
 
     def store(self, entry):
         ws = self.workspace()
-        ws.ledger.add(entry, ws.owner())
-        working_log.refresh(ws)
+        ws.ledger.add(entry, Owner.here(ws.repository))
+        working_log.refresh(ws.repository, ws.ledger)
         return entry
 
     def decide(self, title, *options):
@@ -117,17 +124,17 @@ class Wired(Project):
             time.sleep(0.02)
 
     def refresh(self):
-        working_log.refresh(self.workspace())
+        working_log.refresh(*self.parts())
 
     @property
     def log(self):
-        return self.root / self.workspace().settings.log_path
+        return self.root / self.workspace().repository.settings.log_path
 
     def shown(self):
         return [entry.title for entry in parse_log(self.log.read_text()).entries]
 
     def pending(self):
-        return [entry.title for entry in pending.here(self.workspace())]
+        return [entry.title for entry in pending.here(*self.parts())]
 
     def archive(self, *revisions):
         """Every revision that these commits added to a log, read with plain git."""

@@ -21,21 +21,26 @@ class Clone(Archive):
         twin.git("config", "user.name", "Dev Two")
         return twin.join(self.membership.url, self.membership.repository)
 
-    def desk(self, author="user"):
+    def writer(self, author="user"):
         return Writer(self.project.workspace(), author)
 
     def record(self, title, author="user", **fields):
-        return self.desk(author).record(RecordArguments(title=title, **{"area": "DB", **fields})).entry
+        return self.writer(author).record(RecordArguments(title=title, **{"area": "DB", **fields})).entry
 
     def correct(self, reference, **fields):
-        return self.desk().correct(reference, Correction(**fields))
+        return self.writer().correct(reference, Correction(**fields))
 
     def sync(self):
         from historian.team.exchange import sync
 
         workspace = self.project.workspace()
         workspace.history.refresh()
-        return with_replica(workspace.repository, lambda replica: sync(workspace, self.membership, replica))
+        return with_replica(
+            workspace.repository,
+            lambda replica: sync(
+                workspace.repository, workspace.ledger, workspace.history, self.membership, replica
+            ),
+        )
 
     @property
     def team(self):

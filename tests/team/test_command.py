@@ -27,7 +27,7 @@ def with_password(url, password):
 def test_it_is_off_until_a_url_is_given(project):
     done = project.historian("sync", check=False)
     assert done.returncode == 1 and "Syncing is off" in done.stderr
-    background.sync_if_due(project.workspace())
+    background.sync_if_due(*project.parts(), project.workspace().history)
     assert not (project.root / ".git/historian").exists()
     assert json.loads(project.historian("status", "--json", check=False).stdout)["team"] is None
 
@@ -126,16 +126,16 @@ def test_hooks_answer_while_the_store_does_not(api, url, postgres):
 def test_the_background_rests_until_there_is_news_or_the_copy_is_old(api, web, monkeypatch):
     workspace = api.project.workspace()
     monkeypatch.setattr(background, "FRESH_SECONDS", 3600)
-    background.sync_if_due(workspace)
+    background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
     for number, prod in enumerate(
         [lambda: api.record("News"), lambda: monkeypatch.setattr(background, "FRESH_SECONDS", 0)]
     ):
         web.pend(entry(confirmed=True))
         web.sync()
-        background.sync_if_due(workspace)
+        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
         assert len(api.team.records()) == number
         prod()
-        background.sync_if_due(workspace)
+        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
         assert len(api.team.records()) == number + 1
 
 
@@ -143,12 +143,12 @@ def test_a_refused_login_is_told_once(api, url, monkeypatch):
     monkeypatch.setattr(background, "FIRST_RETRY_SECONDS", 0)
     workspace = api.join(with_password(url, "wrong"), "acme/api").project.workspace()
     with pytest.raises(HistorianError, match="not being synced"):
-        background.sync_if_due(workspace)
-    background.sync_if_due(workspace)
-    assert "refused the login" in health.summary(workspace)["problem"]
+        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+    background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+    assert "refused the login" in health.summary(workspace.repository)["problem"]
     api.join(url, "acme/api")
-    background.sync_if_due(workspace)
-    assert health.summary(workspace)["problem"] is None
+    background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+    assert health.summary(workspace.repository)["problem"] is None
 
 
 def test_being_offline_is_quiet_and_backs_off_until_it_has_lasted(api, url, postgres, monkeypatch):
@@ -161,15 +161,15 @@ def test_being_offline_is_quiet_and_backs_off_until_it_has_lasted(api, url, post
         line.answers = 0
         workspace = api.join(line.url(url), "acme/api").project.workspace()
         monkeypatch.setattr(background, "FIRST_RETRY_SECONDS", 900)
-        background.sync_if_due(workspace)
-        background.sync_if_due(workspace)
+        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
         assert failures() == 1
         monkeypatch.setattr(background, "FIRST_RETRY_SECONDS", 0)
         with pytest.raises(HistorianError, match="cannot be reached"):
             for _ in range(background.QUIET_FAILURES):
-                background.sync_if_due(workspace)
+                background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
         assert failures() == background.QUIET_FAILURES
-        background.sync_if_due(workspace)
+        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_a_drop_withdraws_what_arrived_without_an_answer(api, web, monkeypatch):
         patch.setattr(store.Store, "push", unanswered)
         api.sync()
     assert web.seen() == [decision.title]
-    api.desk().drop(decision.id)
+    api.writer().drop(decision.id)
     api.sync()
     assert web.seen() == []
 
@@ -93,7 +93,7 @@ def test_a_crashed_server_loses_nothing_and_the_copy_answers_meanwhile(api, web,
     postgres.stop()
     try:
         api.record("Cache pages in Redis", area="CACHE")
-        api.desk().forget(secret.id)
+        api.writer().forget(secret.id)
         with pytest.raises(Unavailable, match="nothing is listening"):
             api.sync()
         assert b"zanzibar" not in api.bytes_on_disk().lower()

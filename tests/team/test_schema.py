@@ -80,7 +80,7 @@ def test_doctor_finds_and_closes_a_schema_that_was_opened_later(api, postgres, d
         assert visitor.execute("SELECT * FROM historian.revisions").fetchall() == []
     assert "open to these API roles: anon" in api.project.historian("doctor", check=False).stdout
     api.project.historian("doctor", "--fix", check=False)
-    assert list(health.diagnose(api.project.workspace())) == []
+    assert list(health.diagnose(api.project.workspace().repository)) == []
 
 
 def test_only_the_owner_invites_and_the_server_never_logs_the_password(url, postgres):

@@ -105,7 +105,7 @@ def test_a_correction_wins_although_its_parents_clock_ran_ahead(api, web):
 
 def test_retiring_and_restoring_propagate(api, web):
     api.commit(entry(author="agent"))
-    for act, in_force in ((api.desk("agent").retire, False), (api.desk("agent").restore, True)):
+    for act, in_force in ((api.writer("agent").retire, False), (api.writer("agent").restore, True)):
         act("AUTH-001")
         api.sync(), web.sync()
         assert [each.in_force for each in web.team.records()] == [in_force]
@@ -115,22 +115,22 @@ def test_a_dropped_entry_is_withdrawn_and_can_come_back(api, web, postgres, data
     decision = api.record("Queue jobs in PostgreSQL")
     api.sync()
     assert web.seen() == [decision.title]
-    api.desk().drop(decision.id)
+    api.writer().drop(decision.id)
     api.sync()
     assert web.seen() == web.team.search("queue") == []
     assert "Queue" not in stored(postgres, database)
     assert b"queue" not in web.bytes_on_disk().lower()
-    api.desk().restore(decision.id)
+    api.writer().restore(decision.id)
     api.sync()
     assert web.seen() == [decision.title]
 
 
-def test_a_forgotten_entry_is_erased_everywhere_and_no_clone_brings_it_back(api, web, postgres, database):
+def test_a_forgotten_entry_is_forgotten_everywhere_and_no_clone_brings_it_back(api, web, postgres, database):
     api.commit(entry(title="Zanzibar tuples"), entry("DB-001", "Keep SQLite"))
     twin = api.twin()
     api.sync()
     assert len(web.seen()) == 2
-    api.desk().forget("AUTH-001")
+    api.writer().forget("AUTH-001")
     api.sync(), twin.sync()
     assert web.seen() == ["Keep SQLite"]
     assert "Zanzibar" not in stored(postgres, database)
@@ -148,11 +148,11 @@ def test_a_new_name_takes_this_clones_entries_along_and_no_others(api, web, url,
         assert [each.name for each in web.sync() and web.team.records()] == [f"{name}:AUTH-001"]
 
 
-def test_a_forgotten_entry_is_erased_under_every_name(api, web, url, postgres, database):
+def test_a_forgotten_entry_is_forgotten_under_every_name(api, web, url, postgres, database):
     api.commit(entry(title="Zanzibar tuples"))
     api.sync(), api.twin().join(url, "acme/server").sync()
     assert web.seen() == ["Zanzibar tuples"]
-    api.desk().forget("AUTH-001")
+    api.writer().forget("AUTH-001")
     assert api.seen() == web.seen() == []
     assert "Zanzibar" not in stored(postgres, database)
     assert b"zanzibar" not in web.bytes_on_disk().lower()
@@ -160,7 +160,7 @@ def test_a_forgotten_entry_is_erased_under_every_name(api, web, url, postgres, d
 
 def test_forgetting_what_never_left_sends_only_its_random_key(api, postgres, database):
     api.sync()
-    api.desk().forget(api.record("Cache pages in Redis", author="agent").id)
+    api.writer().forget(api.record("Cache pages in Redis", author="agent").id)
     assert api.sync().sent == 1
     assert postgres.sql("SELECT author, body FROM historian.revisions", database=database) == [("", None)]
 
@@ -194,7 +194,7 @@ def test_renaming_a_repository_does_not_double_its_entries(api, web, url):
     api.join(url, "acme/backend").sync()
     web.sync()
     assert [each.name for each in web.team.records()] == ["acme/backend:AUTH-001"]
-    api.desk().retire("AUTH-001")
+    api.writer().retire("AUTH-001")
     api.sync(), web.sync()
     assert [each.in_force for each in web.team.records()] == [False]
 

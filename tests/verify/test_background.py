@@ -6,17 +6,16 @@ import sys
 import pytest
 
 from historian.protocols.errors import HistorianError
-from historian.verify import background
-from historian.verify.background_check import MOST_CHECKS
+from historian.sidecar import after_commit
+from historian.sidecar.background_check import MOST_CHECKS
 from historian.verify.proof import FILE, proofs
-from historian.verify.proof_updates import ProofUpdater
 from tests.support.archive import Archive, entry
 
 
 def settle(project):
     ws = project.workspace()
     ws.history.refresh()
-    while background.after_commit(ws):
+    while after_commit.check_after_commit(ws.repository, ws.ledger, ws.history, ws.proofs):
         pass
     return ws
 
@@ -33,23 +32,27 @@ def test_the_sidecar_drafts_a_commit_and_proves_an_entry(project):
     project.commit("Switch from Flask to Django", {"app.py": "import django\n"})
     project.wait_until_idle()
     ws = project.workspace()
-    assert [draft.proposal.title for draft in ws.drafts.waiting()] == ["Switch from Flask to Django"]
-    assert proofs(ws).get(ws.history.records()[0].entry).state == "proven"
+    assert [draft.proposal.title for draft in ws.ledger.drafts.waiting()] == ["Switch from Flask to Django"]
+    assert ws.proofs.get(ws.history.records()[0].entry).state == "proven"
     assert len(project.entries()) == 1
     assert project.git("status", "--porcelain", "--", "DECISIONS.md") == ""
 
 
 def test_the_sidecar_loads_neither_the_miner_nor_the_reconciler():
-    program = "import sys, historian.verify.background; print(*sys.modules)"
+    program = "import sys, historian.sidecar.after_commit; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-I", "-c", program], capture_output=True, text=True).stdout
-    assert "historian.verify.background" in loaded
+    assert "historian.sidecar.after_commit" in loaded
     assert {"historian.mining.miner", "historian.verify.reconciler"}.isdisjoint(loaded.split())
 
 
 def test_with_nothing_new_no_process_starts(project):
-    assert not background.after_commit(project.workspace())
+    assert not after_commit.check_after_commit(
+        *project.parts(),
+        project.workspace().history,
+        project.workspace().proofs,
+    )
     Archive(project).commit(entry(), files={"auth.py": "magic_links = True\n"})
-    assert not background.after_commit(settle(project))
+    assert not after_commit.check_after_commit(settle(project))
 
 
 def test_a_backlog_is_taken_a_part_at_a_time_and_the_promoted_first(project):
@@ -94,7 +97,7 @@ def test_a_damaged_store_of_proofs_is_made_again(project):
     Archive(project).commit(entry(title="Use Redis"), files={"s.py": "import redis\n"})
     (project.workspace().repository.state_dir / FILE).write_bytes(b"not a database" * 100)
     ws = settle(project)
-    assert proofs(ws).get(ws.history.records()[0].entry).holds
+    assert ws.proofs.get(ws.history.records()[0].entry).holds
 
 
 def test_a_commit_makes_due_only_the_entries_whose_code_it_touches(project):
@@ -104,7 +107,7 @@ def test_a_commit_makes_due_only_the_entries_whose_code_it_touches(project):
     ws = settle(project)
     project.commit("Work", {"a.py": "import redis\nx = 1\n", "c.py": "y = 1\n"})
     ws.history.refresh()
-    assert ProofUpdater(ws).most_pressing(10) == [redis.key]
+    assert ws.proof_updater().most_pressing(10) == [redis.key]
 
 
 def test_review_drafts_what_was_committed_while_no_sidecar_ran(project, historian):

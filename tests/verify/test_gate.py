@@ -91,4 +91,4 @@ def test_ranking_favours_the_promoted_the_proven_and_the_confirmed(project, hist
     Archive(project).commit(*entries, files={"orders.py": "import postgresql\n"})
     historian("reconcile")
     ws = project.workspace()
-    assert [standing.weight(ws, ws.history.get(each.id)) for each in entries] == [0, 1, 2, 3]
+    assert [standing.weight(ws.proofs, ws.history.get(each.id)) for each in entries] == [0, 1, 2, 3]

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from historian.advice.advisor import Advisor
 from historian.protocols.entry import Alternative
 from historian.protocols.events import Event
 from historian.protocols.turns import ToolCall
@@ -78,8 +77,8 @@ def test_a_deviation_is_marked_asked_about_once_and_settled_in_review(project, a
     assert "[DEVIATION]" in shown
     assert culprit[:7] in shown
     ws = project.workspace()
-    assert "historian review DB-001" in standing.take_notice(ws)
-    assert standing.take_notice(ws) == ""
+    assert "historian review DB-001" in standing.take_notice(ws.ledger, ws.history, ws.proofs)
+    assert standing.take_notice(ws.ledger, ws.history, ws.proofs) == ""
     assert "Does it still stand?" in historian("review").out
     assert "stands, despite the code" in historian("review", "DB-001", "--confirm").out
     assert "[DEVIATION]" not in historian("reconcile").out
@@ -140,7 +139,7 @@ def test_code_that_moves_keeps_it_and_code_that_goes_makes_it_stale(project, arc
     project.git("rm", "-q", "store.py")
     project.git("commit", "-qm", "Remove")
     assert f"removed by commit {project.git('rev-parse', 'HEAD')[:7]}" in proof()["stale"]
-    assert "Stale" in Advisor(project.workspace()).briefing("s")[0]
+    assert "Stale" in project.workspace().advisor.briefing("s")[0]
 
 
 def test_a_library_lasts_as_long_as_a_manifest_has_it(project, archive, proof):

@@ -79,7 +79,7 @@ def test_a_correction_survives_changes_made_meanwhile(page, archive, serve):
 
 
 def test_a_draft_is_accepted_with_its_wording(page, archive, serve):
-    drafts = archive.project.workspace().drafts
+    drafts = archive.project.workspace().ledger.drafts
     drafts.add(Proposal(title="let's go with redis", area="DB", quotes=("let's go with redis",)), "a")
     visit(page, serve(archive.project).url, "review")
     drafts.add(Proposal(title="Noise"), "b")

@@ -18,7 +18,7 @@ def test_only_the_projects_log_is_published(archive, project, tmp_path):
     archive.commit(kept)
     archive.pend(kept.revise("agent", why="private second thought"))
     project.workspace().ledger.drop(kept.key)
-    project.workspace().drafts.add(Proposal(title="private draft"), "a")
+    project.workspace().ledger.drafts.add(Proposal(title="private draft"), "a")
     project.historian("record", "--global", "private habit", "--why", "private")
     receive(project, entry("API-001", "private to the team"))
 

@@ -17,12 +17,11 @@ def main() -> None:
     sidecar, deadline = os.getppid(), time.monotonic() + _MOST_SECONDS
     os.nice(_NICENESS)  # before the imports, which are most of the work after a small commit
     from historian.mining.drafting import draft_recent
-    from historian.verify.proof_updates import ProofUpdater
     from historian.workspace import Workspace
 
     ws = Workspace.discover(Path(sys.argv[1]))
-    draft_recent(ws)
-    updater = ProofUpdater(ws)
+    draft_recent(ws.repository, ws.ledger, ws.history)
+    updater = ws.proof_updater()
     for key in updater.most_pressing(MOST_CHECKS):
         if os.getppid() != sidecar or time.monotonic() > deadline:
             break

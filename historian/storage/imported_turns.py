@@ -1,27 +1,24 @@
 """Which past turns have been imported, so that an import goes on where it stopped."""
 
 import hashlib
-from pathlib import Path
 
 from historian.protocols.turns import Turn
-from historian.storage.database import connect
-
-_MIGRATIONS = ["CREATE TABLE turns (digest BLOB PRIMARY KEY, judged INTEGER NOT NULL) WITHOUT ROWID"]
+from historian.storage.database import Database
 
 
 class ImportedTurns:
     """Turns are known by content, so a moved or copied transcript is not read twice, and one that grew is."""
 
-    def __init__(self, state_dir: Path) -> None:
-        self.db = connect(state_dir / "imports.db", _MIGRATIONS)
+    def __init__(self, db: Database) -> None:
+        self.db = db
 
     def has(self, turn: Turn, judged: bool) -> bool:
         """With `judged`, a turn that only the rules have read does not count."""
-        query = "SELECT 1 FROM turns WHERE digest = ? AND judged >= ?"
+        query = "SELECT 1 FROM imported_turns WHERE digest = ? AND judged >= ?"
         return self.db.execute(query, (_digest(turn), judged)).fetchone() is not None
 
     def add(self, turn: Turn, judged: bool) -> None:
-        self.db.execute("INSERT OR REPLACE INTO turns VALUES (?, ?)", (_digest(turn), judged))
+        self.db.execute("INSERT OR REPLACE INTO imported_turns VALUES (?, ?)", (_digest(turn), judged))
 
 
 def _digest(turn: Turn) -> bytes:

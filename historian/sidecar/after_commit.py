@@ -4,26 +4,28 @@ import subprocess
 from pathlib import Path
 
 from historian import launcher
+from historian.git.repository import Repository
 from historian.mining.recent import made_here
 from historian.protocols.errors import HistorianError
-from historian.verify.proof import position_now, proofs
-from historian.workspace import Workspace
+from historian.search.history import History
+from historian.storage.ledger import Ledger
+from historian.verify.proof import Proofs, position_now
 
 _WAIT_SECONDS = 2
 
 _running: dict[Path, subprocess.Popen[bytes]] = {}
 
 
-def after_commit(ws: Workspace) -> bool:
+def check_after_commit(repository: Repository, ledger: Ledger, history: History, proofs: Proofs) -> bool:
     """Call it on a refreshed history. True if work may be left: then call it again."""
-    root = ws.repository.root
+    root = repository.root
     if root not in _running:
-        if not _has_work(ws):
+        if not _has_work(repository, ledger, history, proofs):
             return False
         _running[root] = subprocess.Popen(
-            [*launcher.python("historian.verify.background_check"), str(root)],
+            [*launcher.python("historian.sidecar.background_check"), str(root)],
             cwd="/",
-            env=ws.repository.env,
+            env=repository.env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
@@ -38,8 +40,8 @@ def after_commit(ws: Workspace) -> bool:
     return True
 
 
-def _has_work(ws: Workspace) -> bool:
-    before = proofs(ws).position()
-    after, _ = position_now(ws, before)
+def _has_work(repository: Repository, ledger: Ledger, history: History, proofs: Proofs) -> bool:
+    before = proofs.position()
+    after, _ = position_now(repository, history, before)
     has_entries = after.cursor > 0
-    return (has_entries and after != before) or bool(made_here(ws))
+    return (has_entries and after != before) or bool(made_here(repository, ledger))

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from historian.git.patches import LOG
-from historian.mining.scores import FILE, Scores
+from historian.mining.scores import Scores
 from historian.mining.signals import WEIGHTS, confidence
 
 COMMITS = 10_000
@@ -63,7 +63,7 @@ def speed(source: str) -> None:
     with scratch_clone(source) as clone:
         tip, ratios = tip_with_enough_commits(clone), []
         for _ in range(ROUNDS):
-            for file in clone.glob(f".git/historian/{FILE}*"):
+            for file in clone.glob(".git/historian/cache.db*"):
                 file.unlink()
             mine = timed(clone, *MINE, tip)
             # A copy without its largest files has commits that git cannot read.

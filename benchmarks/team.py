@@ -66,7 +66,7 @@ class Team:
                 for start in range(0, len(changes), exchange.BATCH):
                     store.push(f"repository-{number}", changes[start : start + exchange.BATCH])
 
-        with ThreadPoolExecutor(WRITERS) as pool, closing(Replica(self.folder / "reader.db")) as reader:
+        with ThreadPoolExecutor(WRITERS) as pool, closing(Replica(self.folder)) as reader:
             writers = [pool.submit(write, number, url) for number, url in enumerate(logins, 1)]
             writers.append(pool.submit(self.clone.sync))
             with opened(self.url) as store:
@@ -102,15 +102,15 @@ class Team:
         return seconds(partial(subprocess.run, command, check=True))
 
     def first_pull(self) -> float:
-        for old in self.folder.glob("new.db*"):
+        for old in self.folder.glob("team.db*"):
             old.unlink()
         start = time.perf_counter()
-        with opened(self.url) as store, closing(Replica(self.folder / "new.db")) as replica:
+        with opened(self.url) as store, closing(Replica(self.folder)) as replica:
             exchange.pull(store, replica)
         return time.perf_counter() - start
 
     def first_indexing(self) -> float:
-        with closing(Replica(self.folder / "new.db")) as replica:
+        with closing(Replica(self.folder)) as replica:
             return seconds(replica.index)
 
 

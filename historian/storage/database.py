@@ -268,11 +268,13 @@ def _take_over(db: sqlite3.Connection, old_file: Path, tables: Mapping[str, str]
         Faults(old_file.parent).report(f"a damaged database was set aside as {set_aside(old_file)}")
         return
     with closing(_connect(old_file)) as old, _transaction(db):
-        present = {name for (name,) in old.execute("SELECT name FROM sqlite_master")}
-        for table in present & tables.keys():
-            rows = old.execute(f"SELECT * FROM {table}")
-            columns = [column[0] for column in rows.description]
-            into = f"{tables[table]} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        for table, new_name in tables.items():
+            query = "SELECT name FROM pragma_table_info(?)"
+            shared = {*old.execute(query, (table,))} & {*db.execute(query, (new_name,))}
+            if not (columns := [name for (name,) in shared]):
+                continue
+            rows = old.execute(f"SELECT {', '.join(columns)} FROM {table} NOT INDEXED")
+            into = f"{new_name} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
             db.executemany(f"INSERT OR IGNORE INTO {into}", rows)
     db.execute("PRAGMA wal_checkpoint(FULL)")  # on the disk before the only other copy goes
     delete(old_file)

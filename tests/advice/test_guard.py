@@ -114,14 +114,14 @@ def test_a_package_named_after_a_dead_end_brings_it_back(archive, advisor):
 def test_dead_ends_are_filed_once_without_their_words_and_again_when_damaged(archive, advisor, monkeypatch):
     archive.commit(*HISTORY)
     advisor()
-    files = list((archive.project.root / ".git/historian").glob("dead-ends.db*"))
+    files = list((archive.project.root / ".git/historian").glob("cache.db*"))
     assert files and not any(b"docopt" in file.read_bytes() for file in files)
     with monkeypatch.context() as patch:
-        patch.setattr(dead_end_index, "dead_ends", None)  # filing any of them again would fail
+        patch.setattr(guard.DeadEndIndex, "_rows", None)  # filing any of them again would fail
         assert "CLI-001" in warning(advisor(), shell("pip install docopt"))
     for file in files:
         file.unlink()
-    (archive.project.root / ".git/historian/dead-ends.db").write_bytes(b"rubbish" * 1000)
+    (archive.project.root / ".git/historian/cache.db").write_bytes(b"rubbish" * 1000)
     assert "CACHE-001" in warning(advisor(), shell("pip install redis"))
 
 

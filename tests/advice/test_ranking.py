@@ -55,9 +55,9 @@ def test_vectors_follow_changes_and_are_made_again_when_damaged(archive, project
     assert "PAY-001" in found(project, "prices")
     archive.pend(HISTORY[1].revise("user", title="Dark theme", why="Easier on the eyes."))
     assert "PAY-001" not in found(project, "prices")
-    for file in (project.root / ".git/historian").glob("vectors.db*"):
+    for file in (project.root / ".git/historian").glob("cache.db*"):
         file.unlink()
-    (project.root / ".git/historian/vectors.db").write_bytes(b"rubbish" * 1000)
+    (project.root / ".git/historian/cache.db").write_bytes(b"rubbish" * 1000)
     assert found(project, "night mode")[0] == "PAY-001"
 
 

@@ -6,7 +6,6 @@ from historian.agents import scribe
 from historian.agents.rules.signals import explained_pick, read_signals
 from historian.agents.rules.user_words import UserWords
 from historian.agents.state import Answer, Context, Inquiry
-from historian.entries.stored_log import StoredLog
 from historian.protocols.entry import Entry, Option
 from historian.protocols.proposal import Nomination
 from historian.protocols.transcripts.claude_tools import tool_call
@@ -126,7 +125,7 @@ def test_what_was_typed_into_a_dialog_does_not_come_back_in_a_plan(dialog):
 @pytest.fixture
 def context(project):
     workspace = project.workspace()
-    return Context(StoredLog(workspace), workspace.repository.settings, said_before=lambda: [REMARK])
+    return Context(workspace.writer("model").log, workspace.repository.settings, said_before=lambda: [REMARK])
 
 
 @pytest.mark.parametrize(

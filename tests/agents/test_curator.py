@@ -3,7 +3,6 @@ import sqlite3
 import pytest
 
 from historian.agents.curator import curate
-from historian.entries.stored_log import StoredLog
 from historian.protocols.entry import Alternative, Option
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Proposal
@@ -11,8 +10,8 @@ from historian.protocols.proposal import Proposal
 
 @pytest.fixture
 def place(project):
-    notebook = StoredLog(project.workspace())
-    return lambda title, **fields: curate(Proposal(title=title, **{"session": "s", **fields}), notebook)
+    log = project.workspace().writer("agent").log
+    return lambda title, **fields: curate(Proposal(title=title, **{"session": "s", **fields}), log)
 
 
 def test_the_same_decision_from_three_witnesses_is_one_entry(place):

@@ -75,7 +75,7 @@ def test_an_interrupted_import_goes_on_where_it_stopped(project):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        list(Importer(ws, transcripts, dry_run=False).findings(interrupt))
+        list(Importer(ws.repository, ws.ledger, ws.history, transcripts, dry_run=False).findings(interrupt))
     assert [found["line"] for found in findings(project, "s.jsonl")] == [3]
     assert ws.ledger.drafts.count() == 2
 

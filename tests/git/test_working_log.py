@@ -221,7 +221,7 @@ def test_a_record_is_kept_while_the_log_cannot_be_read(repo):
 
 def test_a_forgotten_entry_does_not_come_back(repo):
     entry = repo.decide("secret")
-    repo.workspace().ledger.erase(entry.key)
+    repo.workspace().ledger.forget(entry.key)
     repo.git("reset", "--hard", "HEAD~")
     repo.check()
 

@@ -14,7 +14,7 @@ from historian.protocols.entry import Alternative, Note, Promotion
 from historian.protocols.log_format import render_log
 from historian.protocols.proposal import Proposal
 from historian.search.copies import is_summary
-from historian.search.teammates import teammates
+from historian.search.teammates import teammates_of
 from historian.storage.ledger import Owner
 from historian.team import outbox
 from historian.team.replica import with_replica
@@ -130,7 +130,7 @@ def test_an_index_from_before_the_gate_is_rebuilt(archive, project, historian):
     archive.history()
     with closing(sqlite3.connect(project.workspace().repository.state_dir / "index.db")) as db, db:
         db.execute("UPDATE copies SET body = ?", (each.model_dump_json(),))
-        db.execute("UPDATE notes SET value = '1' WHERE name = 'version'")
+        db.execute("PRAGMA user_version = 1")
     assert_clean(project, historian("show", "AUTH-001").out)
 
 
@@ -150,7 +150,7 @@ def test_a_teammates_text_is_clean(project):
     workspace = project.workspace()
     query = "UPDATE revisions SET body = replace(body, 'PLACE', ?)"
     with_replica(workspace.repository, lambda replica: replica.db.execute(query, (f"{HIDDEN}{LOGIN}",)))
-    (shared,) = teammates(workspace).records()
+    (shared,) = teammates_of(workspace.repository).records()
     assert_clean(project, shared.entry.title + shared.author)
 
 

@@ -385,7 +385,7 @@ def test_a_forgotten_entry_stays_hidden_when_the_index_is_rebuilt(archive):
     history = archive.history()
     cursor, _ = history.changes(0)
 
-    assert history.forget(first.key) == [made]
+    assert forget(archive, first) == [made]
     assert history.changes(cursor)[1] == [first.key]
     assert history.search("magic") == history.life(first.key) == []
     (archive.project.root / ".git/historian/index.db").unlink()
@@ -393,10 +393,15 @@ def test_a_forgotten_entry_stays_hidden_when_the_index_is_rebuilt(archive):
     assert archive.history().highest_number("AUTH") == 1
 
 
+def forget(archive, forgotten):
+    """Returns the commits that still hold it."""
+    return archive.project.workspace().writer("user").forget(forgotten.key)[1]
+
+
 def test_a_forgotten_pending_entry_leaves_no_trace_on_disk(archive):
     secret = entry(why="zanzibarquokka")
     archive.pend(secret)
-    assert archive.history().forget(secret.key) == []
+    assert forget(archive, secret) == []
     files = (archive.project.root / ".git/historian").iterdir()
     assert [file.name for file in files if b"zanzibarquokka" in file.read_bytes()] == []
 
@@ -408,7 +413,7 @@ def test_personal_entries_are_in_every_repository_until_forgotten(archive):
     assert clone.history().get("global:style-1").state == "global"
     assert archive.history().areas() == []
 
-    archive.history().forget(personal.key)
+    forget(archive, personal)
     assert clone.commits() == {}
 
 

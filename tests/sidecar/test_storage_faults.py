@@ -23,8 +23,8 @@ def emit(project, *events, prefix=()):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-@pytest.mark.parametrize("database", ["journal.db", "checkpoints.db"])
-def test_a_corrupt_database_is_set_aside_and_recording_goes_on(agent, running, database):
+def test_a_corrupt_database_is_set_aside_and_recording_goes_on(agent, running):
+    database = "journal.db"
     running.historian("record", "Use SQLite", "--area", "DB", "--why", "One file.")
     agent.prompt("Before")
     agent.stop("Done.")
@@ -118,7 +118,7 @@ def test_abandoned_questions_do_not_pile_up(running):
         assert send(running, type="turn_end", session=f"s{number}", text=wall, attended=True).question
     for _ in range(1000):
         send(running, type="message")
-    assert rows(running, "SELECT count(DISTINCT thread_id) FROM checkpoints", "checkpoints.db") == [(100,)]
+    assert rows(running, "SELECT count(DISTINCT thread_id) FROM checkpoints") == [(100,)]
 
 
 def test_the_commit_message_is_replaced_whole_so_that_a_crash_cannot_empty_it(wired):

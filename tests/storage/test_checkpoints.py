@@ -3,7 +3,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypedDict
 
-import pytest
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
 
@@ -11,7 +10,8 @@ from historian.agents.state import Answer, Context
 from historian.entries.graph_runner import GraphRunner
 from historian.entries.stored_log import BlankLog
 from historian.protocols.settings import Settings
-from historian.storage.checkpoints import FILE, CheckpointSaver, open_checkpoints
+from historian.storage.checkpoints import CheckpointSaver
+from historian.storage.journal import Journal
 
 
 class Asked(TypedDict, total=False):
@@ -23,11 +23,10 @@ def ask_twice(state):
     return {"answers": [interrupt(f"Why {state['subject']}?"), interrupt("Why not before?")]}
 
 
-def invoke(folder, start, thread, open_questions=("a", "b")):
+def invoke(folder, start, thread):
     """Each time as after a restart."""
-    with closing(open_checkpoints(folder, open_questions, pytest.fail)) as db:
-        graph = StateGraph(Asked).add_node(ask_twice).add_edge(START, "ask_twice")
-        return graph.compile(CheckpointSaver(db)).invoke(start, {"configurable": {"thread_id": thread}})
+    graph = StateGraph(Asked).add_node(ask_twice).add_edge(START, "ask_twice")
+    return graph.compile(CheckpointSaver(folder)).invoke(start, {"configurable": {"thread_id": thread}})
 
 
 def test_threads_wait_apart_and_across_restarts(tmp_path):
@@ -36,18 +35,17 @@ def test_threads_wait_apart_and_across_restarts(tmp_path):
     assert invoke(tmp_path, Command(resume="One file."), "a")["__interrupt__"][0].value == "Why not before?"
     done = invoke(tmp_path, Command(resume="No need."), "a")
     assert done == {"subject": "SQLite", "answers": ["One file.", "No need."]}
-    with closing(open_checkpoints(tmp_path, ["a", "b"], pytest.fail)) as db:
-        CheckpointSaver(db).delete_thread("a")
-        kept = db.execute("SELECT thread_id FROM checkpoints UNION SELECT thread_id FROM writes")
-        assert kept.fetchall() == [("b",)]
+    CheckpointSaver(tmp_path).delete_thread("a")
+    assert Journal(tmp_path).db.column(
+        "SELECT thread_id FROM checkpoints UNION SELECT thread_id FROM writes"
+    ) == ["b"]
 
 
 def test_a_question_that_sqlite_saver_stored_can_be_answered(tmp_path):
-    with closing(sqlite3.connect(tmp_path / FILE)) as db:
+    with closing(sqlite3.connect(tmp_path / "checkpoints.db")) as db:
         db.execute("PRAGMA journal_mode = WAL")
         db.executescript(Path(__file__).with_name("checkpoints_of_sqlite_saver.sql").read_text())
-    with closing(open_checkpoints(tmp_path, ["t1"], pytest.fail)) as db:
-        context = Context(log=BlankLog(), policy=Settings())
-        state = GraphRunner(db).resume(context, "t1", Answer(text="Deep links fail.", direct=True))
-        assert "dropping OAuth" in str(state) and state["answer"].text == "Deep links fail."
-        assert db.execute("SELECT * FROM checkpoints").fetchall() == []
+    context = Context(BlankLog(), Settings())
+    state = GraphRunner(tmp_path, ["t1"]).resume(context, "t1", Answer(text="Deep links fail.", direct=True))
+    assert "dropping OAuth" in str(state) and state["answer"].text == "Deep links fail."
+    assert Journal(tmp_path).db.column("SELECT * FROM checkpoints") == []

@@ -9,12 +9,11 @@ from contextlib import closing
 import pytest
 
 from historian.storage import database, mounts
-from historian.storage.checkpoints import open_checkpoints
-from historian.storage.database import connect
+from historian.storage.database import Database, Schema
+from historian.storage.journal import Journal
 from tests.support.project import Project
 from tests.support.sidecar import eventually, send
 
-MIGRATIONS = ["CREATE TABLE notes (text)"]
 CRASH_IN_WAL_MODE = """
 import os, sqlite3, sys
 db = sqlite3.connect(sys.argv[1], isolation_level=None)
@@ -48,6 +47,10 @@ def share(request, tmp_path, disk):
             server.terminate()
 
 
+def connect(path):
+    return Database(path.parent, Schema(path.name, "kept", ["CREATE TABLE notes (text)"]))
+
+
 def mode(db):
     return db.execute("PRAGMA journal_mode").fetchone()[0]
 
@@ -55,7 +58,7 @@ def mode(db):
 def test_a_local_disk_gets_wal(disk):
     if not mounts.is_on_local_disk(disk):
         pytest.skip("the temporary folder is on no local disk")
-    with closing(connect(disk / "a.db", MIGRATIONS)) as db:
+    with closing(connect(disk / "a.db")) as db:
         assert mode(db) == "wal"
 
 
@@ -64,9 +67,9 @@ def test_a_mount_on_which_wal_seems_to_work_gets_none(share, tmp_path):
     with closing(sqlite3.connect(share / "bare.db")) as bare:
         bare.executescript("PRAGMA journal_mode = WAL; CREATE TABLE notes (text)")
     (tmp_path / "link").symlink_to(share)
-    with closing(connect(tmp_path / "link/a.db", MIGRATIONS)) as db:
+    with closing(connect(tmp_path / "link/a.db")) as db:
         assert mode(db) == "delete"
-    with closing(open_checkpoints(share, [], pytest.fail)) as db:
+    with closing(Journal(share).db) as db:
         assert mode(db) == "delete"
 
 
@@ -78,8 +81,8 @@ def test_a_database_in_wal_mode_opens_whole(share, disk, monkeypatch, taken_for_
         bare.execute("SELECT * FROM notes")
     for name, held in (("a.db", [("only in the log",)]), ("new.db", [])):
         with (
-            closing(connect(share / name, MIGRATIONS)) as one,
-            closing(connect(share / name, MIGRATIONS)) as two,
+            closing(connect(share / name)) as one,
+            closing(connect(share / name)) as two,
         ):
             two.execute("INSERT INTO notes VALUES ('new')")
             assert one.execute("SELECT * FROM notes").fetchall() == [*held, ("new",)]
@@ -89,9 +92,9 @@ def test_a_database_in_wal_mode_opens_whole(share, disk, monkeypatch, taken_for_
 def test_a_log_that_is_in_use_is_left_until_it_is_closed(share):
     with closing(sqlite3.connect(share / "a.db")) as earlier:
         earlier.executescript("PRAGMA journal_mode = WAL; CREATE TABLE other (text)")
-        with closing(connect(share / "a.db", MIGRATIONS)) as db:
+        with closing(connect(share / "a.db")) as db:
             db.execute("INSERT INTO notes VALUES ('kept')")
-    with closing(connect(share / "a.db", MIGRATIONS)) as db:
+    with closing(connect(share / "a.db")) as db:
         assert (mode(db), db.execute("SELECT * FROM notes").fetchall()) == ("delete", [("kept",)])
 
 

@@ -6,7 +6,7 @@ from historian.team.replica import with_replica
 
 def receive(project, entry, repository="acme/api", author="Dev Two", commit=None):
     def store(replica):
-        seq, precedence = replica.number("pulled") + 1, entry.revised.isoformat()
+        seq, precedence = replica.progress.pulled + 1, entry.revised.isoformat()
         row = (seq, repository, entry.key, entry.revision, precedence, author, commit, encode(entry))
         replica.receive([row])
         replica.index()

@@ -56,9 +56,9 @@ class HookServer:
             return ""
         request = HookRequest.decode(frames)
         try:
-            workspace = Workspace.discover(request.root).with_environment(request.env)
+            workspace = Workspace.discover(request.root)
             text = run_hook(
-                workspace.repository,
+                workspace.repository.with_environment(request.env),
                 workspace.ledger,
                 request.arguments[1],
                 request.arguments[2:],

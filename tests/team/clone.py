@@ -1,9 +1,8 @@
 """A repository that syncs, driven in this process."""
 
-from historian.entries.writer import Writer
 from historian.protocols.correction import Correction
 from historian.protocols.tools import RecordArguments
-from historian.search.teammates import teammates
+from historian.search.teammates import Teammates
 from historian.team import membership
 from historian.team.replica import with_replica
 from tests.support.archive import Archive
@@ -22,7 +21,7 @@ class Clone(Archive):
         return twin.join(self.membership.url, self.membership.repository)
 
     def writer(self, author="user"):
-        return Writer(self.project.workspace(), author)
+        return self.project.workspace().writer(author)
 
     def record(self, title, author="user", **fields):
         return self.writer(author).record(RecordArguments(title=title, **{"area": "DB", **fields})).entry
@@ -44,7 +43,7 @@ class Clone(Archive):
 
     @property
     def team(self):
-        return teammates(self.project.workspace())
+        return Teammates(self.project.workspace().repository.state_dir)
 
     def seen(self):
         """After a sync, the titles of what the others decided."""

@@ -15,6 +15,10 @@ from tests.support.archive import entry
 from tests.team.clone import Clone
 
 
+def sync_if_due(workspace):
+    background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+
+
 def files_holding(project, text):
     files = (path for path in project.root.rglob("*") if path.is_file())
     return [path.name for path in files if text.encode() in path.read_bytes()]
@@ -27,7 +31,7 @@ def with_password(url, password):
 def test_it_is_off_until_a_url_is_given(project):
     done = project.historian("sync", check=False)
     assert done.returncode == 1 and "Syncing is off" in done.stderr
-    background.sync_if_due(*project.parts(), project.workspace().history)
+    sync_if_due(project.workspace())
     assert not (project.root / ".git/historian").exists()
     assert json.loads(project.historian("status", "--json", check=False).stdout)["team"] is None
 
@@ -126,16 +130,16 @@ def test_hooks_answer_while_the_store_does_not(api, url, postgres):
 def test_the_background_rests_until_there_is_news_or_the_copy_is_old(api, web, monkeypatch):
     workspace = api.project.workspace()
     monkeypatch.setattr(background, "FRESH_SECONDS", 3600)
-    background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+    sync_if_due(workspace)
     for number, prod in enumerate(
         [lambda: api.record("News"), lambda: monkeypatch.setattr(background, "FRESH_SECONDS", 0)]
     ):
         web.pend(entry(confirmed=True))
         web.sync()
-        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+        sync_if_due(workspace)
         assert len(api.team.records()) == number
         prod()
-        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+        sync_if_due(workspace)
         assert len(api.team.records()) == number + 1
 
 
@@ -143,11 +147,11 @@ def test_a_refused_login_is_told_once(api, url, monkeypatch):
     monkeypatch.setattr(background, "FIRST_RETRY_SECONDS", 0)
     workspace = api.join(with_password(url, "wrong"), "acme/api").project.workspace()
     with pytest.raises(HistorianError, match="not being synced"):
-        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
-    background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+        sync_if_due(workspace)
+    sync_if_due(workspace)
     assert "refused the login" in health.summary(workspace.repository)["problem"]
     api.join(url, "acme/api")
-    background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+    sync_if_due(workspace)
     assert health.summary(workspace.repository)["problem"] is None
 
 
@@ -155,21 +159,21 @@ def test_being_offline_is_quiet_and_backs_off_until_it_has_lasted(api, url, post
     from tests.team.line import FaultyLine
 
     def failures():
-        return with_replica(workspace.repository, lambda copy: copy.number("failures"))
+        return with_replica(workspace.repository, lambda copy: copy.progress.failures)
 
     with FaultyLine(postgres.port) as line:
         line.answers = 0
         workspace = api.join(line.url(url), "acme/api").project.workspace()
         monkeypatch.setattr(background, "FIRST_RETRY_SECONDS", 900)
-        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
-        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+        sync_if_due(workspace)
+        sync_if_due(workspace)
         assert failures() == 1
         monkeypatch.setattr(background, "FIRST_RETRY_SECONDS", 0)
         with pytest.raises(HistorianError, match="cannot be reached"):
             for _ in range(background.QUIET_FAILURES):
-                background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+                sync_if_due(workspace)
         assert failures() == background.QUIET_FAILURES
-        background.sync_if_due(workspace.repository, workspace.ledger, workspace.history)
+        sync_if_due(workspace)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 from historian.protocols.team_format import TeamRow, encode
 from historian.team.membership import Unavailable
-from historian.team.replica import Replica, replica_path
+from historian.team.replica import Replica
 from tests.support.archive import entry
 from tests.team.line import FaultyLine
 
@@ -121,7 +121,7 @@ def test_a_store_restored_from_a_backup_is_filled_again(api, web, postgres, data
 def test_a_damaged_copy_reads_as_empty_and_is_fetched_again(api, web):
     api.record("Queue jobs in PostgreSQL")
     api.sync(), web.sync()
-    replica_path(web.project.workspace().repository).write_bytes(b"not a database" * 1000)
+    (web.project.workspace().repository.state_dir / "team.db").write_bytes(b"not a database" * 1000)
     assert web.team.records() == web.team.search("queue") == []
     assert web.seen() == ["Queue jobs in PostgreSQL"]
 
@@ -151,7 +151,7 @@ def test_a_reader_among_twenty_writers_misses_nothing(route, request, database, 
             for number in range(10):
                 team.push(f"repository-{writer}", [change(f"{writer} {number}")])
 
-    with ThreadPoolExecutor(20) as pool, closing(Replica(tmp_path / "copy.db")) as copy:
+    with ThreadPoolExecutor(20) as pool, closing(Replica(tmp_path)) as copy:
         writers = [pool.submit(write, writer) for writer in range(20)]
         with store.opened(url) as team:
             while not all(each.done() for each in writers):

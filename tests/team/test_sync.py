@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from historian.team.replica import replica_path
 from tests.support.archive import entry
 
 
@@ -25,7 +24,7 @@ def test_a_second_sync_moves_nothing(api, web, postgres, database):
     api.sync(), web.sync()
     before = stored(postgres, database)
     assert api.sync()[1:3] == web.sync()[1:3] == (0, 0)
-    replica_path(api.project.workspace().repository).unlink()
+    (api.project.workspace().repository.state_dir / "team.db").unlink()
     api.sync()
     assert stored(postgres, database) == before
 

@@ -8,20 +8,23 @@ import pytest
 from historian.protocols.errors import HistorianError
 from historian.sidecar import after_commit
 from historian.sidecar.background_check import MOST_CHECKS
-from historian.verify.proof import FILE, proofs
 from tests.support.archive import Archive, entry
+
+
+def check(ws):
+    return after_commit.check_after_commit(ws.repository, ws.ledger, ws.history, ws.proofs)
 
 
 def settle(project):
     ws = project.workspace()
     ws.history.refresh()
-    while after_commit.check_after_commit(ws.repository, ws.ledger, ws.history, ws.proofs):
+    while check(ws):
         pass
     return ws
 
 
 def drafted(project):
-    return [draft.proposal.title for draft in settle(project).drafts.waiting()]
+    return [draft.proposal.title for draft in settle(project).ledger.drafts.waiting()]
 
 
 def test_the_sidecar_drafts_a_commit_and_proves_an_entry(project):
@@ -46,13 +49,9 @@ def test_the_sidecar_loads_neither_the_miner_nor_the_reconciler():
 
 
 def test_with_nothing_new_no_process_starts(project):
-    assert not after_commit.check_after_commit(
-        *project.parts(),
-        project.workspace().history,
-        project.workspace().proofs,
-    )
+    assert not check(project.workspace())
     Archive(project).commit(entry(), files={"auth.py": "magic_links = True\n"})
-    assert not after_commit.check_after_commit(settle(project))
+    assert not check(settle(project))
 
 
 def test_a_backlog_is_taken_a_part_at_a_time_and_the_promoted_first(project):
@@ -66,10 +65,10 @@ def test_a_backlog_is_taken_a_part_at_a_time_and_the_promoted_first(project):
     )
     notes = [entry(f"MISC-{n:03}", f"Note {n}", status="EXPLORING") for n in range(1, MOST_CHECKS + 11)]
     Archive(project).commit(*notes[:5], lasting, *notes[5:], files={"db.py": "import sqlite\n"})
-    store = proofs(settle(project))
+    store = settle(project).proofs
     assert (store.lasting(), len(store.due())) == ([lasting.key], 11)
     project.commit("More", {"other.py": "x = 1\n"})
-    assert proofs(settle(project)).due() == []
+    assert settle(project).proofs.due() == []
 
 
 def test_an_amended_commit_has_one_draft_and_a_chore_has_none(project):
@@ -88,14 +87,15 @@ def test_mining_can_be_turned_off(project):
 
 def test_a_failure_is_reported_with_its_cause(project):
     project.commit("Switch to Flask", {"app.py": "import flask\n"})
-    (project.workspace().repository.state_dir / "mining.db").mkdir()
-    with pytest.raises(HistorianError, match="unable to open database"):
+    refuse = "CREATE TRIGGER refuse BEFORE INSERT ON drafts BEGIN SELECT RAISE(ABORT, 'no room'); END"
+    project.workspace().ledger.db.execute(refuse)
+    with pytest.raises(HistorianError, match="no room"):
         settle(project)
 
 
 def test_a_damaged_store_of_proofs_is_made_again(project):
     Archive(project).commit(entry(title="Use Redis"), files={"s.py": "import redis\n"})
-    (project.workspace().repository.state_dir / FILE).write_bytes(b"not a database" * 100)
+    (project.workspace().repository.state_dir / "cache.db").write_bytes(b"not a database" * 100)
     ws = settle(project)
     assert ws.proofs.get(ws.history.records()[0].entry).holds
 

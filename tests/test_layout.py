@@ -1,0 +1,33 @@
+"""Rules of the layout that import-linter cannot see."""
+
+import re
+from pathlib import Path
+
+from historian.storage import schemas
+from historian.storage.database import Schema
+
+PACKAGE = Path(__file__).parents[1] / "historian"
+
+
+def modules_with(pattern):
+    return {str(p.relative_to(PACKAGE)) for p in PACKAGE.rglob("*.py") if re.search(pattern, p.read_text())}
+
+
+def test_only_the_entries_package_adds_revisions():
+    assert {name.partition("/")[0] for name in modules_with(r"ledger(\(\))?\.add\(")} == {"entries"}
+
+
+def test_only_the_graph_calls_the_curator():
+    assert modules_with(r"\bcurate\(") <= {"agents/nodes.py", "agents/curator.py"}
+
+
+def test_every_database_of_ours_is_opened_in_one_place():
+    assert modules_with(r"sqlite3\.connect\(") == {
+        "storage/database.py",
+        "imports/transcripts.py",
+    }  # OpenCode's
+    assert sum(isinstance(each, Schema) for each in vars(schemas).values()) <= 6
+
+
+def test_few_modules_lie_loose():
+    assert len(list(PACKAGE.glob("*.py"))) <= 6

@@ -1,1 +1,4 @@
-"""The agent graph. Agents reach models and storage only through `ports`."""
+"""The graph, with a module for each agent. Agents reach models and storage only through `ports`.
+
+It may import only `protocols`.
+"""

@@ -58,7 +58,8 @@ def _revised(entry: Entry, proposal: Proposal) -> Entry:
     moves_on = proposal.status != entry.status and _may_move(entry, proposal)
     if proposal.status != entry.status and not moves_on:
         return entry
-    # A second witness fills gaps. Only a deliberate record rewrites, and only the user rewrites the user.
+    # An inferred proposal only fills empty fields. A deliberate one overwrites, but not what the user
+    # confirmed, unless it names the entry.
     deliberate = proposal.author == "user" or bool(proposal.updates) or not entry.confirmed
     rewrites = deliberate and not is_inferred(proposal)
     changes: dict[str, Any] = {}

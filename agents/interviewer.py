@@ -62,7 +62,7 @@ def about_nomination(nomination: Nomination, related: Sequence[Entry], turn: str
     )
 
 
-def riding_along(question: str) -> str:
+def with_next_prompt(question: str) -> str:
     """The same question, for when it arrives with the next prompt and must not take over the reply."""
     text = question.replace("Historian asks:", "Historian, about the previous turn:").replace(
         " just ", " ", 1

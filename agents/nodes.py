@@ -79,7 +79,7 @@ def curate(state: State, context: Context) -> State:
     for proposal in state["drafts"]:
         context.log.save_draft(proposal, _fingerprint(proposal))
     for proposal in state["proposals"]:
-        # Without a model, a past session's word is not enough to enter the log.
+        # From a past session, only what a judge found becomes an entry. The rest are drafts.
         action, entry = (
             _draft(proposal, context)
             if importing and proposal.origin != "judge"
@@ -120,7 +120,7 @@ def _draft(proposal: Proposal, context: Context) -> tuple[str, None]:
     said = words(" ".join([proposal.title, *proposal.quotes]))
     fingerprint = _fingerprint(proposal)
     known = [e for e in context.log.related(proposal.title) if e.session and e.session == proposal.session]
-    if proposal.status == "BACKTRACKED":  # that it was once chosen does not say that it was given up
+    if proposal.status == "BACKTRACKED":  # an entry that only chose the approach does not cover this
         known = [e for e in known if e.status == "BACKTRACKED" or e.replaces]
     logged = any(len(words(e.title) & said) * 2 >= len(words(e.title)) for e in known)
     if logged or proposal.status == "EXPLORING" or context.log.has_seen(fingerprint):

@@ -31,7 +31,7 @@ class Inquiry(Model):
     """A question for the coding agent, with all that is needed to use its answer."""
 
     text: str
-    urgent: bool  # worth prolonging the turn; otherwise it rides along with the next prompt
+    urgent: bool  # worth prolonging the turn; otherwise it goes with the next prompt
     entry: str = ""  # the key of the entry that it is about, if one is known
     nomination: Nomination | None = None  # None when only the entry's reason is missing
     turn: str = ""

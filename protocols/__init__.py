@@ -1,1 +1,4 @@
-"""What crosses a boundary, as models and pure functions."""
+"""Models and pure functions for whatever crosses a boundary: entries, events, logs and messages.
+
+It imports nothing else of ours.
+"""

@@ -1,4 +1,7 @@
-"""What the coding agent is told. Clients distrust injected commands, so the instructions state facts."""
+"""What the coding agent is told. Clients distrust injected commands, so the instructions state facts.
+
+`judge` has the instructions for a model judge. Neither imports anything.
+"""
 
 FOR_THE_RECORD = (
     "Teammates read the log, so it takes your own words, with no remarks about people or private matters."

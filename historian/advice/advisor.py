@@ -1,6 +1,7 @@
 """Speaks up during a coding session: the briefing, related decisions and dead-end warnings."""
 
-from typing import NamedTuple
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from historian.advice import guard, related, wording
 from historian.advice.briefing import brief
@@ -13,9 +14,10 @@ from historian.search import ranking
 from historian.search.copies import mark_of
 from historian.search.filters import Filter
 from historian.search.history import History
+from historian.storage.database import Database
 from historian.storage.ledger import Ledger
-from historian.storage.told import Told
-from historian.verify import standing
+from historian.storage.schemas import JOURNAL
+from historian.verify import proof
 from historian.verify.proof import Proofs
 
 MOST_WARNINGS = 2
@@ -78,7 +80,7 @@ class Advisor:
             self._repository, request, [each for each in about.records if each.entry.key not in known]
         )
         warning = self._warn(session, ends, "this request")
-        reminder = self._remind(session, about.records, wording.BUDGET - len(warning.for_agent.encode()))
+        reminder = self._recall(session, about.records, wording.BUDGET - len(warning.for_agent.encode()))
         return Advice(
             "\n".join(filter(None, [warning.for_agent, reminder.for_agent])),
             warning.for_user or reminder.for_user,
@@ -94,7 +96,7 @@ class Advisor:
             )
         subject = {"plan": "this plan", "edit": "that edit"}.get(call.kind, "that command")
         warning = self._warn(session, ends, subject)
-        # A session's first prompt can arrive before the model has loaded. It gets its reading now.
+        # A session's first prompt can arrive before the model has loaded. So it is read again now.
         if not warning.for_agent and session in self._read_by_words and related.ready_model(self._repository):
             return self.on_prompt(session, self._read_by_words[session])
         return warning
@@ -122,7 +124,7 @@ class Advisor:
         return record.entry.retired or not later or is_revived(end, later)
 
     def _card(self, record: Record) -> wording.Card:
-        return wording.Card(record, standing.caveat(self._proofs, record))
+        return wording.Card(record, proof.caveat(self._proofs, record))
 
     def _warn(self, session: str, ends: list[DeadEnd], subject: str) -> Advice:
         warned = self._told.keys(session, "warned") if ends else set()
@@ -151,7 +153,7 @@ class Advisor:
         first = wording.warning_for_user(ordered[0], new[ordered[0].entry.key])
         return Advice("\n".join([opening, *lines, closing]), f"Historian: {first}")
 
-    def _remind(self, session: str, records: list[Record], budget: int) -> Advice:
+    def _recall(self, session: str, records: list[Record], budget: int) -> Advice:
         shown = self._told.keys(session, "shown") if records else set()
         new = [
             each
@@ -181,3 +183,30 @@ def _left_in_place(ends: list[DeadEnd], turn: Turn) -> DeadEnd | None:
         for end in added(change, ends)[:1]:
             held[call.path] = end
     return next(iter(held.values()), None)
+
+
+Kind = Literal["shown", "warned", "asked"]
+
+MAX_ROWS = 20_000
+
+
+class Told:
+    def __init__(self, state_dir: Path) -> None:
+        self._db = Database(state_dir, JOURNAL)
+
+    def keys(self, session: str, what: Kind) -> set[str]:
+        query = "SELECT key FROM told WHERE session = ? AND what = ?"
+        return set(self._db.reopen_if_replaced().column(query, session, what))
+
+    def add(self, session: str, what: Kind, keys: list[str]) -> None:
+        if not keys:
+            return
+        with self._db.transaction():
+            rows = [(session, what, key) for key in keys]
+            self._db.executemany("INSERT OR IGNORE INTO told VALUES (NULL, ?, ?, ?)", rows)
+            self._db.execute(
+                "DELETE FROM told WHERE number <= (SELECT max(number) FROM told) - ?", (MAX_ROWS,)
+            )
+
+    def forget_shown(self, session: str) -> None:
+        self._db.execute("DELETE FROM told WHERE session = ? AND what = 'shown'", (session,))

@@ -15,7 +15,7 @@ from historian.search.filters import Filter
 from historian.search.history import History
 from historian.search.teammates import teammates_of
 from historian.storage.ledger import Ledger, Owner
-from historian.verify import standing
+from historian.verify import proof
 from historian.verify.proof import Proofs
 
 PAST = 5
@@ -59,14 +59,14 @@ def brief(
     entries = [stored.entry for stored in ledger.pending() if stored.owner[:2] == here]
     pending = [Record(entry=entry, state="pending") for entry in reversed(entries)]
     open_ = history.records(Filter(status="EXPLORING", state="committed", in_force=True, limit=3))
-    current = _telling(pending + open_, shown)
+    current = _new_and_in_force(pending + open_, shown)
     taken, focus = shown | {each.entry.key for each in current}, _focus(repository, pending)
     own = {
         "waiting": [each for each in current if _waits(each)],
         "pending": [each for each in current if not _waits(each)],
-        "past": _telling(_relevant(history, proofs, focus), taken)[:PAST],
+        "past": _new_and_in_force(_relevant(history, proofs, focus), taken)[:PAST],
     }
-    groups = {name: [Card(each, standing.caveat(proofs, each)) for each in own[name]] for name in own}
+    groups = {name: [Card(each, proof.caveat(proofs, each)) for each in own[name]] for name in own}
     groups["from teammates"] = _from_teammates(repository, focus, shown)
     return _fitted({name: cards for name, cards in groups.items() if cards})
 
@@ -75,7 +75,7 @@ def _waits(record: Record) -> bool:
     return bool(record.entry.waiting_on) or record.entry.status == "EXPLORING"
 
 
-def _telling(records: list[Record], shown: set[str]) -> list[Record]:
+def _new_and_in_force(records: list[Record], shown: set[str]) -> list[Record]:
     distinct: dict[str, Record] = {}
     for record in records:
         distinct.setdefault(record.entry.key, record)
@@ -102,17 +102,17 @@ def _relevant(history: History, proofs: Proofs, focus: Focus) -> list[Record]:
     for headings in (newest, personal):
         for at, heading in enumerate(headings):
             scores[heading.key] += 0.5 / (at + 1)
-    # However old they are.
+    # Promoted and proven entries count however old they are.
     lasting = proofs.lasting()[-_CANDIDATES:]
 
-    def merit(record: Record) -> float:
+    def relevance(record: Record) -> float:
         entry = record.entry
         touched = not set(entry.files).isdisjoint(focus.paths)
         dead_end = entry.status == "BACKTRACKED"
-        return scores[entry.key] + 3 * touched + standing.weight(proofs, record) + 0.25 * dead_end
+        return scores[entry.key] + 3 * touched + proof.rank_bonus(proofs, record) + 0.25 * dead_end
 
     past = [each for each in history.by_keys([*scores, *lasting]) if each.state != "pending"]
-    return sorted(past, key=lambda each: (merit(each), each.entry.order), reverse=True)
+    return sorted(past, key=lambda each: (relevance(each), each.entry.order), reverse=True)
 
 
 def _from_teammates(repository: Repository, focus: Focus, shown: set[str]) -> list[Card]:
@@ -129,7 +129,7 @@ def _from_teammates(repository: Repository, focus: Focus, shown: set[str]) -> li
 
 
 def _fitted(groups: dict[str, list[Card]]) -> Briefing:
-    """Says less of each entry before it leaves one out, and leaves out of the longest group first."""
+    """To fit the budget, first shorten each entry, then drop entries from the longest group."""
     if not groups:
         return Briefing("", "", [])
     limits = {name: min(len(cards), _LISTED) for name, cards in groups.items()}
@@ -138,7 +138,7 @@ def _fitted(groups: dict[str, list[Card]]) -> Briefing:
         if len(rooms) > 1:
             rooms.pop()
         else:
-            # Every group keeps one for as long as it can, and past decisions are spared two rounds.
+            # A group loses its last entry only when all are down to one. Past decisions keep two more.
             longest = max(
                 limits, key=lambda name: (min(limits[name], 2), limits[name] - 2 * (name == "past"))
             )

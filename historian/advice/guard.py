@@ -1,4 +1,7 @@
-"""Finds the dead ends that a prompt, a plan, an edit or an install brings back."""
+"""Finds the dead ends that a prompt, a plan, an edit or an install brings back.
+
+They are indexed by checksums of their terms, so the file holds no text that `forget` would have to find.
+"""
 
 import zlib
 from array import array
@@ -88,7 +91,7 @@ class DeadEndIndex:
         return sorted(shares, key=lambda key: (-shares[key], key))[:MOST_CANDIDATES]
 
     def _rows(self, end: DeadEnd) -> list[tuple[int, int, str, bytes, int]]:
-        """A match has a name or a package, or lacks so few terms that it must have one of the rarest."""
+        """Filed under its names and packages, or else under enough rare terms that any match has one."""
         own = sorted(_checksums(end.terms))
         pairs = [(term, term) for term in (*_checksums(end.names), *map(_package, end.packages))]
         if not end.names:

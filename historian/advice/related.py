@@ -15,6 +15,9 @@ from historian.search.copies import mark_of
 from historian.search.embedding_model import Embedder
 from historian.search.history import History
 
+if TYPE_CHECKING:
+    from historian.search.embedding_model import Vector
+
 MOST = 3
 # The score at which an entry is brought up unasked, in a history of up to 30 entries.
 LEAST = 0.27
@@ -51,7 +54,7 @@ def await_model(seconds: float) -> None:
 
 def ready_model(repository: Repository) -> embedding_model.Embedder | None:
     model = embedding_model.loaded(repository.settings.embedding_model)
-    return model if model and _has_chores(model) else None
+    return model if model and model in _mean_of_chores else None
 
 
 def find(repository: Repository, history: History, text: str) -> Related:
@@ -116,9 +119,6 @@ def _shares_subject(entry: Entry, asked: set[str]) -> bool:
     return len(shared) >= 0.4 * len(asked) or len(title & asked) >= max(2, 0.6 * len(title))
 
 
-if TYPE_CHECKING:
-    from historian.search.embedding_model import Vector
-
 # Any decision about tests is somewhat like "fix the test". That much likeness says nothing, so it is taken
 # off before an entry is brought up unasked.
 _CHORES = (
@@ -156,18 +156,14 @@ _CHORES = (
     "open this file and summarise it",
 )
 
-_means: dict[Embedder, "Vector"] = {}
+_mean_of_chores: dict[Embedder, "Vector"] = {}
 
 
 def _embed_chores(model: Embedder) -> None:
-    if model not in _means:
+    if model not in _mean_of_chores:
         first, *others = map(model.embed, _CHORES)
-        _means[model] = (sum(others, first) / len(_CHORES)).astype(first.dtype)
-
-
-def _has_chores(model: Embedder) -> bool:
-    return model in _means
+        _mean_of_chores[model] = (sum(others, first) / len(_CHORES)).astype(first.dtype)
 
 
 def _likeness_to_chores(model: Embedder, vector: "Vector") -> float:
-    return float(_means[model] @ vector)
+    return float(_mean_of_chores[model] @ vector)

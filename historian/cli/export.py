@@ -119,7 +119,7 @@ def _adr(ws: Workspace, folder: Path) -> None:
 
 
 def _html(ws: Workspace, folder: Path) -> None:
-    from historian.view.static_site import export
+    from historian.view.static_site import export  # late, for start-up time
 
     ws.proof_updater().work_off(float("inf"))
     export(ws, folder)

@@ -8,11 +8,11 @@ import argparse
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from historian.cli.screen import progress
 from historian.imports.json_files import holds_json_decisions, import_json
 from historian.imports.sessions import Importer
 from historian.imports.transcripts import (
@@ -144,24 +144,10 @@ def _rows(documents: list[Row], importer: Importer) -> Iterator[Row]:
     yield from documents
     if not importer.transcripts:
         return
-    with _progress(sum(each.size for each in importer.transcripts)) as on_progress:
+    with progress("Reading", sum(each.size for each in importer.transcripts)) as on_progress:
         for source, turn, finding in importer.findings(on_progress):
             row = _row(source, int(turn.id.partition("+")[0]), finding.kind, finding.title, finding.state)
             yield row | {"interrupts": finding.interrupts, "quotes": list(finding.quotes)}
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    # Findings scroll above the bar, unless they are going to a file or a pipe.
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task("Reading", total=total)
-        yield lambda done: bar.update(task, completed=done)
 
 
 def _print(rows: Iterator[Row], as_json: bool) -> Counter[str]:

@@ -72,7 +72,7 @@ def _commits(repository: Repository, revisions: str) -> list[str]:
 
 
 def _keys_about(repository: Repository, history: History, given: str) -> list[str]:
-    from historian.search import code
+    from historian.search import code  # late, for start-up time
 
     path = code.repository_path(repository, given)
     if path is None:

@@ -1,4 +1,4 @@
-"""The `historian` command. A subcommand's module is imported only when it runs."""
+"""The `historian` command. Its imports are late, so that `historian hook` loads only what it uses."""
 
 import sys
 
@@ -66,10 +66,10 @@ def main() -> int:
         from historian.hook_client import main as hook
 
         return hook(arguments[1:])
-    return _guarded(arguments)
+    return _reporting_errors(arguments)
 
 
-def _guarded(arguments: list[str]) -> int:
+def _reporting_errors(arguments: list[str]) -> int:
     import atexit
     import gc
     import os
@@ -115,7 +115,8 @@ def _dispatch(arguments: list[str]) -> int:
         if arguments[:1] == [name]:
             module = import_module(f"historian.cli.{'import_' if name == 'import' else name}")
             subparser.description = module.__doc__
-            module.add_arguments(subparser)
+            if hasattr(module, "add_arguments"):
+                module.add_arguments(subparser)
             subparser.set_defaults(run=module.run)
     if arguments and arguments[0] not in COMMANDS and not arguments[0].startswith("-"):
         from difflib import get_close_matches

@@ -2,13 +2,9 @@
 
 import argparse
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
+from historian.mcp.server import serve
 
 
 def run(options: argparse.Namespace) -> int:
-    from historian.mcp.server import serve
-
     serve()
     return 0

@@ -4,15 +4,16 @@ A run that was interrupted goes on where it stopped. After a review, another run
 """
 
 import argparse
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from typing import Any
 
+from historian.agents.ports import JudgeUnavailable
 from historian.cli.reading import count, print_json
-from historian.cli.screen import Row, note, print_rows
+from historian.cli.screen import Row, note, print_rows, progress
 from historian.git.patches import shallow_edge
 from historian.git.repository import GitError
+from historian.judges import mined_commits
+from historian.judges.factory import make_judge
 from historian.mining import drafting, miner
 from historian.mining.merit import is_chore
 from historian.mining.scores import Score, Scores
@@ -45,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
     if repository.git("config", "--get-regexp", r"^remote\..*\.promisor$", check=False):
         note("This clone is partial, so git may download old files as it goes. That can take long.")
     unreadable: dict[str, GitError] = {}
-    with _progress(len(ids)) as on_progress:
+    with progress("Reading commits", len(ids)) as on_progress:
         threshold = ws.repository.settings.mine_threshold
         hits = miner.mine(repository, scores, ids, threshold, on_progress, unreadable.__setitem__)
     if unreadable:
@@ -79,9 +80,6 @@ def _waiting(ws: Workspace, hits: list[Score]) -> list[Draft]:
 
 
 def _judge(ws: Workspace, drafts: list[Draft]) -> None:
-    from historian.agents.ports import JudgeUnavailable
-    from historian.judges import mined_commits
-    from historian.judges.factory import make_judge
 
     judge, writer = make_judge(ws.repository), ws.writer("model")
     assert judge
@@ -123,17 +121,3 @@ def _as_json(hit: Score, draft: str | None) -> dict[str, Any]:
         "removed": [*hit.lost_dependencies, *hit.lost_modules],
         "draft": draft,
     }
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Reading commits", total=total)
-        yield lambda done: bar.update(task, completed=done)

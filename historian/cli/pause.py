@@ -6,10 +6,6 @@ from historian.git.repository import Repository
 from historian.storage.pauses import PAUSED, Pauses
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
-
-
 def run(options: argparse.Namespace) -> int:
     Pauses(Repository.discover().state_dir).pause()
     print(PAUSED)

@@ -6,8 +6,11 @@ The judge's model proposes, or else rules do. `review ID --promote` and `--no-pr
 import argparse
 from collections.abc import Iterator
 
+from historian.agents.ports import JudgeUnavailable
 from historian.cli.reading import current_history, print_json
 from historian.cli.screen import Row, note, print_rows
+from historian.judges.factory import make_judge
+from historian.judges.lasting_decisions import assess
 from historian.protocols.entry import Entry
 from historian.verify.branch import Branch
 from historian.verify.promotion import bar, verdict_of
@@ -43,9 +46,6 @@ def run(options: argparse.Namespace) -> int:
 
 def _judged(ws: Workspace, entries: list[Entry]) -> Iterator[Entry]:
     """The model is asked once about each, and its verdict goes into the log."""
-    from historian.agents.ports import JudgeUnavailable
-    from historian.judges.factory import make_judge
-    from historian.judges.lasting_decisions import assess
 
     judge, writer = make_judge(ws.repository), ws.writer("model")
     for entry in entries:

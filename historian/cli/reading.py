@@ -63,7 +63,7 @@ def from_teammate(shared: Shared) -> Related:
 
 def _standing(workspace: Workspace, record: Record, in_full: bool) -> Iterator[tuple[str, str]]:
     """In brief, only that the code has lost a decision or gone against it."""
-    from historian.verify.promotion import verdict_of
+    from historian.verify.promotion import verdict_of  # late, for the start-up time of `log`
 
     if (proof := workspace.proofs.of(record)) and (in_full or proof.finding):
         yield "In the code", f"{proof.mark}: {proof.summary}"

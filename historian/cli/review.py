@@ -24,7 +24,7 @@ from historian.protocols.entry import NO_REASON, STATUSES, Promotion, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import explain, shorten
 from historian.storage.drafts import Draft
-from historian.verify import standing
+from historian.verify import proof
 from historian.verify.proof import Proof
 from historian.workspace import Workspace
 
@@ -149,7 +149,10 @@ def _waiting(workspace: Workspace) -> list[Item]:
     workspace.proof_updater().work_off(_CHECKING_SECONDS)
     note = "Its branch or work tree is gone. Confirming brings it to this one."
     items = [
-        *(_item(workspace, each.record) for each in standing.questions(workspace.history, workspace.proofs)),
+        *(
+            _item(workspace, each.record)
+            for each in proof.questioned_entries(workspace.history, workspace.proofs)
+        ),
         *(
             _item(workspace, Record(entry=e, state="pending"))
             for e in pending.here(workspace.repository, workspace.ledger)

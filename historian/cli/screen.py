@@ -1,6 +1,7 @@
 """Prints rows of styled text: wrapped and in colour on a terminal, plain in a pipe.
 
-Text is never read as markup, and control characters are taken out of it.
+Text is never read as markup, and control characters are taken out of it. `rich` is slow to load,
+so it is imported only for a terminal.
 """
 
 import io
@@ -8,7 +9,8 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from historian.protocols.model import clean_text
@@ -41,6 +43,21 @@ def note(text: str) -> None:
     """Something beside the answer, kept out of a pipe."""
     if text:
         print(clean_text(text), file=sys.stderr)
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal. Yields the function to call with how much is done."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Output scrolls above the bar, unless it is going to a file or a pipe.
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.update(task, completed=done)
 
 
 def _safe(text: str) -> str:

@@ -7,12 +7,12 @@ from historian.cli import entry_rows, reading
 from historian.cli.screen import Row, print_rows
 from historian.git.repository import Repository
 from historian.protocols.entry import Record, header_time
+from historian.protocols.entry_story import changes_in, who_said_what
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.protocols.text.redaction import redact
-from historian.protocols.turns import Message, Turn
+from historian.protocols.turns import Turn
 from historian.search.copies import is_summary
-from historian.search.revision_changes import changes
 from historian.search.teammates import teammates_of
 from historian.workspace import Workspace
 
@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
     for record in records:
         rows += [Row(), *entry_rows.full(record, reading.related(workspace, record, in_full=True))]
         if options.source:
-            from historian.imports.source_turns import source_turn
+            from historian.imports.source_turns import source_turn  # late, for start-up time
 
             rows += _turn(source_turn(workspace.repository, workspace.ledger, record.entry))
         elif record.state != "external":
@@ -73,15 +73,12 @@ def _show_teammates(workspace: Workspace, reference: str, as_json: bool) -> bool
 def _life(repository: Repository, life: list[Record]) -> Iterator[Row]:
     yield from (Row(), Row(text=[("Life", "bold")]))
     subjects = _subjects(repository, {record.commit for record in life if record.commit})
-    entries = {record.entry.revision: record.entry for record in life}
-    for before, record, after in zip([None, *life], life, [*life[1:], None], strict=False):
+    for record, told, after in zip(life, changes_in(life), [*life[1:], None], strict=True):
         entry = record.entry
-        # Of two concurrent revisions, each is told against the one that it was made from.
-        parent = entries.get(entry.parent) or (before.entry if before else None)
         who = "" if is_summary(entry) else entry.author
         lead = [(f"  {header_time(entry.revised)}  ", "dim"), (f"{who:<7}", "bold")]
         indent = [(" " * sum(len(text) for text, _ in lead), "")]
-        first, *more = changes(parent, entry)
+        first, *more = told
         yield Row(lead, [(first, "")])
         yield from (Row(indent, [(text, "")]) for text in more)
         if after and (after.commit, after.state) == (record.commit, record.state):
@@ -101,18 +98,5 @@ def _subjects(repository: Repository, commits: set[str]) -> dict[str, str]:
 
 def _turn(turn: Turn) -> Iterator[Row]:
     yield from (Row(), Row(text=[("The turn that it came from", "bold")]))
-    yield from entry_rows.field("Before", turn.previous)
-    yield from entry_rows.field("User", turn.prompt)
-    for step in turn.steps:
-        if isinstance(step, Message):
-            yield from entry_rows.field("Subagent" if step.subagent else "Agent", step.text)
-        elif step.choices:
-            for choice in step.choices:
-                yield from entry_rows.field("Asked", choice.question) + entry_rows.field(
-                    "Answer", choice.answer
-                )
-        elif step.kind == "plan":
-            yield from entry_rows.field("Plan", step.after)
-        else:
-            call = shorten(f"{step.name or step.kind} {step.command or step.path}", 200)
-            yield entry_rows.labelled("", (call, "dim"), ("" if step.ok else " (failed)", "red"))
+    for who, text in who_said_what(turn):
+        yield from entry_rows.field(who, text) if who else [entry_rows.labelled("", (text, "dim"))]

@@ -6,10 +6,6 @@ from historian.git.repository import Repository
 from historian.sidecar import control
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
-
-
 def run(options: argparse.Namespace) -> int:
     print(f"The sidecar is running (pid {control.start(Repository.discover())}).")
     return 0

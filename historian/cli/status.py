@@ -80,7 +80,7 @@ def _describe_elsewhere(entries: list[dict[str, str]]) -> str:
 def _team(workspace: Workspace) -> dict[str, Any] | None:
     if not (workspace.repository.state_dir / "team.json").exists():
         return None
-    from historian.team.health import summary
+    from historian.team.health import summary  # late, for start-up time
 
     return summary(workspace.repository)
 

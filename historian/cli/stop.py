@@ -6,10 +6,6 @@ from historian.git.repository import Repository
 from historian.sidecar import control
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
-
-
 def run(options: argparse.Namespace) -> int:
     was_running = control.stop(Repository.discover().state_dir)
     print("The sidecar has stopped." if was_running else "The sidecar was not running.")

@@ -58,7 +58,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _sync(workspace: Workspace, options: argparse.Namespace) -> None:
-    from historian.team.store import opened
+    from historian.team.store import opened  # late: the driver is slow to load, and may be absent
 
     name = _name(workspace, options)
     joined = Membership(url=_url(workspace, options), repository=name)
@@ -74,7 +74,7 @@ def _sync(workspace: Workspace, options: argparse.Namespace) -> None:
 
 
 def _exchange(workspace: Workspace, joined: Membership, copy: Replica) -> None:
-    from historian.team.exchange import sync
+    from historian.team.exchange import sync  # late: the driver is slow to load, and may be absent
 
     try:
         outcome = sync(workspace.repository, workspace.ledger, workspace.history, joined, copy)
@@ -108,7 +108,7 @@ def _dry_run(workspace: Workspace, options: argparse.Namespace) -> None:
 
 def _invite(url: str, team: str) -> None:
     from historian.team import schema
-    from historian.team.store import opened
+    from historian.team.store import opened  # late: the driver is slow to load, and may be absent
 
     with opened(url) as store:
         team = team or store.head().team

@@ -86,7 +86,7 @@ def stranded(repository: Repository, ledger: Ledger) -> list[Stored]:
     """Pending revisions whose branch or work tree is gone, and those of commits deleted with a branch."""
     branches = worktree.branches(repository) | {worktree.branch(repository), ""}
     for name in set(ledger.committed_branches()) - branches:
-        _rescue(repository, ledger, ledger.committed_on(name))
+        _pend_unreachable(repository, ledger, ledger.committed_on(name))
     return [s for s in ledger.pending() if s.owner.branch not in branches or not _tree_exists(repository, s)]
 
 
@@ -105,7 +105,7 @@ def _tree_exists(repository: Repository, stored: Stored) -> bool:
     return bool(pointer) and ((folder / pointer).exists() or (folder / "locked").exists())
 
 
-def _rescue(repository: Repository, ledger: Ledger, committed: list[Stored]) -> None:
+def _pend_unreachable(repository: Repository, ledger: Ledger, committed: list[Stored]) -> None:
     """Of a deleted branch's revisions, those that no ref leads to any more are pending again."""
     ids = "".join(f"{id_}\n" for id_ in {s.commit for s in committed if s.commit}).encode()
     gone = repository.git("rev-list", "--ignore-missing", "--stdin", "--not", *_REFS, input=ids).split()

@@ -1,1 +1,4 @@
-"""A scripted coding session, played through the real machinery."""
+"""A scripted coding session for `historian demo`, played through the real hooks.
+
+It runs Historian as a program, and imports only `launcher`.
+"""

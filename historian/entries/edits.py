@@ -123,7 +123,7 @@ def _set_state(ledger: Ledger, revisions: Iterable[str], old: State, new: State)
 
 
 def _undo_edits(ledger: Ledger, entries: list[Entry], typed: dict[str, Typed]) -> list[Entry]:
-    """Where the file shows an earlier revision again and only edits came after it, that one is meant."""
+    """After an undo in the editor the file shows an earlier revision, which then becomes current again."""
     made, edited = [], {edit.key for edit in typed.values()}
     for entry in (entry for entry in entries if entry.key in edited):
         chain = sorted(ledger.revisions(entry.key), key=lambda stored: stored.entry.order)
@@ -141,7 +141,7 @@ def _undo_edits(ledger: Ledger, entries: list[Entry], typed: dict[str, Typed]) -
 
 
 def _unchanged_since(ledger: Ledger, revision: str, typed: dict[str, Typed]) -> list[Stored]:
-    """An entry's pending revisions, unless one came from elsewhere after its deleter last saw it."""
+    """The pending revisions to drop when an entry is deleted; none if it has changed since it was shown."""
     if not (shown := ledger.get(revision)):
         return []
     chain = ledger.revisions(shown.entry.key)

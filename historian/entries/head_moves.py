@@ -1,18 +1,18 @@
-"""Brings the ledger into line with what has happened to HEAD.
+"""Follows HEAD: marks entries as committed or pending again, and moves them with their work between branches.
 
 It compares each branch's tip with the last one seen, so a hook that never ran loses nothing.
 """
 
 from collections.abc import Sequence
 
-from historian.commits import following, snapshots, staging
+from historian.commits import snapshots, staging
 from historian.commits.snapshots import Commit
-from historian.git import worktree
+from historian.git import stashes, worktree
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
-from historian.storage.ledger import Ledger, Owner
+from historian.storage.ledger import Ledger, Owner, Stored
 
 Held = list[tuple[Commit, Entry]]
 
@@ -32,13 +32,13 @@ def follow_head(repository: Repository, ledger: Ledger, rewritten: Sequence[str]
     if previous is not None and previous != branch:
         started = bool(branch) and seen is None and tip == tip_of(previous)
         by_jj = not branch and (repository.root / ".jj").is_dir()  # it detaches HEAD to commit
-        following.follow_switch(repository, ledger, previous, branch, started or by_jj)
+        _follow_switch(repository, ledger, previous, branch, started or by_jj)
         if not previous:
             _recover(repository, ledger, before.detached_tip or "", tip)
         if not branch:
             seen = None
     if branch:  # what was recorded during a rebase, whether that was finished or aborted
-        following.follow_switch(repository, ledger, "", branch, same_work=True)
+        _follow_switch(repository, ledger, "", branch, same_work=True)
     if head and head.parents == ((seen,) if seen else ()):
         _mark_committed(ledger, snapshots.held(repository, [head]))
     elif (seen := seen or "".join(rewritten[-1:])) and seen != tip:
@@ -174,3 +174,49 @@ def _suggest_backtracks(ledger: Ledger, held: Held, fate: str) -> None:
             quotes=(f"Commit {each.id[:12]}, which held {entry.id}, {fate}.",),
         )
         ledger.drafts.add(proposal, f"undone:{each.id}:{entry.key}")
+
+
+def _follow_switch(
+    repository: Repository, ledger: Ledger, previous: str, branch: str, same_work: bool
+) -> None:
+    """With `same_work`, for a branch that was just started or renamed, all pending entries come along."""
+    left = [s for s in ledger.pending() if s.owner[:2] == (repository.worktree, previous)]
+    if not left:
+        return
+    changed, stashed = worktree.changed_files(repository), stashes.recent(repository)
+    waiting = ledger.seen.stashed(repository.worktree)
+    for stored in left:
+        files = stored.entry.files
+        carried = (
+            worktree.touches(files, changed)
+            if files
+            else any(p != repository.settings.log_path for p in changed)
+        )
+        stash = "" if carried else stashes.holding(stored.entry, stashed)
+        if carried or not previous or (same_work and not stash):
+            _move_to_branch(repository, ledger, stored, branch)
+        elif stash:
+            waiting[stored.entry.key] = stash
+    ledger.seen.set_stashed(repository.worktree, waiting)
+
+
+def follow_stashes(repository: Repository, ledger: Ledger) -> None:
+    """Bring over the entries whose stashed work has been put back on this branch."""
+    if not (waiting := ledger.seen.stashed(repository.worktree)):
+        return
+    remaining, changed = stashes.ids(repository), worktree.changed_files(repository)
+    still = {}
+    for stored in ledger.pending():
+        if not (stash := waiting.get(stored.entry.key)):
+            continue
+        if stash in remaining:
+            still[stored.entry.key] = stash
+        elif worktree.touches(stored.entry.files, changed):
+            _move_to_branch(repository, ledger, stored, worktree.branch(repository))
+    ledger.seen.set_stashed(repository.worktree, still)
+
+
+def _move_to_branch(repository: Repository, ledger: Ledger, stored: Stored, branch: str) -> None:
+    chain = ledger.revisions(stored.entry.key)
+    together = [s.entry.revision for s in chain if s.state == "pending" and s.owner[:2] == stored.owner[:2]]
+    ledger.move(together, repository.worktree, branch)

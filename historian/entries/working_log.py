@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from historian.commits import commit_plan, following, pending, staging
+from historian.commits import commit_plan, pending, staging
 from historian.commits.snapshots import Commit, blobs, readable_entries
 from historian.commits.working_copy import (
     Rendering,
@@ -58,7 +58,7 @@ def read_changes(
 ) -> Commit | None:
     """Take in edits and whatever git has done. Returns HEAD if it had to be looked at."""
     head = None
-    with suppress(FormatError):  # `write` reports it, and git's doings must be recorded all the same
+    with suppress(FormatError):  # `write` reports it, and HEAD's moves must still be recorded
         read_edits(repository, ledger)
     chat_removal.remove_chat(repository, ledger)
     position = worktree.stamp(*worktree.head_files(repository))
@@ -66,7 +66,7 @@ def read_changes(
         if always or position != ledger.seen.work_tree(repository.worktree).head_stamp:
             head = head_moves.follow_head(repository, ledger, rewritten)
             ledger.seen.set_work_tree(repository.worktree, head_stamp=position)
-        following.follow_stashes(repository, ledger)
+        head_moves.follow_stashes(repository, ledger)
     return head
 
 
@@ -124,19 +124,19 @@ def has_changed(repository: Repository, ledger: Ledger) -> bool:
 
 
 def choose_path(repository: Repository, ledger: Ledger) -> list[str]:
-    """Step aside if the work tree or the index holds a file of another kind. Returns what was rewired."""
+    """Use another path if the project has a file of its own at the log's. Returns what was rewired."""
     if not _taken(repository, repository.settings.log_path):
         return []
     if not (free := next((path for path in LOG_PATHS if not _taken(repository, path)), None)):
         raise HistorianError(f"{', '.join(LOG_PATHS)} all hold files of another kind. Rename one.")
     read_edits(repository, ledger)
-    hand_back(repository)
+    restore_tracked_file(repository)
     repository.save_setting("log_path", free)
     Rendering.load(repository, ledger).save(repository, ledger, read="", written="")
     return git_setup.wire(repository)
 
 
-def hand_back(repository: Repository) -> None:
+def restore_tracked_file(repository: Repository) -> None:
     """Replace the working copy with the file that git tracks there, if it tracks one."""
     path = repository.root / repository.settings.log_path
     if is_marked(worktree.read_text(path)):

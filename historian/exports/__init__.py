@@ -1,1 +1,4 @@
-"""The log in other formats."""
+"""Writes the log as an index, as ADRs or as JSON.
+
+It may import `advice` and all below.
+"""

@@ -1,1 +1,4 @@
-"""How pending entries get into commits, and stay out of git's way."""
+"""Runs git and reads its commits. It knows nothing of what Historian has stored.
+
+It may import `locate` and `protocols`.
+"""

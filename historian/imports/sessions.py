@@ -1,5 +1,6 @@
 """Running past sessions through the agent graph."""
 
+import hashlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -18,7 +19,7 @@ from historian.protocols.text.redaction import redact_model
 from historian.protocols.transcripts.records import Skipped
 from historian.protocols.turns import Turn
 from historian.search.history import History
-from historian.storage.imported_turns import ImportedTurns
+from historian.storage.database import Database
 from historian.storage.ledger import Ledger
 from historian.storage.pauses import Pauses
 
@@ -116,3 +117,26 @@ class Importer:
         self.unjudged += self.has_judge and not judged
         if self.done:
             self.done.add(turn, judged)
+
+
+class ImportedTurns:
+    """Turns are known by content, so a moved or copied transcript is not read twice, and one that grew is."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def has(self, turn: Turn, judged: bool) -> bool:
+        """With `judged`, a turn that only the rules have read does not count."""
+        query = "SELECT 1 FROM imported_turns WHERE digest = ? AND judged >= ?"
+        return self.db.execute(query, (_digest(turn), judged)).fetchone() is not None
+
+    def add(self, turn: Turn, judged: bool) -> None:
+        self.db.execute("INSERT OR REPLACE INTO imported_turns VALUES (?, ?)", (_digest(turn), judged))
+
+
+def _digest(turn: Turn) -> bytes:
+    # Not the fields of tool calls: a release that reads them better would pay for every turn again.
+    words = "\0".join(
+        [turn.started.isoformat() if turn.started else turn.session, turn.prompt, *turn.messages]
+    )
+    return hashlib.sha256(f"{len(turn.calls)}\0{words}".encode(errors="replace")).digest()[:16]

@@ -1,6 +1,5 @@
 """Wires coding agents into a work tree, as their adapters describe."""
 
-import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -18,11 +17,10 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.problem import Problem
 from historian.storage.files import write_atomically
 from historian.storage.receipts import Receipt, Receipts
+from historian.wiring.git_setup import set_block
 
-_BEGIN, _END = (
-    "# historian: coding agents' local settings",
-    "# historian: end of coding agents' local settings",
-)
+_BEGIN = "# historian: coding agents' local settings\n"
+_END = "# historian: end of coding agents' local settings\n"
 
 
 class FileEdit(NamedTuple):
@@ -262,16 +260,11 @@ def _write(repository: Repository, change: FileEdit) -> str:
 
 
 def _exclude(repository: Repository, receipts: Receipts) -> None:
-    path = repository.common_dir / "info/exclude"
-    before = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
     names = sorted(
         {name for each in receipts.worktrees.values() for name in each if not Path(name).is_absolute()}
     )
-    block = "".join(f"{line}\n" for line in [_BEGIN, *(f"/{name}" for name in names), _END]) if names else ""
-    after, replaced = re.subn(f"(?s){_BEGIN}\n.*?{_END}\n", lambda _: block, before)
-    # At the top, so that a last line with no line end stays as it is.
-    if (after := after if replaced else block + before) != before:
-        write_atomically(path, after.encode(errors="surrogateescape"))
+    lines = "".join(f"/{name}\n" for name in names)
+    set_block(repository.common_dir / "info/exclude", _BEGIN, lines, _END)
 
 
 def _read(repository: Repository, path: str) -> bytes | None:

@@ -43,7 +43,7 @@ def uninstall(repository: Repository) -> list[str]:
         with exclusive(tree):
             if plan := commit_plan.load(tree):
                 staging.withdraw(tree, plan)
-            working_log.hand_back(tree)
+            working_log.restore_tracked_file(tree)
     changes = git_setup.unwire(repository)
     _forget_path(repository)
     for tree in trees:

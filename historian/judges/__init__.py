@@ -1,1 +1,4 @@
-"""Models that read a turn and say what was decided."""
+"""The models that read a turn, a mined commit or a decision, and their daily budget.
+
+It may import `entries` and all below.
+"""

@@ -1,1 +1,4 @@
-"""Decisions in old commits."""
+"""Finds decisions in old commits, and makes drafts of them.
+
+It may import `entries` and all below.
+"""

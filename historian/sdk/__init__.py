@@ -1,4 +1,7 @@
-"""Report a coding agent's session to Historian, and ask it about the past. See docs/sdk.md."""
+"""Report a coding agent's session to Historian, and ask it about the past. See docs/sdk.md.
+
+It is the only public package. It may import `mcp`, `sidecar` and all below.
+"""
 
 from historian.protocols.entry import Alternative, Option
 from historian.protocols.errors import HistorianError
@@ -7,8 +10,7 @@ from historian.protocols.tools import RecordArguments as Decision
 from historian.protocols.turns import ToolCall
 from historian.sdk.async_session import AsyncSession
 from historian.sdk.query import Found
-from historian.sdk.session import Session
-from historian.sdk.tools import ToolResult, tool_definitions
+from historian.sdk.session import Session, ToolResult, tool_definitions
 
 __all__ = [
     "Alternative",

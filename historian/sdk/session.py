@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import ValidationError
 
@@ -18,9 +18,27 @@ from historian.protocols.transcripts.claude_tools import MAX_INPUT, MAX_OUTPUT, 
 from historian.protocols.transcripts.records import clip
 from historian.protocols.turns import ToolCall
 from historian.sdk import query
-from historian.sdk.tools import ToolResult
 from historian.sidecar.client import Sender
 from historian.sidecar.intake import MAX_TEXT
+
+
+class ToolResult(NamedTuple):
+    text: str
+    is_error: bool = False
+
+
+def tool_definitions() -> list[Any]:
+    """A dict for each tool: `name`, `description` and `input_schema`, as the Anthropic API takes them."""
+    from historian.mcp.tools import TOOLS, plain_schema  # late, for the agent's start-up time
+
+    return [
+        {
+            "name": name,
+            "description": tool.description,
+            "input_schema": plain_schema(tool.arguments.model_json_schema()),
+        }
+        for name, tool in TOOLS.items()
+    ]
 
 
 class Session:

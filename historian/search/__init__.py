@@ -1,1 +1,4 @@
-"""x"""
+"""The index of every entry, and search by words, by meaning and by file.
+
+It may import `commits` and all below.
+"""

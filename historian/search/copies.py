@@ -1,4 +1,4 @@
-"""A copy is one revision in one place. Of an entry's copies, one is elected to stand for it."""
+"""A copy is one revision in one place: a commit, a message, a ledger or a document. One is current."""
 
 import hashlib
 import re
@@ -31,7 +31,7 @@ _PLAIN_CHAIN = re.compile(
 )
 _RULER = re.compile(r"\n={8,}(?=\n|\Z)")
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
-_FURNITURE = re.compile(
+_HEADINGS = re.compile(
     r"\n(?:###.*|={8,}|~~\[REJECTED\]|\*\*Option \w+:|(?:Why|Question|Pros|Cons|Waiting on):)"
 )
 _LABELS = re.compile(r"(?:- |\| )(?:tags|files|constraint): ([^|\n]*)")
@@ -61,7 +61,7 @@ class Located(NamedTuple):
     on_head: bool
 
 
-class Standing(NamedTuple):
+class Shown(NamedTuple):
     """A revision, and the state and commit to show for it."""
 
     source: Located
@@ -153,29 +153,29 @@ def prose(copy: Copy) -> str:
     """An entry's own words, without the headings and labels that all entries share."""
     text = render_entry(load(copy)) if copy.body.startswith("{") else copy.body
     start, end = text.find("\n=", text.find("[DECISION]")), text.rfind(_RECORD)
-    body = _FURNITURE.sub("\n", text[start:end]).replace(NO_REASON, "")
+    body = _HEADINGS.sub("\n", text[start:end]).replace(NO_REASON, "")
     return " ".join([copy.id, body, *_LABELS.findall(text, end)])
 
 
-def elect(copies: Sequence[Located]) -> Standing | None:
+def current_of(copies: Sequence[Located]) -> Shown | None:
     """The current revision; None if every one was dropped."""
     return next((each for each in reversed(life(copies)) if each.state != "dropped"), None)
 
 
-def life(copies: Sequence[Located]) -> list[Standing]:
+def life(copies: Sequence[Located]) -> list[Shown]:
     """Each revision once, oldest first."""
     if len(copies) == 1:
-        return [_standing(copies, [])]
-    # A commit message only sums a revision up. It stands in for one that is nowhere to be had in full.
+        return [_as_shown(copies, [])]
+    # A commit message only sums a revision up. It is used only if the full revision is nowhere.
     whole = [each.copy for each in copies if each.copy.place != "message"]
-    echoes: list[Located] = []
+    summaries: list[Located] = []
     revisions: dict[str, list[Located]] = {}
     for each in copies:
         if each.copy.place == "message" and any(_could_describe(each.copy, other) for other in whole):
-            echoes.append(each)
+            summaries.append(each)
         else:
             revisions.setdefault(each.copy.revision, []).append(each)
-    return [_standing(same, echoes) for same in sorted(revisions.values(), key=_order)]
+    return [_as_shown(same, summaries) for same in sorted(revisions.values(), key=_order)]
 
 
 def _order(same: list[Located]) -> tuple[str, float, int]:
@@ -188,17 +188,17 @@ def _age(each: Located) -> tuple[float, int]:
     return float("inf") if each.time is None else each.time, each.number
 
 
-def _standing(same: Sequence[Located], echoes: list[Located]) -> Standing:
+def _as_shown(same: Sequence[Located], summaries: list[Located]) -> Shown:
     source = same[0]
     holders = [each for each in same if each.time is not None]
     if holders or source.copy.state == "committed":
-        holders += [each for each in echoes if _could_describe(each.copy, source.copy)]
+        holders += [each for each in summaries if _could_describe(each.copy, source.copy)]
     if holders:
         best = min(holders, key=lambda each: (not each.on_head, each.copy.place == "message", _age(each)))
-        return Standing(source, "committed", best.copy.commit)
+        return Shown(source, "committed", best.copy.commit)
     if source.copy.state == "committed" and source.copy.commit is None:
-        return Standing(source, "pending", None)  # its commit is gone
-    return Standing(source, source.copy.state, source.copy.commit)
+        return Shown(source, "pending", None)  # its commit is gone
+    return Shown(source, source.copy.state, source.copy.commit)
 
 
 def _could_describe(message: Copy, revision: Copy) -> bool:

@@ -1,7 +1,6 @@
 """ADR folders and older decision files, read where they lie. Only their paths and ids are kept."""
 
 import codecs
-import hashlib
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -18,6 +17,7 @@ from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Link
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import Model
+from historian.search.copies import digest
 from historian.storage import export_marks
 from historian.storage.files import locked, write_atomically
 
@@ -104,12 +104,12 @@ def signature(repository: Repository) -> str:
                 with suppress(OSError):
                     stat = file.stat()
                     marks.append(f"{file} {stat.st_size} {stat.st_mtime_ns}")
-    return _digest("\n".join(marks)) if marks else ""
+    return digest("\n".join(marks)) if marks else ""
 
 
 def _is_own_log(repository: Repository, name: str) -> bool:
     """The working log, or a snapshot that the index reads from git."""
-    from historian.protocols.documents.reader import is_own_format
+    from historian.protocols.documents.reader import is_own_format  # late, for start-up time
 
     git, file = repository.git, repository.root / name
     if name == repository.settings.log_path and git("config", "--local", "historian.log-path", check=False):
@@ -199,7 +199,7 @@ def _read(repository: Repository, place: Path, strict: bool) -> Iterator[Found]:
         for decision in decisions:
             anchor = "" if decision.record else decision.content.title
             seen[anchor] = seen.get(anchor, 0) + 1
-            yield Found(decision, source, _digest(f"{source}\n{anchor}\n{seen[anchor]}"))
+            yield Found(decision, source, digest(f"{source}\n{anchor}\n{seen[anchor]}"))
 
 
 def _decisions(file: Path, named: bool) -> list["Decision"]:
@@ -215,7 +215,7 @@ def _decisions(file: Path, named: bool) -> list["Decision"]:
 
 @cache
 def _parse(data: bytes, file: Path, named: bool) -> list["Decision"]:
-    from historian.protocols.documents.reader import read_decisions
+    from historian.protocols.documents.reader import read_decisions  # late, for start-up time
 
     return read_decisions(_decode(data, file), file.name, named)
 
@@ -258,7 +258,7 @@ def _entries(found: list[Found], ids: dict[str, str]) -> list[Entry]:
 
 @cache
 def _entry(found: Found, id_: str, replaces: Link | None, replaced_by: Link | None) -> Entry:
-    from historian.protocols.text.redaction import redact_model
+    from historian.protocols.text.redaction import redact_model  # late, for start-up time
 
     decision, source, key = found
     day = decision.day
@@ -272,7 +272,7 @@ def _entry(found: Found, id_: str, replaces: Link | None, replaced_by: Link | No
         "replaced_by": replaced_by,
         "retired": decision.deprecated or (decision.superseded_by is not None and not replaced_by),
     }
-    return Entry(**fields, revision=_digest(repr(fields)))
+    return Entry(**fields, revision=digest(repr(fields)))
 
 
 class _References:
@@ -307,10 +307,6 @@ class _References:
 def _series(found: Found) -> str:
     """Records are numbered through their folder, and a log's entries through its file."""
     return found.source.rpartition("/")[0] if found.decision.record else found.source
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
 def without_own_exports(

@@ -1,4 +1,7 @@
-"""The embedding model: where it is, how it gets there, and one loaded copy for the whole process."""
+"""The embedding model: where it is, how it gets there, and one loaded copy for the whole process.
+
+Its libraries are imported late, since they are slow to load and may be absent.
+"""
 
 import logging
 import os

@@ -40,7 +40,7 @@ class Hit(NamedTuple):
 
 
 class Heading(NamedTuple):
-    """What a listing says of an entry, to be had without parsing it."""
+    """What a listing says of an entry, without parsing it."""
 
     key: str
     id: str
@@ -176,7 +176,7 @@ class History:
         return list(islice(found, wanted.limit))
 
     def search(self, text: str, limit: int = 10) -> list[Hit]:
-        """The entries that share the most telling words with `text`, best first."""
+        """The entries that share the rarest words with `text`, best first."""
         scores = dict(self.match(text, limit))
         hits = [Hit(record, scores[record.entry.key]) for record in self.by_keys(scores)]
         return sorted(hits, key=lambda hit: (hit.score, hit.record.entry.order), reverse=True)

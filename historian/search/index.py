@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from historian.git.local_paths import LocalPaths
 from historian.protocols.text import words
-from historian.search.copies import Copy, Located, cleaned, elect, prose
+from historian.search.copies import Copy, Located, cleaned, current_of, prose
 from historian.storage.database import AMONG, Database, among
 from historian.storage.schemas import INDEX
 
@@ -145,7 +145,7 @@ class Index:
             by_key.setdefault(each.copy.key, []).append(each)
         rows, texts = [], []
         for copies in by_key.values():
-            if current := elect(copies):
+            if current := current_of(copies):
                 copy, number = current.source[:2]
                 born = min(each.copy.revised for each in copies)
                 header = (copy.id, copy.status, copy.title, copy.moment, copy.mark)

@@ -46,7 +46,7 @@ class Scores(NamedTuple):
 
 
 class Question(NamedTuple):
-    """What a command puts to the sidecar, whose model is loaded already."""
+    """What a command asks the sidecar, whose model is loaded already."""
 
     root: str
     model: str

@@ -47,12 +47,6 @@ class Shared(NamedTuple):
     def name(self) -> str:
         return f"{self.repository}:{self.entry.id}"
 
-    @property
-    def in_force(self) -> bool:
-        """A dead end stays in force when something has taken its place."""
-        entry = self.entry
-        return not entry.retired and (not entry.replaced_by or entry.status == "BACKTRACKED")
-
 
 class Teammates:
     """Empty while syncing is off, or while the copy cannot be read; the next sync replaces a damaged one."""
@@ -66,7 +60,7 @@ class Teammates:
         return list(islice(self._select(query), limit))
 
     def search(self, text: str, limit: int = 10) -> list[Shared]:
-        """Those of `records` that share the most telling words with `text`, best first."""
+        """Those of `records` that share the rarest words with `text`, best first."""
         terms = words.terms(text)
         query = f"{_MATCHING} WHERE {NOT_OURS} AND {_CURRENT}"
         return list(islice(self._select(query, words.any_of(terms)), limit)) if terms else []

@@ -1,4 +1,4 @@
-"""What the past has to say about an event."""
+"""The briefing, context or warning that an event calls for."""
 
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,7 @@
-"""Obeys or answers the `/historian` lines of a prompt, and keeps a pause."""
+"""Obeys or answers the `/historian` lines of a prompt, and keeps a paused chat out of the journal."""
 
-from historian.protocols.clients.slash_command import FOR_THE_AGENT, Request, request_in
 from historian.protocols.events import Event, Reply
+from historian.protocols.slash_command import FOR_THE_AGENT, Request, request_in
 from historian.storage.pauses import PAUSED, RESUMED, Pauses
 
 _STILL_PAUSED = (

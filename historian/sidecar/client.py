@@ -17,8 +17,8 @@ from historian.storage.pauses import Pauses
 from historian.storage.spool import Spool
 
 REPLY_SECONDS = 10
-REST_SECONDS = 60
-_GLANCE_MS = 100
+SPOOL_SECONDS = 60
+_POLL_MS = 100
 
 
 class Sender:
@@ -26,14 +26,14 @@ class Sender:
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._resting_until = 0.0
+        self._spool_until = 0.0
 
     def send(self, event: Event) -> Reply:
         event = event.model_copy(update={"cwd": event.cwd or str(self._repository.root)})
-        if time.monotonic() >= self._resting_until:
+        if time.monotonic() >= self._spool_until:
             if reply := self._try(event) or self._try_after_start(event):
                 return reply
-            self._resting_until = time.monotonic() + REST_SECONDS
+            self._spool_until = time.monotonic() + SPOOL_SECONDS
         state_dir = self._repository.state_dir
         if reply := off_the_record(event, Pauses(state_dir)):
             return reply
@@ -61,7 +61,7 @@ class Sender:
             socket.linger = 0
             socket.connect(f"ipc://{os.fsdecode(path)}")
             socket.send(request)
-            while not socket.poll(_GLANCE_MS):
+            while not socket.poll(_POLL_MS):
                 # ZeroMQ says nothing when its peer is gone.
                 gone = not control.holder(state_dir) or socket_path(str(state_dir)) != path
                 if gone or time.monotonic() > deadline:

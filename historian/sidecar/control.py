@@ -14,6 +14,7 @@ from historian import launcher
 from historian.git.repository import Repository
 from historian.hook_client import exchange
 from historian.protocols.errors import HistorianError
+from historian.storage.files import is_locked
 
 LOCK = "sidecar.lock"
 LOG = "sidecar.log"
@@ -39,11 +40,8 @@ def ping(state_dir: Path, seconds: float = 2) -> dict[str, Any] | None:
 
 def holder(state_dir: Path) -> int | None:
     """The process that holds the sidecar's lock, whether or not it answers."""
-    with suppress(OSError, ValueError), (state_dir / LOCK).open() as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return int(lock.read())
+    with suppress(OSError, ValueError):
+        return int((state_dir / LOCK).read_text()) if is_locked(state_dir / LOCK) else None
     return None
 
 
@@ -84,7 +82,7 @@ def start(repository: Repository) -> int:
 def stop(state_dir: Path) -> bool:
     """False if none was running. One that is just starting is waited for, and one that hangs is killed."""
     deadline, found = time.monotonic() + HUNG_SECONDS, False
-    while holder(state_dir) or _is_starting(state_dir):
+    while holder(state_dir) or is_locked(state_dir / "starting.lock"):
         found = True
         with suppress(OSError, ValueError):
             exchange(str(state_dir), [b"stop"], 4)
@@ -100,12 +98,3 @@ def kill(state_dir: Path) -> None:
     if pid := holder(state_dir):
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
-
-
-def _is_starting(state_dir: Path) -> bool:
-    with suppress(FileNotFoundError), (state_dir / "starting.lock").open() as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False

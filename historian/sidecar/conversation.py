@@ -16,7 +16,7 @@ from historian.sidecar.intake import redacted
 from historian.sidecar.turn_runner import TurnRunner
 from historian.storage.journal import Journal, Session
 from historian.storage.pauses import Pauses
-from historian.verify import standing
+from historian.verify import proof
 from historian.workspace import Workspace
 
 _RETRY = " Then run the same commit again: it will not be held a second time."
@@ -78,9 +78,7 @@ class Conversation:
             reviewer.remind(session.chat, [record.entry for record in found if record]) if not unseen else ""
         )
         if not unseen and self.event.attended and self.workspace.repository.settings.check_ins:
-            unseen = standing.take_notice(
-                self.workspace.ledger, self.workspace.history, self.workspace.proofs
-            )
+            unseen = proof.take_notice(self.workspace.ledger, self.workspace.history, self.workspace.proofs)
         return Reply(context=joined(reminder, self.turns.take_waiting()), notice=unseen)
 
     def _close_interrupted_turn(self) -> None:

@@ -1,4 +1,7 @@
-"""What a hook does when no sidecar answers: it spools, starts one, and does what cannot wait."""
+"""What a hook does when no sidecar answers: it spools, starts one, and does what cannot wait.
+
+Each kind of hook imports only what it uses, since the user is waiting.
+"""
 
 import os
 import signal

@@ -39,7 +39,7 @@ def main() -> None:
     state_dir = repository.state_dir
     _log_to(state_dir / control.LOG)
     with (state_dir / control.LOCK).open("a+") as lock:
-        if not _become_the_one(lock, state_dir):
+        if not _take_lock(lock, state_dir):
             return
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         try:
@@ -62,7 +62,7 @@ def _end_children() -> None:
         os.killpg(os.getpid(), signal.SIGTERM)  # `control.launch` gave it a process group of its own
 
 
-def _become_the_one(lock: IO[str], state_dir: Path) -> bool:
+def _take_lock(lock: IO[str], state_dir: Path) -> bool:
     """A second bind would silently take the first one's clients, so a lock decides who runs."""
     deadline = time.monotonic() + control.HUNG_SECONDS
     while True:
@@ -124,7 +124,7 @@ def _serve(service: Service, socket: "zmq.Socket[bytes]") -> None:
         envelopes, asked = zip(*waiting, strict=True)
         leaving = [b"stop"] in asked or _is_outdated(service)
         if leaving:
-            _wind_down(service)
+            _wait_for_judge(service)
         replies = map(requests.refusal, asked) if leaving else requests.answer_all(service, asked)
         for envelope, reply in zip(envelopes, replies, strict=True):
             socket.send_multipart([*envelope, *reply])
@@ -148,8 +148,8 @@ def _is_outdated(service: Service) -> bool:
     return service.build != control.build() or not service.state_dir.exists()
 
 
-def _wind_down(service: Service) -> None:
-    """Take the lock for good, so that the judge's thread is not cut off between two writes."""
+def _wait_for_judge(service: Service) -> None:
+    """Take the lock and keep it, so that the judge's thread is not cut off in the middle of a step."""
     service.lock.acquire(timeout=_STOP_GRACE_SECONDS)
 
 

@@ -110,7 +110,7 @@ class Service:
         """In the background: the index, the vectors, proofs, mining and the team's copy."""
 
         def update() -> None:
-            from historian.sidecar.after_commit import check_after_commit
+            from historian.sidecar.after_commit import check_after_commit  # late, for start-up time
 
             self._updater_worktrees.reload()
             workspace = self._updater_worktrees.around(str(root))
@@ -261,7 +261,7 @@ class Service:
         self.journal.prune(self.worktrees.around("").repository.settings.keep_turns_days)
 
     def _load_runner(self) -> "GraphRunner":
-        from historian.entries.graph_runner import GraphRunner
+        from historian.entries.graph_runner import GraphRunner  # late: LangGraph is slow to load
 
         return GraphRunner(self.state_dir, self.journal.open_questions())
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
-from historian.agents.interviewer import about_pick, riding_along
+from historian.agents.interviewer import about_pick, with_next_prompt
 from historian.agents.ports import Judge, JudgeUnavailable
 from historian.agents.rules.signals import explained_pick
 from historian.agents.rules.user_words import REMEMBERED, typed_into
@@ -94,11 +94,11 @@ class TurnRunner:
         return self._open(OpenQuestion(id=new_token(), text=text), self._may_prolong())
 
     def take_waiting(self) -> str:
-        """The questions that ride along with a prompt."""
+        """The questions that go to the agent with the next prompt, instead of stopping it."""
         waiting = [question for question in self._session.questions if not question.asked]
         for question in waiting:
             question.asked = self.mark()
-        return "\n".join([*(riding_along(question.text) for question in waiting), *self._about_pick()])
+        return "\n".join([*(with_next_prompt(question.text) for question in waiting), *self._about_pick()])
 
     def close_questions(
         self, which: Callable[[OpenQuestion], object], answer: str = "", check_in: bool = False

@@ -1,1 +1,4 @@
-"""Private state in the git directory."""
+"""The databases and small files in the git directory, with their migrations and recovery.
+
+It may import `git`, the loose modules, `agents` and `protocols`.
+"""

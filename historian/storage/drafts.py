@@ -60,8 +60,6 @@ class Drafts:
 
 
 def _redacted(proposal: Proposal) -> Proposal:
-    from historian.protocols.text.redaction import (
-        redact_model,  # slow to load, and most commands meet no draft
-    )
+    from historian.protocols.text.redaction import redact_model  # late: most commands meet no draft
 
     return redact_model(proposal)

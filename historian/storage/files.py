@@ -34,9 +34,21 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
         scratch.unlink(missing_ok=True)
 
 
+def is_locked(path: Path) -> bool:
+    with suppress(FileNotFoundError), path.open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
 @contextmanager
 def locked(path: Path, seconds: float) -> Iterator[None]:
-    """Hold an exclusive lock, which the system releases if the process dies."""
+    """Hold an exclusive lock, which the system releases if the process dies.
+
+    The `filelock` package takes longer to load than a git hook may take in all.
+    """
     deadline = time.monotonic() + seconds
     with path.open("a") as file:
         while True:

@@ -32,7 +32,7 @@ class OpenQuestion(BaseModel):
     id: str  # also the graph thread that waits for the answer
     text: str
     asked: Mark | None = None  # when the agent got it
-    direct: bool = False  # it stopped the agent, rather than riding along
+    direct: bool = False  # it stopped the agent, instead of going with the next prompt
 
 
 class Session(BaseModel):

@@ -1,1 +1,4 @@
-"""Sharing decisions across repositories, through PostgreSQL."""
+"""Shares decisions across repositories through PostgreSQL, and keeps the local copy of them.
+
+It may import `advice` and all below.
+"""

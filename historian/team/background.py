@@ -28,7 +28,7 @@ def sync_if_due(repository: Repository, ledger: Ledger, history: History) -> Non
 
 def _attempt(repository: Repository, ledger: Ledger, history: History, replica: Replica) -> None:
     joined = membership.load(repository)  # again, now that nobody can turn syncing off
-    if not joined or _is_resting(replica):
+    if not joined or _is_backing_off(replica):
         return
     history.refresh()
     if (
@@ -37,7 +37,7 @@ def _attempt(repository: Repository, ledger: Ledger, history: History, replica: 
     ):
         return
     try:
-        from historian.team.exchange import sync
+        from historian.team.exchange import sync  # late: the driver is slow to load, and may be absent
 
         sync(repository, ledger, history, joined, replica)
     except HistorianError as error:
@@ -47,7 +47,7 @@ def _attempt(repository: Repository, ledger: Ledger, history: History, replica: 
             raise HistorianError(f"Decisions are not being synced. {error}") from None
 
 
-def _is_resting(replica: Replica) -> bool:
+def _is_backing_off(replica: Replica) -> bool:
     failures = min(replica.progress.failures, 20)
     pause = min(FIRST_RETRY_SECONDS * 2 ** (failures - 1), LAST_RETRY_SECONDS)
     return failures > 0 and _is_recent(replica.progress.failed, pause)

@@ -48,7 +48,7 @@ def diagnose(repository: Repository) -> Iterator[Problem]:
 
 def _store_problems(url: str) -> list[Problem]:
     from historian.team import schema
-    from historian.team.store import opened
+    from historian.team.store import opened  # late: the driver is slow to load, and may be absent
 
     def close_schema() -> None:
         with opened(url) as store:

@@ -12,7 +12,7 @@ from historian.protocols.text.redaction import redact
 from historian.search.copies import is_summary
 from historian.search.history import History
 from historian.storage.ledger import Ledger
-from historian.team.replica import WITHDRAWN, Replica, standing
+from historian.team.replica import WITHDRAWN, Replica, sent_state
 
 
 class Outbox(NamedTuple):
@@ -45,12 +45,12 @@ def _news(life: list[Record], sent: dict[str, str]) -> Iterator[TeamRow]:
         entry, told = record.entry, sent.get(record.entry.revision)
         if record.state == "dropped" and told not in (None, WITHDRAWN):
             yield TeamRow(entry.key, entry.revision)
-        # Words that were corrected before anyone saw them have no business leaving.
+        # A revision that was corrected before it was ever shared is not sent.
         elif entry.revision in shareable and (
             record.commit or told is not None or entry.revision not in corrected
         ):
             change = TeamRow(entry.key, entry.revision, _precedence(life, position), "", record.commit, "")
-            if standing(change) != told:
+            if sent_state(change) != told:
                 yield change._replace(body=encode(entry))
 
 
@@ -66,7 +66,7 @@ def _shareable(life: list[Record]) -> dict[str, Entry]:
 
 
 def _precedence(life: list[Record], position: int) -> str:
-    """The later wins. Edits by hand share their parent's time, and a message's summary yields to all."""
+    """Sorts revisions by time. Hand edits share their parent's time, and a commit's summary comes first."""
     entry = life[position].entry
     edits = sum(each.entry.revised == entry.revised for each in life[:position])
     moment = entry.revised.astimezone(UTC).isoformat(timespec="milliseconds")[:23]
@@ -74,7 +74,7 @@ def _precedence(life: list[Record], position: int) -> str:
 
 
 def _signed(repository: Repository, changes: list[TeamRow]) -> list[TeamRow]:
-    """A committed revision is its commit's author's, whoever sends it. Addresses stay here."""
+    """Adds each author's name: the commit's author if there is a commit. No e-mail address is sent."""
     wanted = {each.commit for each in changes if each.body}
     names: dict[str | None, str] = {}
     if None in wanted:

@@ -1,4 +1,4 @@
-"""The local copy's tables, and what a sync writes to them. The store and this clone can make it all again."""
+"""The local copy's tables, and what a sync writes to them. The next sync can make it all again."""
 
 import sqlite3
 import time
@@ -46,8 +46,8 @@ def with_replica(repository: Repository, work: Callable[["Replica"], T], wait: f
         return work(replica)
 
 
-def standing(change: TeamRow) -> str:
-    """All that can differ between two sendings of one revision."""
+def sent_state(change: TeamRow) -> str:
+    """A revision is sent again only when this has changed."""
     return WITHDRAWN if change.body is None else change.commit or "pending"
 
 
@@ -84,7 +84,7 @@ class Replica:
         self.set_progress(failed=int(time.time()), failures=self.progress.failures + 1, problem=str(error))
 
     def sent(self, key: str) -> dict[str, str]:
-        """The standing that the store was last told of, by revision."""
+        """The `sent_state` that the store last got, by revision."""
         return dict(self.db.execute("SELECT revision, standing FROM sent WHERE key = ?", (key,)))
 
     def sent_keys(self) -> list[str]:
@@ -97,7 +97,7 @@ class Replica:
             self.db.executemany("INSERT OR REPLACE INTO sent VALUES (?, ?, '')", rows)
 
     def mark_sent(self, changes: Iterable[TeamRow], token: str) -> None:
-        rows = [(each.key, each.revision, standing(each)) for each in changes]
+        rows = [(each.key, each.revision, sent_state(each)) for each in changes]
         with self.db.transaction():
             self.db.executemany("INSERT OR REPLACE INTO sent VALUES (?, ?, ?)", rows)
             self.set_progress(token=token)

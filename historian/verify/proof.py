@@ -1,4 +1,4 @@
-"""What the code says of each decision. It is derived from git, so this store is only a cache."""
+"""Whether the code bears each decision out, as last checked. Reading this runs no git, so hooks may."""
 
 import hashlib
 import json
@@ -11,9 +11,10 @@ from historian.git.patches import shallow_edge
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
-from historian.protocols.model import Line, Model
+from historian.protocols.model import Line, Model, shorten
 from historian.search.history import History
 from historian.storage.database import Database
+from historian.storage.ledger import Ledger
 from historian.storage.schemas import CACHE
 from historian.verify.promotion import verdict_of
 
@@ -136,3 +137,44 @@ def position_now(repository: Repository, history: History, before: Position) -> 
 def _claim(entry: Entry) -> str:
     said = entry.model_dump_json(include={*_CLAIM, "describes", "despite", "retired", "replaced_by"})
     return hashlib.sha256(said.encode()).hexdigest()[:16]
+
+
+class Questioned(NamedTuple):
+    """A decision that the code has gone against, or has lost."""
+
+    record: Record
+    proof: Proof
+
+
+def rank_bonus(proofs: Proofs, record: Record) -> float:
+    """From -1 to 3: a point each for promoted, proven, and recorded or confirmed by the user."""
+    entry, proof = record.entry, proofs.of(record)
+    by_code = 0 if not proof else -1 if proof.finding else proof.holds
+    return verdict_of(entry).promoted + by_code + entry.confirmed
+
+
+def caveat(proofs: Proofs, record: Record) -> tuple[str, str] | None:
+    """`Stale` or `[DEVIATION]`, with the evidence. That holds text from the repository, so quote it."""
+    proof = proofs.of(record)
+    if not (proof and proof.finding):
+        return None
+    return "Stale" if proof.stale else proof.mark, proof.summary
+
+
+def questioned_entries(history: History, proofs: Proofs) -> list[Questioned]:
+    records = sorted(history.by_keys(proofs.questioned()), key=lambda record: record.entry.order)
+    return [Questioned(record, proof) for record in records if (proof := proofs.of(record))]
+
+
+def take_notice(ledger: Ledger, history: History, proofs: Proofs) -> str:
+    """Asks the user about one deviation, once. Stale decisions only wait in `review`."""
+    with suppress(sqlite3.Error, OSError, HistorianError):
+        for record, proof in questioned_entries(history, proofs):
+            entry = record.entry
+            query, asked = "INSERT OR IGNORE INTO asked_deviations VALUES (?, ?)", (entry.key, proof.finding)
+            if proof.state == "deviation" and ledger.db.execute(query, asked).rowcount:
+                return (
+                    f"Historian: [DEVIATION] {entry.id} “{shorten(entry.title, 70)}”: {proof.reason}. "
+                    f"Does the decision still stand? `historian review {entry.id}` takes your answer."
+                )
+    return ""

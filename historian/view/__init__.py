@@ -1,1 +1,4 @@
-"""The Decisions view in the browser."""
+"""The Decisions view: its server, its API and the static site.
+
+It is a way in, and may import `workspace` and all below.
+"""

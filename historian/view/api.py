@@ -101,7 +101,7 @@ class Api:
 
     @validate_call
     def turn(self, ref: str) -> list[Json]:
-        from historian.imports.source_turns import source_turn
+        from historian.imports.source_turns import source_turn  # late, for start-up time
 
         if not (row := self._catalogue.row(ref)) or row.place.kind == "team":
             raise HistorianError("That entry is not in this repository's log.")

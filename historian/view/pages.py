@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from historian.git.local_paths import portable_source
 from historian.protocols.entry import Content, Entry, Record, header_time
-from historian.protocols.model import clean_text, shorten
-from historian.protocols.turns import Message, Turn
+from historian.protocols.entry_story import changes_in, who_said_what
+from historian.protocols.model import clean_text
+from historian.protocols.turns import Turn
 from historian.search.copies import is_summary
-from historian.search.revision_changes import changes
 from historian.search.teammates import Teammates
 from historian.team.membership import default_name
 from historian.verify.promotion import verdict_of
@@ -94,7 +94,7 @@ def evidence(proof: Proof | None, public: bool = False) -> Json | None:
 
 
 def turn_lines(turn: Turn) -> list[Json]:
-    said = [(who, text) for who, text in _said(turn) if text]
+    said = [(who, text) for who, text in who_said_what(turn) if text]
     if len(said) > _MOST_STEPS:
         half = _MOST_STEPS // 2
         said[half:-half] = [("", f"{len(said) - _MOST_STEPS} steps are left out here.")]
@@ -113,35 +113,17 @@ def _life(catalogue: Catalogue, row: Row) -> list[Record]:
 def _revisions(catalogue: Catalogue, life: list[Record], shared: bool) -> Iterator[Json]:
     if not shared:
         catalogue.commits.read(record.commit for record in life if record.commit)
-    entries = {record.entry.revision: record.entry for record in life}
-    for at, record in enumerate(life):
+    for record, told in zip(life, changes_in(life), strict=True):
         entry = record.entry
-        # Of two concurrent revisions, each is told against the one that it was made from.
-        parent = entries.get(entry.parent) or (life[at - 1].entry if at else None)
         yield {
             "when": header_time(entry.revised),
             "author": "" if is_summary(entry) else entry.author,
             "status": entry.status,
-            "changes": changes(parent, entry),
+            "changes": told,
             "dropped": record.state == "dropped",
             "commit": record.commit or "",
             "subject": catalogue.commits.get(record.commit or "").subject,
         }
-
-
-def _said(turn: Turn) -> Iterator[tuple[str, str]]:
-    yield from (("Before", turn.previous), ("User", turn.prompt))
-    for step in turn.steps:
-        if isinstance(step, Message):
-            yield "Subagent" if step.subagent else "Agent", step.text
-        elif step.choices:
-            for choice in step.choices:
-                yield from (("Asked", choice.question), ("User", choice.answer))
-        elif step.kind == "plan":
-            yield "Plan", step.after
-        else:
-            call = shorten(f"{step.name or step.kind} {step.command or step.path}", 200)
-            yield "", call if step.ok else f"{call} (failed)"
 
 
 def _cut(text: str) -> str:

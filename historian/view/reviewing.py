@@ -6,7 +6,7 @@ from historian.protocols.correction import Correction
 from historian.protocols.errors import HistorianError
 from historian.search.copies import mark_of
 from historian.storage.drafts import Draft
-from historian.verify import standing
+from historian.verify import proof
 from historian.verify.proof import Proof
 from historian.view.catalogue import Catalogue
 from historian.view.pages import evidence, written
@@ -40,7 +40,7 @@ class Review:
             }
             self._doubts = {
                 each.record.entry.key: each.proof
-                for each in standing.questions(workspace.history, workspace.proofs)
+                for each in proof.questioned_entries(workspace.history, workspace.proofs)
             }
         keys = {*self._here, *self._stranded, *self._doubts}
         rows = [row for row in catalogue.rows if row.heading.key in keys]

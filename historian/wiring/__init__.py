@@ -1,1 +1,4 @@
-"""What `init` puts in a repository, and `uninstall` takes out."""
+"""The hook scripts, attributes and configuration that make git call Historian.
+
+It may import `storage` and all below.
+"""

@@ -13,7 +13,6 @@ from historian.storage.receipts import Receipts
 from historian.wiring import git_hooks, git_scripts, hook_files, hooks_path
 
 _START, _END = "# Historian's log: start\n", "# Historian's log: end\n"
-_BLOCK = re.compile(f"{_START}.*?{_END}", re.S)
 
 
 def is_installed(repository: Repository) -> bool:
@@ -32,7 +31,7 @@ def wire(repository: Repository) -> list[str]:
     with locked(receipt.with_name("wiring.lock"), 3):
         changes = git_hooks.wire(repository)
         for name, block in wrong_blocks(repository).items():
-            _set_block(repository.common_dir / name, block)
+            set_block(repository.common_dir / name, _START, block, _END)
             changes.append(f"Listed {repository.settings.log_path} in .git/{name}")
         for key, value in wrong_settings(repository).items():
             repository.git("config", "--local", key, value)
@@ -73,7 +72,7 @@ def unwire(repository: Repository) -> list[str]:
     changes = git_hooks.unwire(repository)
     for name in _blocks(repository):
         if _START in read_text(repository.common_dir / name):
-            _set_block(repository.common_dir / name, "")
+            set_block(repository.common_dir / name, _START, "", _END)
             changes.append(f"Removed Historian's lines from .git/{name}")
     for section in (f"filter.{FILTER}", f"merge.{FILTER}"):
         if not repository.run("config", "--local", "--remove-section", section, check=False).returncode:
@@ -84,7 +83,9 @@ def unwire(repository: Repository) -> list[str]:
 def wrong_blocks(repository: Repository) -> dict[str, str]:
     common = repository.common_dir
     return {
-        name: block for name, block in _blocks(repository).items() if block not in read_text(common / name)
+        name: block
+        for name, block in _blocks(repository).items()
+        if _START + block + _END not in read_text(common / name)
     }
 
 
@@ -100,17 +101,20 @@ def wrong_settings(repository: Repository) -> dict[str, str]:
 
 def _blocks(repository: Repository) -> dict[str, str]:
     log, both = repository.settings.log_path, f"merge={FILTER} -text"
-    lines = {
+    return {
         "info/attributes": f"/{log} filter={FILTER} {both}\n/{SNAPSHOT_GLOB} {both}\n",
         "info/exclude": f"/{log}\n/{SNAPSHOT_GLOB}\n",
     }
-    return {name: f"{_START}{text}{_END}" for name, text in lines.items()}
 
 
-def _set_block(path: Path, block: str) -> None:
-    """The block goes first, so that removing it restores the file even if that lacked a final newline."""
-    if text := block + _BLOCK.sub("", read_text(path)):
-        write_atomically(path, text.encode(errors="surrogateescape"))
+def set_block(path: Path, start: str, lines: str, end: str) -> None:
+    """A new block goes first, so that removing it restores the file even if that lacked a final newline."""
+    before, block = read_text(path), lines and start + lines + end
+    after, replaced = re.subn(f"(?s){re.escape(start)}.*?{re.escape(end)}", lambda _: block, before)
+    if (after := after if replaced else block + before) == before:
+        return
+    if after:
+        write_atomically(path, after.encode(errors="surrogateescape"))
     else:
         path.unlink()
 

@@ -1,6 +1,6 @@
 """Puts together the parts that serve one work tree.
 
-Only the ways in may import this. They hand each function the parts that it uses.
+Only the ways in import this, and they hand each function the parts that it uses. It may import all below.
 """
 
 import sqlite3

@@ -1,1 +1,4 @@
-"""One adapter per coding agent."""
+"""An adapter for each coding agent: its hook payloads, its answers and its settings files.
+
+It may import only the rest of `protocols`.
+"""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from historian.protocols.clients import slash_command
+from historian.protocols import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, Obstacle, OwnFile, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook
 from historian.protocols.clients.hook_format import hook_settings, output

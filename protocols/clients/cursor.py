@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from historian.protocols.clients import slash_command
+from historian.protocols import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook, tool_events
 from historian.protocols.events import Event, Reply

@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 
-from historian.protocols.clients import slash_command
+from historian.protocols import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, Obstacle, OwnFile, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook, tool_events
 from historian.protocols.clients.hook_format import hook_settings, output

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
-from historian.protocols.clients import slash_command
+from historian.protocols import slash_command
 from historian.protocols.events import Event
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.transcripts.records import Json, as_str

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from importlib.resources import files
 
-from historian.protocols.clients import slash_command
+from historian.protocols import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, OwnFile, Part, Signs, Site
 from historian.protocols.clients.hook import Hook, tool_events
 from historian.protocols.events import Event, Reply

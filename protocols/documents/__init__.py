@@ -1,1 +1,4 @@
-"""Readers of decision records that teams already keep."""
+"""Reads decisions out of ADRs and older decision logs.
+
+It may import only the rest of `protocols`.
+"""

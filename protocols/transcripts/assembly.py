@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from historian.protocols.clients import slash_command
+from historian.protocols import slash_command
 from historian.protocols.transcripts.records import Json, as_str, clip
 from historian.protocols.turns import Message, ToolCall, Turn
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from historian.protocols.clients.slash_command import as_typed, prompt, request_in
+from historian.protocols.slash_command import as_typed, prompt, request_in
 from historian.protocols.transcripts.assembly import Prompt, assemble
 from historian.protocols.turns import Message
 

@@ -7,6 +7,7 @@ from datetime import date
 
 import pytest
 
+from historian.advice.advisor import Told
 from historian.judges import usage
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Proposal
@@ -15,7 +16,6 @@ from historian.storage.database import Database
 from historian.storage.faults import Faults
 from historian.storage.git_state import BranchState, WorkTreeState
 from historian.storage.ledger import Ledger
-from historian.storage.told import Told
 from historian.team.replica import Progress, Replica
 from tests.support.archive import entry
 from tests.support.sidecar import eventually, state_dir

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from historian.protocols.entry import Alternative
-from historian.verify import standing
+from historian.verify import proof
 from historian.verify.promotion import verdict_of
 from tests.support.archive import Archive, entry
 from tests.support.loopback import Raw
@@ -91,4 +91,4 @@ def test_ranking_favours_the_promoted_the_proven_and_the_confirmed(project, hist
     Archive(project).commit(*entries, files={"orders.py": "import postgresql\n"})
     historian("reconcile")
     ws = project.workspace()
-    assert [standing.weight(ws.proofs, ws.history.get(each.id)) for each in entries] == [0, 1, 2, 3]
+    assert [proof.rank_bonus(ws.proofs, ws.history.get(each.id)) for each in entries] == [0, 1, 2, 3]

@@ -9,7 +9,7 @@ from historian.protocols.entry import Alternative
 from historian.protocols.events import Event
 from historian.protocols.turns import ToolCall
 from historian.storage.journal import Journal
-from historian.verify import standing
+from historian.verify.proof import take_notice
 from tests.support.archive import Archive, entry
 
 REDIS = {"sessions.py": "import redis\n\nstore = redis.Redis()\n"}
@@ -77,8 +77,8 @@ def test_a_deviation_is_marked_asked_about_once_and_settled_in_review(project, a
     assert "[DEVIATION]" in shown
     assert culprit[:7] in shown
     ws = project.workspace()
-    assert "historian review DB-001" in standing.take_notice(ws.ledger, ws.history, ws.proofs)
-    assert standing.take_notice(ws.ledger, ws.history, ws.proofs) == ""
+    assert "historian review DB-001" in take_notice(ws.ledger, ws.history, ws.proofs)
+    assert take_notice(ws.ledger, ws.history, ws.proofs) == ""
     assert "Does it still stand?" in historian("review").out
     assert "stands, despite the code" in historian("review", "DB-001", "--confirm").out
     assert "[DEVIATION]" not in historian("reconcile").out

@@ -1,7 +1,10 @@
-"""Says in words what one revision changed."""
+"""An entry's past in words, for `show` and the view: what each revision changed, and what was said."""
 
-from historian.protocols.entry import Entry
+from collections.abc import Iterator, Sequence
+
+from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
+from historian.protocols.turns import Message, Turn
 
 _NAMES = {
     "title": "the title",
@@ -25,6 +28,29 @@ _NAMES = {
     "id": "the id",
 }
 _QUOTED = 160
+
+
+def changes_in(life: Sequence[Record]) -> Iterator[list[str]]:
+    """Of two concurrent revisions, each is compared with the one that it was made from."""
+    entries = {record.entry.revision: record.entry for record in life}
+    for before, record in zip([None, *(each.entry for each in life)], life, strict=False):
+        yield changes(entries.get(record.entry.parent) or before, record.entry)
+
+
+def who_said_what(turn: Turn) -> Iterator[tuple[str, str]]:
+    """A tool call has no speaker."""
+    yield from (("Before", turn.previous), ("User", turn.prompt))
+    for step in turn.steps:
+        if isinstance(step, Message):
+            yield "Subagent" if step.subagent else "Agent", step.text
+        elif step.choices:
+            for choice in step.choices:
+                yield from (("Asked", choice.question), ("User", choice.answer))
+        elif step.kind == "plan":
+            yield "Plan", step.after
+        else:
+            call = shorten(f"{step.name or step.kind} {step.command or step.path}", 200)
+            yield "", call if step.ok else f"{call} (failed)"
 
 
 def changes(before: Entry | None, after: Entry) -> list[str]:

@@ -22,7 +22,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from historian.git.patches import LOG
+from historian.git.commits import PATCH_LOG
 from historian.mining.scores import FILE, Scores
 from historian.mining.signals import WEIGHTS, confidence
 
@@ -70,7 +70,7 @@ def speed(source: str) -> None:
             ids, scores = run(clone, "git", "rev-list", tip).split(), Scores(clone / ".git/historian")
             with closing(scores.db):
                 ids = list(filter(scores.known(ids).__contains__, ids))
-            log = timed(clone, "git", *LOG, input="\n".join(ids).encode())
+            log = timed(clone, "git", *PATCH_LOG, input="\n".join(ids).encode())
             ratios.append((mine[0] / log[0], mine[1] / log[1]))
             print(
                 f"git log {log[0]:.1f} s ({log[1]:.1f} s CPU), mine {mine[0]:.1f} s ({mine[1]:.1f})",

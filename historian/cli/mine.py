@@ -11,7 +11,7 @@ from typing import Any
 
 from historian.cli.reading import count, print_json
 from historian.cli.screen import Row, note, print_rows
-from historian.git.patches import shallow_edge
+from historian.git.commits import shallow_boundary
 from historian.git.repository import GitError
 from historian.mining import drafting, miner
 from historian.mining.merit import is_chore
@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
     if unreadable:
         commit, error = next(iter(unreadable.items()))
         note(f"Passed over {len(unreadable)} that git cannot read, such as {commit[:7]}: {error}")
-    if shallow_edge(repository):
+    if shallow_boundary(repository):
         note("This clone is shallow, so older commits are missing. `git fetch --unshallow` brings them.")
     drafts: list[Draft] = []
     if hits and not read_only:

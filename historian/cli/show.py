@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from historian.cli import entry_rows, reading
 from historian.cli.screen import Row, print_rows
+from historian.git.commits import read_headers
 from historian.git.repository import Repository
 from historian.protocols.entry import Record, header_time
 from historian.protocols.errors import HistorianError
@@ -93,10 +94,8 @@ def _life(repository: Repository, life: list[Record]) -> Iterator[Row]:
 
 
 def _subjects(repository: Repository, commits: set[str]) -> dict[str, str]:
-    layout = ("--no-walk", "--ignore-missing", "--format=%x00%H %s (%an)")
-    listing = repository.git("rev-list", *layout, *commits, "--", check=False) if commits else ""
-    lines = (piece.partition("\n")[0].partition(" ") for piece in listing.split("\0")[1:])
-    return {commit: f" {shorten(redact(subject), 120)}" for commit, _, subject in lines}
+    lines = {each.id: f"{each.message} ({each.author})" for each in read_headers(repository, commits)}
+    return {commit: f" {shorten(redact(line), 120)}" for commit, line in lines.items()}
 
 
 def _turn(turn: Turn) -> Iterator[Row]:

@@ -6,8 +6,8 @@ It compares each branch's tip with the last one seen, so a hook that never ran l
 from collections.abc import Sequence
 
 from historian.commits import following, snapshots, staging
-from historian.commits.snapshots import Commit
 from historian.git import worktree
+from historian.git.commits import Commit
 from historian.protocols.entry import Entry
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from historian.commits import pending, snapshots
-from historian.commits.snapshots import Change
 from historian.commits.working_copy import is_foreign, without_markers
+from historian.git.commits import read_texts
+from historian.git.patches import FileChange
 from historian.git.paths import FOLDER
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry
@@ -26,7 +27,7 @@ class Contents(NamedTuple):
 
     entries: list[Entry]
     preamble: str
-    changes: list[Change]  # what it does to logs so far
+    changes: list[FileChange]  # what it does to logs so far
     texts: dict[str, str]  # of the blobs in `changes`
     # A log's text without secrets and forgotten entries; None if nothing is left.
     cleaned: Callable[[str], str | None]
@@ -34,7 +35,7 @@ class Contents(NamedTuple):
 
 def committed_log(repository: Repository, path: str) -> str | None:
     """The log as HEAD holds it; None if HEAD has none, or a file of another kind."""
-    text = snapshots.blobs(repository, [f"HEAD:{path}"]).get(f"HEAD:{path}")
+    text = read_texts(repository, [f"HEAD:{path}"]).get(f"HEAD:{path}")
     return None if text is None or is_foreign(text) else text
 
 
@@ -88,7 +89,7 @@ def moved_to_folder(
     rename when it merges a branch that still changes the log.
     """
     files: Files = {log_path: None}
-    for original in snapshots.blobs(repository, snapshots.log_versions(repository, parents)).values():
+    for original in read_texts(repository, snapshots.log_versions(repository, parents)).values():
         text = cleaned(without_markers(original))
         if text and (entries := snapshots.readable_entries(text)):
             files[file_name(text, entries)] = text

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from historian.commits import snapshots
-from historian.git import stashes, worktree
+from historian.git import patches, stashes, worktree
 from historian.protocols.entry import Entry, newest_revisions
 from historian.storage.ledger import Stored
 from historian.workspace import Workspace
@@ -52,9 +52,9 @@ def committable(ws: Workspace) -> list[Entry]:
     return [entry for entry in here(ws) if entry.confirmed or not ws.settings.confirmed_only]
 
 
-def staged_changes(ws: Workspace) -> list[snapshots.Change]:
-    raw = ws.repository.git("diff", "--cached", *snapshots.RAW, "--ignore-submodules=none")
-    return snapshots.parse_changes(raw)
+def staged_changes(ws: Workspace) -> list[patches.FileChange]:
+    raw = ws.repository.run("diff", "--cached", *patches.RAW, "--ignore-submodules=none").stdout
+    return patches.parse_raw(raw)
 
 
 def going_with(ws: Workspace, entries: list[Entry], staged: set[str]) -> list[Entry]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from historian.commits import pending, snapshots
+from historian.git.commits import resolve
 from historian.git.repository import Repository
 from historian.protocols import pull_request_section
 from historian.protocols.entry import Entry, newest_revisions
@@ -25,7 +26,7 @@ _HAND_OVER = (
 def section(ws: Workspace, base: str) -> str:
     """For the commits that HEAD has and `base` lacks; empty if they hold no entry."""
     # A local branch is often behind its remote, whose newer commits are not this branch's work.
-    bases = [id_ for name in (base, f"origin/{base}") if (id_ := _commit(ws.repository, name))]
+    bases = [id_ for name in (base, f"origin/{base}") if (id_ := resolve(ws.repository, name))]
     if not bases:
         raise HistorianError(f"{base!r} is not a branch or commit of this repository.")
     return _render(ws, ["HEAD", *(f"^{id_}" for id_ in bases)], [], MAX_SECTION)
@@ -44,7 +45,7 @@ def refusal(ws: Workspace, command: str, cwd: str, session: str) -> str:
     if not (base := _base(repository, request.base, branch)):
         return ""
     coming = pending.committable(ws) if makes_commit(command) else []
-    commits = [f"-{_MAX_COMMITS_IN_A_HOOK}", _commit(repository, branch) or "HEAD", f"^{base}"]
+    commits = [f"-{_MAX_COMMITS_IN_A_HOOK}", resolve(repository, branch) or "HEAD", f"^{base}"]
     if not (text := _render(ws, commits, coming, _MAX_HANDED)):
         return ""
     ws.ledger.set_note(note, session)
@@ -70,13 +71,7 @@ def _base(repository: Repository, named: str, branch: str) -> str:
     names = [named] if named else ["HEAD", "main", "master"]
     candidates = [f"{remote}/{name}" for remote in ("upstream", "origin") for name in names]
     candidates += [name for name in names if name != "HEAD"]
-    return next(filter(None, (_commit(repository, name) for name in candidates)), "")
-
-
-def _commit(repository: Repository, name: str) -> str:
-    return repository.git(
-        "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False
-    )
+    return next(filter(None, (resolve(repository, name) for name in candidates)), "")
 
 
 def _start_of(path: Path) -> str:

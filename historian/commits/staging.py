@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from historian.commits import commit_plan, layouts, pending, snapshots
 from historian.commits.commit_plan import Plan
-from historian.commits.snapshots import Change, Commit
 from historian.commits.working_copy import is_foreign, may_be_tracked, without_markers
 from historian.git import worktree
 from historian.git.commit_command import CommitCommand
+from historian.git.commits import Commit, read_texts
+from historian.git.patches import FileChange
 from historian.git.paths import FOLDER, SNAPSHOT_GLOB
 from historian.git.repository import Repository
 from historian.protocols.commit_section import MAX_ITEMS
@@ -47,7 +48,7 @@ def stage(ws: Workspace, entries: list[Entry], preamble: str, command: CommitCom
 
 
 def _plan(
-    ws: Workspace, due: list[Entry], preamble: str, command: CommitCommand, staged: list[Change]
+    ws: Workspace, due: list[Entry], preamble: str, command: CommitCommand, staged: list[FileChange]
 ) -> tuple[Plan, layouts.Files]:
     repository, log_path = ws.repository, ws.settings.log_path
     untracked = not (staged or may_be_tracked(ws))
@@ -98,15 +99,15 @@ def _plan(
 
 
 def _log_changes(
-    repository: Repository, staged: list[Change], amended: Commit | None
-) -> tuple[list[Change], dict[str, str]]:
+    repository: Repository, staged: list[FileChange], amended: Commit | None
+) -> tuple[list[FileChange], dict[str, str]]:
     """What the commit does to logs, against the parents that it will have, and the texts of those logs."""
     changes = {
         change.path: change for change in (snapshots.own_changes(repository, amended) if amended else [])
     }
     for change in snapshots.without_moved(repository, staged, ["HEAD"]):
         changes[change.path] = changes.get(change.path, change)._replace(after=change.after)
-    texts = snapshots.blobs(repository, (b for c in changes.values() for b in (*c.before, c.after) if b))
+    texts = read_texts(repository, (b for c in changes.values() for b in (*c.before, c.after) if b))
     return [change for change in changes.values() if not is_foreign(texts.get(change.after, ""))], texts
 
 

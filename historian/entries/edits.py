@@ -17,6 +17,7 @@ from historian.commits.working_copy import (
     without_markers,
 )
 from historian.git import worktree
+from historian.git.commits import read_texts
 from historian.git.paths import LINK, SEEN
 from historian.protocols.entry import Entry, new_token, now
 from historian.protocols.errors import FormatError
@@ -79,7 +80,7 @@ def _lost_its_marker(ws: Workspace, text: str, last: Rendering) -> bool:
     ):
         return False
     name = f":{ws.settings.log_path}"
-    staged = snapshots.blobs(ws.repository, [name, f"HEAD{name}"]) if last.tracked or text.strip() else {}
+    staged = read_texts(ws.repository, [name, f"HEAD{name}"]) if last.tracked or text.strip() else {}
     return text not in staged.values() and not worktree.is_busy(ws.repository)
 
 
@@ -151,7 +152,7 @@ def _read_unmarked(ws: Workspace, text: str) -> None:
     if not text.strip() or repository.git("ls-files", "--unmerged", "--", path):
         return
     blob = repository.git("hash-object", "--stdin", input=text.encode(errors="surrogateescape"))
-    names = snapshots.blobs(repository, [blob, f"HEAD:{path}"])
+    names = read_texts(repository, [blob, f"HEAD:{path}"])
     from_git, committed = names.get(blob), names.get(f"HEAD:{path}", "")
     if from_git is not None and (from_git == committed or worktree.is_busy(repository)):
         return

@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 from historian.commits import commit_plan, following, head_moves, pending, staging
-from historian.commits.snapshots import Commit, blobs
 from historian.commits.working_copy import (
     Rendering,
     empty_notice,
@@ -20,6 +19,7 @@ from historian.commits.working_copy import (
 from historian.entries import chat_removal
 from historian.entries.edits import keep_link, read_edits
 from historian.git import worktree
+from historian.git.commits import Commit, read_texts
 from historian.git.paths import FILTER, FOLDER, LOG_PATHS
 from historian.git.repository import Repository
 from historian.protocols.errors import FormatError, HistorianError
@@ -151,7 +151,7 @@ def _is_tracked(ws: Workspace) -> bool:
 
 
 def _taken(ws: Workspace, path: str) -> bool:
-    staged = blobs(ws.repository, [f":{path}"]).get(f":{path}", "")
+    staged = read_texts(ws.repository, [f":{path}"]).get(f":{path}", "")
     return holds_foreign(ws.repository.root / path) or is_foreign(staged)
 
 

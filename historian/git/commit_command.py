@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from historian.git.commits import read_headers
 from historian.git.repository import Repository
 
 PROCESS_VARIABLE = "HISTORIAN_GIT_PROCESS"  # the hook's parent
@@ -76,5 +77,5 @@ def _git_process(repository: Repository) -> tuple[int, list[str]]:
 
 def _keeps_author_date(repository: Repository) -> bool:
     """As an amend does. A wrong guess only lists an entry again, or leaves it pending."""
-    date = repository.git("log", "-1", "--no-show-signature", "--format=@%at ", check=False)
-    return bool(date) and repository.env.get("GIT_AUTHOR_DATE", "").startswith(date)
+    date = repository.env.get("GIT_AUTHOR_DATE", "")
+    return any(date.startswith(f"@{head.authored} ") for head in read_headers(repository, ["HEAD"]))

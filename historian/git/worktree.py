@@ -1,11 +1,15 @@
 """What git is doing in a work tree, read from its files where a subprocess would cost too much."""
 
+import os
+import time
 from pathlib import Path
 
 from historian.git.repository import Repository
 from historian.locate import SCRATCH
 
 _REPLAYING = ("rebase-merge", "rebase-apply", "sequencer")
+# A file that changed more recently could change again and keep its time, since some clocks tick slowly.
+_SETTLED_NANOSECONDS = 2 * 10**9
 
 
 def scratch(repository: Repository) -> Path:
@@ -87,6 +91,25 @@ def read_text(path: Path) -> str:
 def stamp(*paths: Path) -> str:
     """Changes whenever one of the files does."""
     return " ".join(map(_stamp, paths))
+
+
+def refs_stamp(repository: Repository) -> str:
+    """A string that changes whenever a ref or a setting does. Empty if one changed a moment ago."""
+    common = repository.common_dir
+    paths = [common / name for name in ("HEAD", "packed-refs", "reftable", "shallow", "config", "worktrees")]
+    paths += [*common.glob("worktrees/*/HEAD"), *common.glob("worktrees/*/reftable")]
+    # Git renames each new value of a ref into place, which changes the folder's time.
+    paths += [Path(folder) for folder, _, _ in os.walk(common / "refs")]
+    times = [_change_time(path) for path in paths]
+    settled = time.time_ns() - max(times) > _SETTLED_NANOSECONDS
+    return f"{repository.worktree} {hash(tuple(times))}" if settled else ""
+
+
+def _change_time(path: Path) -> int:
+    try:
+        return path.stat().st_ctime_ns
+    except OSError:
+        return 0
 
 
 def _stamp(path: Path) -> str:

@@ -6,7 +6,8 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from historian.git.patches import Commit, FileChange
+from historian.git.commits import Commit
+from historian.git.patches import FileChange
 from historian.mining.kinds import kind_of
 
 _LARGEST = 500_000  # characters of a manifest
@@ -27,7 +28,7 @@ class Turnover(NamedTuple):
 
 def suspects(commit: Commit) -> list[FileChange]:
     """Its manifests, if one changes in more than numbers. Only those commits are worth parsing."""
-    manifests = [file for file in commit.files if file.hunks and kind_of(file.path) == "manifest"]
+    manifests = [file for file in commit.changes if file.hunks and kind_of(file.path) == "manifest"]
     return manifests if any(_words(file.added) != _words(file.removed) for file in manifests) else []
 
 
@@ -36,7 +37,7 @@ def turnover(manifests: Sequence[FileChange], texts: Mapping[str, str]) -> Turno
     before: Declared = {}
     after: Declared = {}
     for file in manifests:
-        old, new = (declared(file.path, texts.get(blob, "")) for blob in file.blobs)
+        old, new = (declared(file.path, texts.get(blob, "")) for blob in ("".join(file.before), file.after))
         if old is None or new is None:
             continue
         after |= new

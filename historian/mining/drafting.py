@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from historian.agents.rules.subjects import DEFAULT_AREA, choose_area
-from historian.git.patches import Commit, read_commits
+from historian.git.commits import Commit, resolve, stream_patches
 from historian.mining import message, recent
 from historian.mining.kinds import kind_of
 from historian.mining.merit import is_chore
@@ -19,7 +19,6 @@ from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
 from historian.protocols.text.redaction import redact, redact_model
 from historian.search.filters import Filter
-from historian.verify import tracing
 from historian.workspace import Workspace
 
 ORIGIN = "commit"
@@ -48,7 +47,7 @@ def draft(ws: Workspace, scores: Scores, hits: Iterable[Score], most: int) -> in
     )
     added = 0
     while chosen := list(islice(unseen, max(most - added, 0))):
-        commits = read_commits(ws.repository, [hit.commit for hit in chosen])
+        commits = stream_patches(ws.repository, [hit.commit for hit in chosen])
         for hit, commit in zip(chosen, list(commits), strict=True):
             if not _undoes_an_entry(ws, commit):
                 added += ws.drafts.add(propose(commit, hit, scores), fingerprint(hit), rank=hit.merit)
@@ -102,7 +101,7 @@ def propose(commit: Commit, hit: Score, scores: Scores) -> Proposal:
         origin=ORIGIN,
         describes=commit.id,
         quotes=(
-            f"Committed {day_of(commit.time)}. Signals: {', '.join(hit.signals)}.",
+            f"Committed {day_of(commit.authored)}. Signals: {', '.join(hit.signals)}.",
             *_losses(hit, scores),
         ),
     )
@@ -141,7 +140,7 @@ def _is_a_name(phrase: str) -> bool:
 
 def _main_files(commit: Commit) -> tuple[str, ...]:
     files = [
-        file for file in commit.files if kind_of(file.path) not in ("log", "lock") and len(file.path) < 300
+        file for file in commit.changes if kind_of(file.path) not in ("log", "lock") and len(file.path) < 300
     ]
     code = [file for file in files if kind_of(file.path) in ("manifest", "source")] or files
     return tuple(file.path for file in sorted(code, key=lambda file: -file.size)[:_MOST_FILES])
@@ -165,5 +164,5 @@ def _has_entry(ws: Workspace, commit: str) -> bool:
 def _undoes_an_entry(ws: Workspace, commit: Commit) -> bool:
     """The git hooks draft that backtrack, as a revision of the entry."""
     named = REVERTED.search(commit.body)
-    reverted = named and tracing.resolve(ws.repository, named[1])
+    reverted = named and resolve(ws.repository, named[1])
     return bool(reverted and ws.history.keys_in([reverted]))

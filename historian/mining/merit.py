@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from historian.git.patches import Commit
+from historian.git.commits import Commit
 from historian.mining import message
 from historian.mining.dependencies import Turnover
 from historian.mining.kinds import kind_of
@@ -59,7 +59,7 @@ _BREAKING = re.compile(r"^\S+!:|BREAKING[ -]CHANGE")
 
 def merit_of(commit: Commit, signals: Collection[str], dependencies: Turnover) -> float:
     """What the author said counts for more than how much changed, since size is mostly churn."""
-    kinds = {kind_of(file.path) for file in commit.files}
+    kinds = {kind_of(file.path) for file in commit.changes}
     subject = commit.subject[:300]
     said = message.title_of(message.without_prefix(subject))
     if _is_upkeep(commit, said, kinds, dependencies):
@@ -67,7 +67,7 @@ def merit_of(commit: Commit, signals: Collection[str], dependencies: Turnover) -
     prose = message.paragraphs(commit.body) if commit.body else []
     body = " ".join(prose)
     gives_up = any(message.mentions(subject, name) for name in dependencies.lost[:50])
-    size = sum(file.size for file in commit.files if kind_of(file.path) == "source")
+    size = sum(file.size for file in commit.changes if kind_of(file.path) == "source")
     swaps, takes_a_stand = _ONE_FOR_ANOTHER.search(said), _TAKES_A_STAND.search(said)
     clues = (
         (3.0, message.reason_in(subject, prose)),
@@ -105,7 +105,7 @@ def is_chore(merit: float) -> bool:
 
 
 def _is_upkeep(commit: Commit, said: str, kinds: Collection[str], dependencies: Turnover) -> bool:
-    if _BOT.search(commit.author) or _BUMP.match(said):
+    if _BOT.search(f"{commit.author} <{commit.email}>") or _BUMP.match(said):
         return True
     only_versions = not (dependencies.gained or dependencies.lost or commit.body)
     return bool(kinds) and all(kind == "lock" or (kind == "manifest" and only_versions) for kind in kinds)

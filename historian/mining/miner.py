@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from historian.commits.snapshots import blobs
-from historian.git.patches import Commit, read_commits, shallow_edge
+from historian.git.commits import Commit, read_texts, shallow_boundary, stream_patches
 from historian.git.repository import GitError, Repository
 from historian.mining import dependencies
 from historian.mining.dependencies import Turnover
@@ -45,7 +44,7 @@ def mine(
     """The commits that reach the threshold, the most promising first."""
     known = scores.known(ids)
     # The oldest commit of a shallow clone seems to add every file.
-    edge = shallow_edge(repository)
+    edge = shallow_boundary(repository)
     unread = [id_ for id_ in ids if id_ not in known and id_ not in edge]
     on_progress(len(known))
     for batch in _batches(_readable(repository, unread, on_unreadable)):
@@ -65,14 +64,14 @@ def _readable(
     done = failures = 0
     while done < len(ids):
         try:
-            for commit in read_commits(repository, ids[done:]):
+            for commit in stream_patches(repository, ids[done:]):
                 done += 1
                 yield commit
             return
         except GitError:
             suspect, done = ids[done], done + 1
         try:
-            yield from read_commits(repository, [suspect])
+            yield from stream_patches(repository, [suspect])
         except GitError as error:
             if (failures := failures + 1) > _MOST_UNREADABLE:
                 raise
@@ -92,7 +91,7 @@ def _batches(commits: Iterable[Commit]) -> Iterator[list[Commit]]:
     batch, size = [], 0
     for commit in commits:
         batch.append(commit)
-        size += sum(len(file.hunks) for file in commit.files)
+        size += sum(len(file.hunks) for file in commit.changes)
         if len(batch) == BATCH or size > _BATCH_BYTES:
             yield batch
             batch, size = [], 0
@@ -101,17 +100,19 @@ def _batches(commits: Iterable[Commit]) -> Iterator[list[Commit]]:
 
 def _score(repository: Repository, commits: list[Commit]) -> tuple[list[Score], list[Arrival]]:
     manifests = [dependencies.suspects(commit) for commit in commits]
-    texts = blobs(repository, (blob for files in manifests for file in files for blob in file.blobs if blob))
+    texts = read_texts(repository, (blob for files in manifests for file in files for blob in file.blobs))
     scores, arrivals = [], []
     for commit, files in zip(commits, manifests, strict=True):
         turnover = dependencies.turnover(files, texts) if files else Turnover()
         modules = removed_modules(commit)
         if signals := signals_of(commit, turnover.lost, modules):
             merit, subject = merit_of(commit, signals, turnover), shorten(redact(commit.subject[:2000]), 200)
-            scores.append(Score(commit.id, commit.time, signals, merit, subject, turnover.lost, modules))
+            scores.append(Score(commit.id, commit.authored, signals, merit, subject, turnover.lost, modules))
         else:
-            scores.append(Score(commit.id, commit.time))
-        added = (file.path for file in commit.files if file.status == "A" and kind_of(file.path) == "source")
-        names = (*turnover.gained, *added, *(f"{folder}/" for folder in commit.new_folders))
-        arrivals += [Arrival(name, commit.time, commit.id) for name in names]
+            scores.append(Score(commit.id, commit.authored))
+        added = (
+            file.path for file in commit.changes if file.status == "A" and kind_of(file.path) == "source"
+        )
+        names = (*turnover.gained, *added, *(f"{folder}/" for folder in commit.added_folders))
+        arrivals += [Arrival(name, commit.authored, commit.id) for name in names]
     return scores, arrivals

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from historian.git.patches import Commit, FileChange
+from historian.git.commits import Commit
+from historian.git.patches import FileChange
 from historian.mining.kinds import kind_of
 
 WEIGHTS = {
@@ -58,10 +59,10 @@ def signals_of(
 ) -> list[str]:
     fired = {
         "keyword": _KEYWORD.search(commit.subject),
-        "cross-module-diff": _crosses_modules(commit.files),
-        "new-directory": any(each.rpartition("/")[0] == "src" for each in commit.new_folders),
-        "dep-change": any(file.path.rpartition("/")[2] in _MANIFESTS for file in commit.files),
-        "import-pattern-change": _spreads_an_import(commit.files),
+        "cross-module-diff": _crosses_modules(commit.changes),
+        "new-directory": any(each.rpartition("/")[0] == "src" for each in commit.added_folders),
+        "dep-change": any(file.path.rpartition("/")[2] in _MANIFESTS for file in commit.changes),
+        "import-pattern-change": _spreads_an_import(commit.changes),
         "revert": is_revert(commit),
         "dependency-removed": lost_dependencies,
         "module-removed": lost_modules,
@@ -75,14 +76,14 @@ def is_revert(commit: Commit) -> bool:
 
 def removed_modules(commit: Commit) -> list[str]:
     """Source folders and files that were deleted, and not moved. A folder stands for its files."""
-    deleted = [file for file in commit.files if file.status == "D" and kind_of(file.path) == "source"]
+    deleted = [file for file in commit.changes if file.status == "D" and kind_of(file.path) == "source"]
     if not deleted:
         return []
-    arrived = {_stem(file.path) for file in commit.files if file.status == "A"}
-    moved = [file.old_path for file in commit.files if file.status == "R"]
+    arrived = {_stem(file.path) for file in commit.changes if file.status == "A"}
+    moved = [file.old_path for file in commit.changes if file.status == "R"]
     folders = [
         f"{folder}/"
-        for folder in sorted(commit.gone_folders)
+        for folder in sorted(commit.deleted_folders)
         if not any(path.startswith(f"{folder}/") for path in moved)
     ]
     found = (

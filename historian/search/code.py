@@ -7,13 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from historian.git.commits import shallow_boundary
+from historian.git.patches import GIT
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import clean_line
 from historian.search.history import Filter, History
 
-_LOG = ("--literal-pathspecs", "-c", "log.showSignature=false", "log", "--no-color")
+_LOG = (*GIT, "log", "--no-color")
 _MOST_MATCHED = 200
 _BLAME_HEADER = re.compile(r"^([0-9a-f]{40,64}) (\d+) \d+", re.M)
 
@@ -70,7 +72,7 @@ def explain(repository: Repository, history: History, spot: Spot) -> list[Lead]:
     else:
         wording = dict(history.match(_line_text(repository, spot), _MOST_MATCHED))
         writers = _line_writers(repository, spot)
-    edge = _edge(repository)
+    edge = shallow_boundary(repository)
 
     def closeness(record: Record) -> tuple[bool, float]:
         return record.entry.key in on_file and bool(record.entry.files), wording.get(record.entry.key, 0)
@@ -103,14 +105,7 @@ def _past(repository: Repository, path: str) -> tuple[list[str], list[str]]:
     fields = [field.removeprefix("\n") for field in listing.split("\0") if field]
     names = [field for field in fields if field[:1] != "\1"]
     commits = {field[1:] for field in fields if field[:1] == "\1"}
-    return list(dict.fromkeys([path, *names])), list(commits - _edge(repository))
-
-
-def _edge(repository: Repository) -> set[str]:
-    """A shallow clone's oldest commits, which seem to have written everything."""
-    with suppress(FileNotFoundError):
-        return set((repository.common_dir / "shallow").read_text().split())
-    return set()
+    return list(dict.fromkeys([path, *names])), list(commits - shallow_boundary(repository))
 
 
 def _blame(repository: Repository, path: str, *options: str) -> str:

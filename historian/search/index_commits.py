@@ -4,11 +4,10 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from historian.commits import snapshots
-from historian.git import walk
+from historian.git.commits import Commit, ids_between, read_commits, ref_tips, shallow_boundary, stream_blobs
 from historian.git.repository import GitError, Repository
 from historian.protocols.commit_section import HEADING
 from historian.protocols.entry import ID_PATTERN
@@ -21,6 +20,7 @@ from historian.search.index import AMONG, Index, among
 
 # Each batch is a transaction, short enough that a hook waiting to write is not held up.
 BATCH_COMMITS = 250
+MAX_SNAPSHOT_BYTES = 32 << 20
 _MARKER = re.compile(r"^(?:[<>|]{7} .*|={7})\r?\n", re.M)
 _HEADER_ID = re.compile(rf"\[DECISION\]\s*({ID_PATTERN})\b")
 
@@ -35,7 +35,7 @@ class Position(NamedTuple):
 
 def read_new_commits(index: Index, repository: Repository, paths: Sequence[str]) -> None:
     """The caller holds the lock that keeps a second walker out."""
-    now = Position(walk.tips(repository), repository.head(), _scope(repository, paths))
+    now = Position(ref_tips(repository), repository.head(), _scope(repository, paths))
     before = Position(*json.loads(index.note("position") or '[[], "", ""]'))
     interrupted = bool(index.note("walking"))
     if before == now and not interrupted:
@@ -43,7 +43,7 @@ def read_new_commits(index: Index, repository: Repository, paths: Sequence[str])
     index.set_note("walking", "yes")
     if interrupted or before.scope != now.scope or not _follow(index, repository, before, now):
         before = _start_over(index, now)
-    new = walk.between(repository, before.tips, [*now.tips, now.head])
+    new = ids_between(repository, before.tips, [*now.tips, now.head])
     _add(index, repository, paths, new, now.head, before.tips)
     with index.transaction():
         index_messages.adopt_keyless(index)
@@ -52,18 +52,16 @@ def read_new_commits(index: Index, repository: Repository, paths: Sequence[str])
 
 
 def _scope(repository: Repository, paths: Sequence[str]) -> str:
-    edge = b""
-    with suppress(FileNotFoundError):
-        edge = (repository.common_dir / "shallow").read_bytes()
-    return hashlib.sha256(repr(paths).encode() + edge).hexdigest()
+    boundary = "".join(f"{id_}\n" for id_ in sorted(shallow_boundary(repository)))
+    return hashlib.sha256(f"{paths!r}{boundary}".encode()).hexdigest()
 
 
 def _follow(index: Index, repository: Repository, before: Position, now: Position) -> bool:
     """Take out what no ref reaches any more, and note where HEAD went. False if git pruned an old tip."""
     try:
-        gone = walk.between(repository, now.tips, [*before.tips, before.head])
-        left = walk.between(repository, [now.head], [before.head])
-        joined = walk.between(repository, [before.head], [now.head])
+        gone = ids_between(repository, now.tips, [*before.tips, before.head])
+        left = ids_between(repository, [now.head], [before.head])
+        joined = ids_between(repository, [before.head], [now.head])
     except GitError:
         return False
     _remove(index, set(gone))
@@ -88,17 +86,22 @@ def _remove(index: Index, commits: set[str]) -> None:
 def _add(
     index: Index, repository: Repository, paths: Sequence[str], new: list[str], head: str, known: list[str]
 ) -> None:
-    off_head = set(new) - set(walk.between(repository, known, [head])) if new else set()
+    off_head = set(new) - set(ids_between(repository, known, [head])) if new else set()
     for start in range(0, len(new), BATCH_COMMITS):
-        commits = walk.read_commits(repository, new[start : start + BATCH_COMMITS], paths)
-        commits = _without_moved(repository, commits)
-        times = {commit.id: commit.time for commit in commits}
+        commits = read_commits(repository, new[start : start + BATCH_COMMITS], paths)
+        commits = _without_moved(repository, [_only_written_files(commit) for commit in commits])
+        times = {commit.id: commit.committed for commit in commits}
         copies = list(_snapshot_copies(index, repository, commits))
         index.add_commits(times, copies, off_head)
         index.add_commits(times, index_messages.copies_in(index, commits, copies), off_head)
 
 
-def _without_moved(repository: Repository, commits: list[walk.Commit]) -> list[walk.Commit]:
+def _only_written_files(commit: Commit) -> Commit:
+    """Drops deletions, symbolic links and submodules."""
+    return commit._replace(changes=[each for each in commit.changes if each.mode.startswith("100")])
+
+
+def _without_moved(repository: Repository, commits: list[Commit]) -> list[Commit]:
     """The commit that moves a project to the folder layout is not the source of the entries that it moves."""
     # A commit that adds one file and lists it, as most do, has moved nothing.
     doubtful = [c.id for c in commits if sum(not each.before for each in c.changes) > (HEADING in c.message)]
@@ -109,11 +112,11 @@ def _without_moved(repository: Repository, commits: list[walk.Commit]) -> list[w
         if change.after in change.before
     }
     return [
-        c._replace(changes=[each for each in c.changes if (c.id, each.blob) not in moved]) for c in commits
+        c._replace(changes=[each for each in c.changes if (c.id, each.after) not in moved]) for c in commits
     ]
 
 
-def _snapshot_copies(index: Index, repository: Repository, commits: list[walk.Commit]) -> Iterator[Copy]:
+def _snapshot_copies(index: Index, repository: Repository, commits: list[Commit]) -> Iterator[Copy]:
     """Each revision that a commit's snapshot has and its parents' snapshots lack."""
     steps, wanted = [], [""]
     for commit in commits:
@@ -121,8 +124,11 @@ def _snapshot_copies(index: Index, repository: Repository, commits: list[walk.Co
             # On a straight line of commits, the snapshot before is the one just read.
             unread = [blob for blob in change.before if blob != wanted[-1]]
             steps.append((commit.id, len(unread), len(unread) < len(change.before)))
-            wanted += [*unread, change.blob]
-    blobs = walk.read_blobs(repository, wanted[1:])
+            wanted += [*unread, change.after]
+    blobs = (
+        None if data is None else data.decode(json.detect_encoding(data), errors="replace")
+        for data in stream_blobs(repository, wanted[1:], MAX_SNAPSHOT_BYTES)
+    )
     chunks: dict[str, Chunk] = {}
     for commit_id, parents, follows in steps:
         inherited = set(chunks) if follows else set()
@@ -130,7 +136,7 @@ def _snapshot_copies(index: Index, repository: Repository, commits: list[walk.Co
             inherited.update(_chunks(next(blobs) or ""))
         text = next(blobs)
         if text is None:
-            _report(index, "", f"its log is missing or over {walk.MAX_SNAPSHOT_BYTES >> 20} MB", commit_id)
+            _report(index, "", f"its log is missing or over {MAX_SNAPSHOT_BYTES >> 20} MB", commit_id)
         if ids := file_layout_ids(text or ""):
             index.count_ids((id_, True) for id_ in ids)
         chunks = _chunks(text or "")

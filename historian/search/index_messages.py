@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from historian.git.walk import Commit
+from historian.git.commits import Commit
 from historian.protocols.commit_section import HEADING, TRAILER, SectionItem, parse_section
 from historian.protocols.entry import Entry, header_time
 from historian.search.copies import Copy, digest, from_entry, load

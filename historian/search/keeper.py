@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from historian import locate
-from historian.git import walk
 from historian.git.paths import FOLDER, LOG_PATHS
+from historian.git.worktree import refs_stamp
 from historian.protocols.errors import HistorianError
 from historian.search import index_sources
 from historian.search.index import Index
@@ -86,7 +86,7 @@ class Keeper:
             self.refresh_pending()
 
     def _read_git(self) -> None:
-        stamp = walk.refs_stamp(self._repository)
+        stamp = refs_stamp(self._repository)
         stamp = stamp and f"{stamp} {self._repository.env.get('HISTORIAN_LOG_PATH', '')}"
         if stamp and stamp == self.index.note("refs"):
             return

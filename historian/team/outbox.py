@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC
 from typing import NamedTuple
 
+from historian.git.commits import read_headers
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
@@ -80,10 +81,8 @@ def _signed(repository: Repository, changes: list[TeamRow]) -> list[TeamRow]:
     names: dict[str | None, str] = {}
     if None in wanted:
         names[None] = repository.git("config", "user.name", check=False)
-    if commits := "\n".join(filter(None, wanted)):
-        layout = ("--no-walk", "--ignore-missing", "--format=%x00%H %aN", "--stdin")
-        listing = repository.git("rev-list", *layout, input=commits.encode(), check=False)
-        names.update(piece.partition("\n")[0].partition(" ")[::2] for piece in listing.split("\0")[1:])
+    commits = read_headers(repository, [id_ for id_ in wanted if id_])
+    names.update((commit.id, commit.mailmap_author) for commit in commits)
     return [
         each._replace(author=shorten(redact(names.get(each.commit, "")), MAX_NAME) or "unknown")
         if each.body

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
-from historian.git.patches import shallow_edge
+from historian.git.commits import shallow_boundary
 from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Line, Model
@@ -139,7 +139,7 @@ def proofs(ws: Workspace) -> Proofs:
 def position_now(ws: Workspace, before: Position) -> tuple[Position, list[str]]:
     """Also the keys of the entries that have changed since `before`."""
     cursor, keys = ws.history.changes(before.cursor)
-    return Position(ws.repository.head(), cursor, " ".join(sorted(shallow_edge(ws.repository)))), keys
+    return Position(ws.repository.head(), cursor, " ".join(sorted(shallow_boundary(ws.repository)))), keys
 
 
 def proof_of(ws: Workspace, record: Record) -> Proof | None:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from historian.git.patches import Commit, FileChange, read_commits, shallow_edge
+from historian.git.commits import Commit, resolve, shallow_boundary, stream_patches
+from historian.git.patches import FileChange
 from historian.git.repository import GitError, Repository
 from historian.mining.dependencies import Turnover
 from historian.mining.kinds import kind_of
@@ -64,19 +65,19 @@ def _scope(repository: Repository, life: list[Record]) -> list[Commit]:
     """The commit that the entry describes, or else those that it came with since it got its status."""
     entry = life[-1].entry
     if entry.describes:
-        ids = [tracing.resolve(repository, entry.describes)]
+        ids = [resolve(repository, entry.describes)]
         if not ids[0]:
             raise Unscoped(f"it describes commit {entry.describes[:7]}, which this clone does not have")
     else:
         standing = takewhile(lambda record: record.entry.status == entry.status, reversed(life))
         ids = list(dict.fromkeys(record.commit for record in reversed(list(standing)) if record.commit))
-    if cut := shallow_edge(repository).intersection(ids):
+    if cut := shallow_boundary(repository).intersection(ids):
         raise Unscoped(f"this clone is shallow, and has no diff for commit {min(cut)[:7]}")
     return _read(repository, ids[:_MOST_LATER])
 
 
 def _read(repository: Repository, ids: list[str]) -> list[Commit]:
-    return list(read_commits(repository, ids, "--diff-merges=first-parent"))
+    return list(stream_patches(repository, ids, "--diff-merges=first-parent"))
 
 
 class _Case:
@@ -121,12 +122,12 @@ class _Case:
     def _supporters(self) -> Iterator[tuple[Commit, Support]]:
         entry = self._entry
         for commit in self._candidates():
-            changed = [file.path for file in claims.relevant(entry, commit.files)]
-            support = claims.support(entry, commit.files)
+            changed = [file.path for file in claims.relevant(entry, commit.changes)]
+            support = claims.support(entry, commit.changes)
             vouched = entry.origin in ("review", "commit") and entry.describes and commit is self._first
             if vouched and not (support and support.named):
                 # Its words are the commit's own, or the user has tied the two together.
-                changed = changed or [file.path for file in commit.files if kind_of(file.path) != "log"]
+                changed = changed or [file.path for file in commit.changes if kind_of(file.path) != "log"]
                 support = Support(changed, []) if changed else None
             elif not support and entry.files and changed and self._session(commit):
                 support = None if names(entry, choice(entry)) else Support(changed, [])
@@ -143,13 +144,13 @@ class _Case:
         return f"{self._first.id}..{self._tip}"
 
     def _suspects(self) -> list[str]:
-        return [file.path for file in claims.relevant(self._entry, self._first.files)]
+        return [file.path for file in claims.relevant(self._entry, self._first.changes)]
 
     def _session(self, commit: Commit) -> list[Evidence]:
         """The journal forgets after some days, so what it once showed is kept."""
         earlier = self._before.evidence if self._before else ()
         kept = [each for each in earlier if each.kind != "diff" and each.commit == commit.id]
-        return kept or seen_in_session(self._repository, self._entry, commit.id, commit.time)
+        return kept or seen_in_session(self._repository, self._entry, commit.id, commit.authored)
 
     def _deviation(self, paths: list[str]) -> Proof | None:
         """Judged on all changes since the decision, so one that was mended is not held against it."""
@@ -191,7 +192,7 @@ class _Case:
     ) -> tuple[str, list[str]]:
         """How the code has gone, or else the other files to which it has moved."""
         entry, repository = self._entry, self._repository
-        changes = [file for file in commit.files if file.path in fates and file.status != "D"]
+        changes = [file for file in commit.changes if file.path in fates and file.status != "D"]
         written = [fates[file.path] for file in changes]
         lasts = entry.status != "ACTIVE" or only_takes_away(entry) or _LOSS in entry.despite
         if lasts or not (written and (choice(entry) or _lines(changes))) or commit.id == self._tip:

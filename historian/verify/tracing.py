@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from historian.commits.snapshots import blobs
-from historian.git.patches import GIT, PATCH, Commit, FileChange, parse_patch
+from historian.git.commits import Commit, read_texts
+from historian.git.patches import GIT, PATCH, FileChange, parse_patch
 from historian.git.repository import Repository
 from historian.mining import dependencies
 from historian.mining.dependencies import Turnover
@@ -16,12 +16,6 @@ _MOST_MOVES = 10
 class Fate(NamedTuple):
     path: str  # its name today; empty if it is gone
     removed_by: str = ""
-
-
-def resolve(repository: Repository, name: str) -> str:
-    return repository.git(
-        "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False
-    )
 
 
 def is_ancestor(repository: Repository, commit: str, of: str) -> bool:
@@ -59,7 +53,7 @@ def holding(repository: Repository, tip: str, marks: Iterable[str], paths: Colle
 
 def turnover(repository: Repository, commit: Commit) -> Turnover:
     manifests = dependencies.suspects(commit)
-    texts = blobs(repository, (blob for file in manifests for blob in file.blobs if blob))
+    texts = read_texts(repository, (blob for file in manifests for blob in file.blobs))
     return dependencies.turnover(manifests, texts)
 
 
@@ -67,7 +61,7 @@ def declaring(repository: Repository, tip: str, names: Collection[str]) -> list[
     """The manifests that have one of these dependencies, or that cannot be read and so may."""
     spellings = {spelling for name in names for spelling in (name, name.replace("-", "_"))}
     paths = [path for path in holding(repository, tip, spellings) if kind_of(path) == "manifest"]
-    texts = blobs(repository, (f"{tip}:{path}" for path in paths if "\n" not in path))
+    texts = read_texts(repository, (f"{tip}:{path}" for path in paths if "\n" not in path))
     found = {path: dependencies.declared(path, texts.get(f"{tip}:{path}", "")) for path in paths}
     return [path for path, declared in found.items() if declared is None or declared.keys() & set(names)]
 

@@ -1,19 +1,22 @@
 """What git says of the commits that hold entries: subject, author, time and branch."""
 
 from collections.abc import Iterable
+from time import localtime, strftime
 from typing import NamedTuple
 
+from historian.git.commits import ALL_REFS, Commit, read_headers
 from historian.git.local_paths import LocalPaths
 from historian.git.repository import Repository
-from historian.git.walk import refs_stamp
+from historian.git.worktree import refs_stamp
 from historian.protocols.model import clean_line, shorten
 from historian.protocols.text.redaction import redact
 
 _TRUNKS = ("main", "master", "trunk", "origin/main", "origin/master")
 
 
-class Commit(NamedTuple):
-    time: str = ""  # local, in a form that sorts
+class Caption(NamedTuple):
+    """A commit's author and subject, cleaned for display."""
+
     author: str = ""
     subject: str = ""
 
@@ -30,30 +33,24 @@ class Commits:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._clean = LocalPaths(repository).clean
-        self._lines: dict[str, str] = {}
+        self._commits: dict[str, Commit] = {}
         self._stamp = ""
         self._branches = Branches()
 
     def read(self, ids: Iterable[str]) -> None:
-        """Ask git, once, about those that are new."""
-        if new := set(ids) - self._lines.keys():
-            options = ("--no-walk=unsorted", "--ignore-missing", "--stdin", "--encoding=UTF-8")
-            layout = ("--date=format-local:%Y-%m-%d %H:%M:%S", "--format=%x00%H %cd%x01%an%x01%s")
-            listing = self._repository.git(
-                "rev-list", *options, *layout, input="\n".join([*new, ""]).encode()
-            )
-            for piece in listing.split("\0")[1:]:
-                id_, _, line = piece.partition("\n")[0].partition(" ")
-                self._lines[id_] = line
+        """Reads those that were not read before, with one git process."""
+        for commit in read_headers(self._repository, set(ids) - self._commits.keys()):
+            self._commits[commit.id] = commit
 
     def time(self, id_: str) -> str:
-        return self._lines.get(id_, "").partition("\1")[0]
+        """The local time of the commit, in a form that sorts; empty if it was not read."""
+        commit = self._commits.get(id_)
+        return strftime("%Y-%m-%d %H:%M:%S", localtime(commit.committed)) if commit else ""
 
-    def get(self, id_: str) -> Commit:
-        if id_ not in self._lines:
-            return Commit()
-        time, author, subject = self._lines[id_].split("\1", 2)
-        return Commit(time, clean_line(self._clean(author)), shorten(self._clean(subject), 200))
+    def get(self, id_: str) -> Caption:
+        if not (commit := self._commits.get(id_)):
+            return Caption()
+        return Caption(clean_line(self._clean(commit.author)), shorten(self._clean(commit.message), 200))
 
     def branches(self) -> Branches:
         stamp = refs_stamp(self._repository)
@@ -70,11 +67,10 @@ class Commits:
         names = (default.removeprefix("origin/"), default, *_TRUNKS, self._repository.branch)
         trunk = next((name for name in names if name in refs), "")
         merged = [f"^{refs[name]}" for name in (trunk, f"origin/{trunk}") if name in refs]
-        others = ("--exclude=refs/stash", "--exclude=refs/notes/*", "--all")
         layout = ("--no-show-signature", "--source", "--format=%H %S")
         # Local branches are named first, so that they win over their remotes and tags.
         tips = "".join(f"{each}\n" for each in (*refs.values(), *merged)).encode()
-        lines = git("log", *layout, "--stdin", *others, "--", input=tips, check=False).split("\n")
+        lines = git("log", *layout, "--stdin", *ALL_REFS, "--", input=tips, check=False).split("\n")
         pairs = (line.partition(" ") for line in lines if line)
         return Branches(trunk, tuple((id_, _short(ref)) for id_, _, ref in pairs), tuple(refs))
 

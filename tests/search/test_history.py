@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from historian.git import walk
+from historian.git import worktree
 from historian.protocols.commit_section import render_section
 from historian.protocols.errors import HistorianError
 from historian.protocols.log_format import CHECK_LABEL, checksum, render_entry, render_log
@@ -137,8 +137,8 @@ def test_a_new_commit_is_all_that_is_read(archive, monkeypatch):
     cursor, _ = history.changes(0)
     added = entry("DB-001", "SQLite")
     new = archive.commit(added)
-    read, real = [], walk.read_commits
-    monkeypatch.setattr(walk, "read_commits", lambda *args: read.extend(args[1]) or real(*args))
+    read, real = [], index_commits.read_commits
+    monkeypatch.setattr(index_commits, "read_commits", lambda *args: read.extend(args[1]) or real(*args))
     history.refresh()
 
     assert read == [new]
@@ -146,7 +146,7 @@ def test_a_new_commit_is_all_that_is_read(archive, monkeypatch):
 
 
 def test_settled_refs_need_no_git_and_still_show_a_new_commit(archive, monkeypatch):
-    monkeypatch.setattr(walk, "_SETTLED_NANOSECONDS", 20_000_000)
+    monkeypatch.setattr(worktree, "_SETTLED_NANOSECONDS", 20_000_000)
     archive.git("switch", "-qc", "feature/deep")
     archive.commit(entry())
     time.sleep(0.03)
@@ -162,7 +162,7 @@ def test_settled_refs_need_no_git_and_still_show_a_new_commit(archive, monkeypat
 
 def test_an_interrupted_walk_is_made_good(archive, monkeypatch):
     expected = {"Magic links": archive.commit(entry()), "SQLite": archive.commit(entry("DB-001", "SQLite"))}
-    real = walk.read_commits
+    real = index_commits.read_commits
 
     def fail_on_the_last(repository, ids, paths):
         if expected["SQLite"] in ids:
@@ -171,7 +171,7 @@ def test_an_interrupted_walk_is_made_good(archive, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(index_commits, "BATCH_COMMITS", 1)
-        patch.setattr(walk, "read_commits", fail_on_the_last)
+        patch.setattr(index_commits, "read_commits", fail_on_the_last)
         archive.history()
     assert archive.commits() == expected
 
@@ -327,7 +327,7 @@ def test_an_entry_with_a_value_from_another_release_is_shown_as_written(archive)
 
 
 def test_an_oversized_snapshot_is_skipped_and_reported(archive, monkeypatch):
-    monkeypatch.setattr(walk, "MAX_SNAPSHOT_BYTES", 2000)
+    monkeypatch.setattr(index_commits, "MAX_SNAPSHOT_BYTES", 2000)
     archive.commit(entry("DB-001", "Huge", why="word " * 1000))
     made = archive.commit(entry())
     assert archive.commits() == {"Magic links": made}

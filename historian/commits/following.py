@@ -2,7 +2,7 @@
 
 import json
 
-from historian.git import stashes, worktree
+from historian.git import worktree
 from historian.storage.ledger import Stored
 from historian.workspace import Workspace
 
@@ -12,14 +12,14 @@ def follow_switch(ws: Workspace, previous: str, branch: str, same_work: bool) ->
     left = [s for s in ws.ledger.pending() if s.owner[:2] == (ws.repository.worktree, previous)]
     if not left:
         return
-    changed, stashed = worktree.changed_files(ws.repository), stashes.recent(ws.repository)
+    changed, stashed = worktree.changed_files(ws.repository), worktree.recent_stashes(ws.repository)
     waiting = _waiting(ws)
     for stored in left:
         files = stored.entry.files
         carried = (
             worktree.touches(files, changed) if files else any(p != ws.settings.log_path for p in changed)
         )
-        stash = "" if carried else stashes.holding(stored.entry, stashed)
+        stash = "" if carried else worktree.stash_of(stored.entry, stashed)
         if carried or not previous or (same_work and not stash):
             _move(ws, stored, branch)
         elif stash:
@@ -31,7 +31,7 @@ def follow_stashes(ws: Workspace) -> None:
     """Bring over the entries whose stashed work has been put back on this branch."""
     if not (waiting := _waiting(ws)):
         return
-    remaining, changed = stashes.ids(ws.repository), worktree.changed_files(ws.repository)
+    remaining, changed = worktree.stash_ids(ws.repository), worktree.changed_files(ws.repository)
     still = {}
     for stored in ws.ledger.pending():
         if not (stash := waiting.get(stored.entry.key)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from historian.commits import snapshots
-from historian.git import patches, stashes, worktree
+from historian.git import patches, worktree
 from historian.protocols.entry import Entry, newest_revisions
 from historian.storage.ledger import Stored
 from historian.workspace import Workspace
@@ -62,8 +62,8 @@ def going_with(ws: Workspace, entries: list[Entry], staged: set[str]) -> list[En
     doubtful = [e for e in entries if e.files and not e.describes and not worktree.touches(e.files, staged)]
     if not doubtful:
         return entries
-    changed, stashed = worktree.changed_files(ws.repository), stashes.recent(ws.repository)
-    waiting = [e for e in doubtful if worktree.touches(e.files, changed) or stashes.holding(e, stashed)]
+    changed, stashed = worktree.changed_files(ws.repository), worktree.recent_stashes(ws.repository)
+    waiting = [e for e in doubtful if worktree.touches(e.files, changed) or worktree.stash_of(e, stashed)]
     return without(entries, waiting)
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from historian.git.commits import read_headers
 from historian.git.repository import Repository
 
-PROCESS_VARIABLE = "HISTORIAN_GIT_PROCESS"  # the hook's parent
+PROCESS_VARIABLE = "HISTORIAN_GIT_PROCESS"  # the id of the hook's parent process
 DECISIONS_ONLY = "HISTORIAN_DECISIONS_ONLY"  # set by `historian commit`
 
-_MOST_WRAPPERS = 5  # hook managers that stand between git and our hook
+_MAX_WRAPPERS = 5  # processes, such as hook managers, between git and our hook
 _SHORT_WITH_VALUE = re.compile(r"-[^-mFCctSuU]*[mFCctU]")
 _LONG_WITH_VALUE = (
     *("--message", "--file", "--reuse-message", "--reedit-message", "--author", "--date", "--fixup"),
@@ -20,8 +20,8 @@ _LONG_WITH_VALUE = (
 
 
 class CommitCommand(NamedTuple):
-    process: int = 0  # git's; 0 if it cannot be seen from here
-    alone: bool = False  # the entries and nothing else
+    process: int = 0  # git's process id; 0 if it cannot be found
+    alone: bool = False  # the commit is to hold entries and nothing else
     amend: bool = False
     fixup: bool = False
     allow_empty: bool = False
@@ -37,7 +37,7 @@ def running(repository: Repository) -> CommitCommand:
 
 
 def parse(arguments: list[str]) -> CommitCommand:
-    """`arguments` are those after `commit`. Git accepts the start of a long option for the whole."""
+    """Parses the arguments after `commit`. Git accepts a prefix of a long option, such as `--amen`."""
     options, words = [], iter(arguments)
     for word in words:
         if word == "--":
@@ -59,11 +59,12 @@ def _abbreviates(word: str, *names: str) -> bool:
 
 
 def _git_process(repository: Repository) -> tuple[int, list[str]]:
-    import psutil  # only a commit needs it
+    """The process id of the running `git commit`, and its arguments."""
+    import psutil  # here for start-up time: only a commit needs it
 
     with suppress(psutil.Error, KeyError, ValueError):
         process: psutil.Process | None = psutil.Process(int(repository.env[PROCESS_VARIABLE]))
-        for _ in range(_MOST_WRAPPERS):
+        for _ in range(_MAX_WRAPPERS):
             if not process:
                 break
             program, *arguments = process.cmdline() or [""]
@@ -76,6 +77,9 @@ def _git_process(repository: Repository) -> tuple[int, list[str]]:
 
 
 def _keeps_author_date(repository: Repository) -> bool:
-    """As an amend does. A wrong guess only lists an entry again, or leaves it pending."""
+    """Whether the commit reuses HEAD's author date, which suggests an amend.
+
+    A wrong guess only lists an entry again, or leaves it pending.
+    """
     date = repository.env.get("GIT_AUTHOR_DATE", "")
     return any(date.startswith(f"@{head.authored} ") for head in read_headers(repository, ["HEAD"]))

@@ -1,20 +1,20 @@
-"""Where commits keep entries. The lists are fixed, so that a clone with no settings can read its history."""
+"""The names of Historian's files in commits and in git's directory."""
 
-# `init` takes the first that the project does not already use for something else.
+# Fixed, so that a clone with no settings can read its history. `init` takes the first that is not in use.
 LOG_PATHS = ("DECISIONS.md", "DECISIONS.historian.md", ".historian/DECISIONS.md")
 
 # The folder layout adds one file here with each commit.
 FOLDER = ".decisions"
-# The name ends in a hash of the text, which tells it from a file that a person keeps in the same folder.
+# The name ends in a hash of the text, so that it differs from the files that people keep in that folder.
 SNAPSHOT_GLOB = f"{FOLDER}/????-??-??-*{'[0-9a-f]' * 8}.md"
 
 # Files in `locate.SCRATCH`. Shell hooks look at them too.
-PLAN = "plan"  # there while a commit that carries entries is being made
+PLAN = "plan"  # exists while a commit that carries entries is being made
 SKIPPED = "skipped"  # the last git process whose pre-commit hook had nothing to do
-WIRED = "wired"  # in the common git directory's: the state of the wiring when it was last checked
+WIRED = "wired"  # the state of the wiring at its last check; kept in the common git directory
 SEEN = "seen"  # the working log as git last read it
-LINK = "link"  # a second name for the working log, which outlasts git's deleting the first
+LINK = "link"  # a hard link to the working log, which keeps its text if git deletes the log
 
-# Only the working copy has a line that starts with this, and git's filter hides only a file that does.
+# Starts a line that only the working log has. Git's filter hides a file only if it has this line.
 MARKER = "<!-- Historian"
 FILTER = "historian"  # the name of that filter, and of the merge driver

@@ -1,30 +1,43 @@
-"""What git is doing in a work tree, read from its files where a subprocess would cost too much."""
+"""The state of a work tree: its branch, its changed and stashed files, and any operation under way.
+
+Git's own files are read where that is enough, because hooks cannot afford many processes.
+"""
 
 import os
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from historian.git.repository import Repository
 from historian.locate import SCRATCH
+from historian.protocols.entry import Entry
 
-_REPLAYING = ("rebase-merge", "rebase-apply", "sequencer")
+_REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
+_RECENT_STASHES = 5
 # A file that changed more recently could change again and keep its time, since some clocks tick slowly.
 _SETTLED_NANOSECONDS = 2 * 10**9
 
 
+class Stash(NamedTuple):
+    id: str
+    time: int
+    files: set[str]
+
+
 def scratch(repository: Repository) -> Path:
+    """The folder for this work tree's temporary files."""
     path = repository.git_dir / SCRATCH
     path.mkdir(exist_ok=True)
     return path
 
 
 def is_rebasing(repository: Repository) -> bool:
-    return any((repository.git_dir / name).exists() for name in _REPLAYING[:2])
+    return any((repository.git_dir / name).exists() for name in _REBASE_FOLDERS)
 
 
 def is_replaying(repository: Repository) -> bool:
-    """Whether git is part of the way through a series of commits."""
-    return any((repository.git_dir / name).exists() for name in _REPLAYING)
+    """Whether a rebase, or a series of cherry-picks or reverts, is under way."""
+    return is_rebasing(repository) or (repository.git_dir / "sequencer").exists()
 
 
 def is_busy(repository: Repository) -> bool:
@@ -35,8 +48,8 @@ def is_busy(repository: Repository) -> bool:
 
 
 def special_ref(repository: Repository, name: str) -> str:
-    """The commit of a ref such as REVERT_HEAD, which is no file in a reftable repository. Empty if unset."""
-    if (repository.common_dir / "reftable").exists():
+    """The commit of a ref such as REVERT_HEAD; empty if it is not set."""
+    if (repository.common_dir / "reftable").exists():  # that backend keeps no file for the ref
         return repository.git("rev-parse", "-q", "--verify", name, check=False)
     return read_text(repository.git_dir / name).strip()
 
@@ -51,7 +64,7 @@ def head_files(repository: Repository) -> list[Path]:
 
 def branch(repository: Repository) -> str:
     """The checked-out branch, or the one that a rebase will return to."""
-    for folder in _REPLAYING[:2]:
+    for folder in _REBASE_FOLDERS:
         name = read_text(repository.git_dir / folder / "head-name").strip()
         if name.startswith("refs/heads/"):
             return name.removeprefix("refs/heads/")
@@ -59,7 +72,7 @@ def branch(repository: Repository) -> str:
 
 
 def last_move(repository: Repository) -> str:
-    """Git's own words for what last moved HEAD."""
+    """The newest line of HEAD's reflog, such as `reset: moving to HEAD~`."""
     return repository.git("reflog", "-1", "--no-show-signature", "--format=%gs", check=False)
 
 
@@ -80,8 +93,29 @@ def touches(files: tuple[str, ...], changed: set[str]) -> bool:
     return not changed.isdisjoint(files) or any(path.startswith(folders) for path in changed)
 
 
+def stash_ids(repository: Repository) -> list[str]:
+    return repository.git("rev-list", "-g", "--ignore-missing", "refs/stash", "--", check=False).split()
+
+
+def recent_stashes(repository: Repository) -> list[Stash]:
+    options = ("-g", f"-{_RECENT_STASHES}", "--ignore-missing", "--timestamp", "refs/stash", "--")
+    rows = (line.split() for line in repository.git("rev-list", *options, check=False).splitlines())
+    return [Stash(id_, int(time), _stashed_files(repository, id_)) for time, id_ in rows]
+
+
+def stash_of(entry: Entry, stashes: list[Stash]) -> str:
+    """The id of a stash that took some of an entry's files after it was written; empty if none did."""
+    since = int(entry.revised.timestamp())
+    return next((each.id for each in stashes if each.time >= since and touches(entry.files, each.files)), "")
+
+
+def _stashed_files(repository: Repository, stash: str) -> set[str]:
+    options = ("--include-untracked", "--name-only", "--no-renames", "-z")
+    return set(repository.git("stash", "show", *options, stash, check=False).split("\0")) - {""}
+
+
 def read_text(path: Path) -> str:
-    """Empty if there is no such file."""
+    """The file's text; empty if there is no such file."""
     try:
         return path.read_bytes().decode(errors="surrogateescape")
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
@@ -89,7 +123,7 @@ def read_text(path: Path) -> str:
 
 
 def stamp(*paths: Path) -> str:
-    """Changes whenever one of the files does."""
+    """A string that changes whenever one of the files does."""
     return " ".join(map(_stamp, paths))
 
 

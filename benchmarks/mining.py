@@ -5,7 +5,7 @@ usage: python benchmarks/mining.py speed CLONE
 
 The clones are left as they are. mined_commits.csv holds the labels, which a model gave from each commit's
 message and files. A decision chooses between real alternatives for the design, dependencies, supported
-platforms or public behaviour, or abandons such a choice. A fix, a plain feature, tidying or a bump is none.
+platforms or public behaviour, or abandons such a choice. Fixes, plain features, tidying and bumps do not.
 """
 
 import csv
@@ -45,7 +45,7 @@ def scratch_clone(source: str) -> Iterator[Path]:
 
 
 def timed(folder: Path, *command: str, input: bytes = b"") -> tuple[float, float]:
-    """Seconds on the clock, and of the processors."""
+    """Elapsed seconds, and seconds of processor time."""
     start, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     subprocess.run(
         command, cwd=folder, input=input, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True
@@ -66,7 +66,7 @@ def speed(source: str) -> None:
             for file in clone.glob(f".git/historian/{FILE}*"):
                 file.unlink()
             mine = timed(clone, *MINE, tip)
-            # A copy without its largest files has commits that git cannot read.
+            # Time git only on the commits that `mine` could read: a clone may lack some objects.
             ids, scores = run(clone, "git", "rev-list", tip).split(), Scores(clone / ".git/historian")
             with closing(scores.db):
                 ids = list(filter(scores.known(ids).__contains__, ids))
@@ -82,7 +82,7 @@ def speed(source: str) -> None:
 
 
 def by_plain_signals(hits: list[dict[str, Any]], order: list[str]) -> list[str]:
-    """By the sum of the five weights alone, and the newest first among equals."""
+    """Ranks by the sum of the five weights alone, and the newest first among equals."""
     sums = {hit["commit"]: confidence(WEIGHTS.keys() & hit["signals"]) for hit in hits}
     return sorted(order, key=lambda commit: -sums.get(commit, 0))
 

@@ -14,8 +14,8 @@ from historian.cli.screen import Row, note, print_rows
 from historian.git.commits import shallow_boundary
 from historian.git.repository import GitError
 from historian.mining import drafting, miner
-from historian.mining.merit import is_chore
 from historian.mining.scores import Score, Scores
+from historian.mining.signals import is_chore
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.storage.drafts import Draft
@@ -119,7 +119,7 @@ def _as_json(hit: Score, draft: str | None) -> dict[str, Any]:
         "signals": hit.signals,
         "subject": hit.subject,
         "date": drafting.day_of(hit.time),
-        "chore": is_chore(hit.merit),
+        "chore": is_chore(hit.priority),
         "removed": [*hit.lost_dependencies, *hit.lost_modules],
         "draft": draft,
     }

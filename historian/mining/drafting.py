@@ -10,10 +10,9 @@ from historian.agents.rules.subjects import DEFAULT_AREA, choose_area
 from historian.git.commits import Commit, resolve, stream_patches
 from historian.mining import message, recent
 from historian.mining.kinds import kind_of
-from historian.mining.merit import is_chore
 from historian.mining.miner import mine
 from historian.mining.scores import Score, Scores
-from historian.mining.signals import REVERTED
+from historian.mining.signals import REVERTED, is_chore
 from historian.protocols.entry import Alternative, normalise_area
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
@@ -50,7 +49,7 @@ def draft(ws: Workspace, scores: Scores, hits: Iterable[Score], most: int) -> in
         commits = stream_patches(ws.repository, [hit.commit for hit in chosen])
         for hit, commit in zip(chosen, list(commits), strict=True):
             if not _undoes_an_entry(ws, commit):
-                added += ws.drafts.add(propose(commit, hit, scores), fingerprint(hit), rank=hit.merit)
+                added += ws.drafts.add(propose(commit, hit, scores), fingerprint(hit), rank=hit.priority)
     return added
 
 
@@ -62,7 +61,7 @@ def draft_recent(ws: Workspace) -> None:
     gone = repository.git("rev-list", *ids, "--not", "--all", "--").split()
     ws.drafts.withdraw(ORIGIN, gone)
     hits = mine(repository, scores, [id_ for id_ in ids if id_ not in gone], ws.settings.mine_threshold)
-    draft(ws, scores, [hit for hit in hits if not is_chore(hit.merit)], len(ids))
+    draft(ws, scores, [hit for hit in hits if not is_chore(hit.priority)], len(ids))
     recent.mark_mined(ws, ids[0])
 
 

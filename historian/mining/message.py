@@ -5,9 +5,9 @@ from itertools import takewhile
 
 from historian.protocols.model import shorten
 
-_MOST_READ = 6000
-_LONGEST_REASON = 700
-_OPENING = 4  # paragraphs in which to look for the reason
+_MAX_BODY = 6000  # characters
+_MAX_REASON = 700
+_OPENING_PARAGRAPHS = 4  # the reason is looked for only in these
 
 _KINDS_OF_CHANGE = {"feat", "fix", "chore", "refactor", "perf", "style", "revert", "breaking", "wip", "all"}
 _PREFIX = re.compile(r"(?:\[[^\]]{1,30}\] ?|[\w/.,*{}-]{1,30}(?:\([^)]{0,40}\))?!?: +)*")
@@ -30,7 +30,7 @@ _CAUSE = re.compile(
     r"|enables?|permits?|reduces?|simplif\w+|saves?|gives?|improves?|eliminates?))\b",
     re.I,
 )
-_FAULT = re.compile(
+_PRO_OR_CON = re.compile(
     r"\b(?:caus(?:e[sd]|ing)|br(?:eaks?(?! out| up)|oke|oken)|regress\w+"
     r"|unmaintained|obsolete|(?:is|are) deprecated"
     r"|too (?:\w+)|slow(?:er)?|faster|simpler|smaller|safer|easier|cheaper|overhead|unnecessary|bloat\w*"
@@ -42,13 +42,13 @@ _FAULT = re.compile(
 _ASIDE = re.compile(
     r"(?:note|also|as a bonus|additionally|while (?:at|here)|in addition|todo|this also)\b", re.I
 )
-_IN_SUBJECT = re.compile(r"\b(?:because|since(?! v?\d)|due to|so that|to avoid|to prevent)\b.{6,}", re.I)
+_SUBJECT_REASON = re.compile(r"\b(?:because|since(?! v?\d)|due to|so that|to avoid|to prevent)\b.{6,}", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z`])")
 
 
 def paragraphs(body: str) -> list[str]:
-    """Without trailers, references and code. Each item of a list is a paragraph."""
-    marked = _BEFORE_CODE.sub(": […]", without_trailers(body[:_MOST_READ]))
+    """The body's prose, without trailers, references and code. Each item of a list is a paragraph."""
+    marked = _BEFORE_CODE.sub(": […]", without_trailers(body[:_MAX_BODY]))
     pieces = re.split(r"\n\s*\n|(?:^|\n) {0,3}[*-] ", _NOT_PROSE.sub("", marked))
     return [line for piece in pieces if (line := " ".join(piece.split()))]
 
@@ -58,47 +58,47 @@ def without_trailers(body: str) -> str:
 
 
 def without_squashed(subject: str, body: str) -> str:
-    """Without the commits that a squash lists. What the one of the same subject says is kept."""
+    """Drops the list of commits from a squash's body, but keeps the text of one with the same subject."""
     body = body.partition("Squashed commit of the following:")[0].strip()
-    lead, *items = re.split(r"^\* ", body, flags=re.M)
+    intro, *items = re.split(r"^\* ", body, flags=re.M)
     steps = [re.split(r"\n\s*\n|\Z", item, maxsplit=1) for item in items]
-    own = [said for title, said in steps if _plain(title) == _plain(subject)]
-    # An author's own list is introduced by a colon, or has no blank lines between its items.
-    spaced = len(items) > 1 and re.search(r"\n\s*\n\Z", items[0]) and not lead.rstrip().endswith(":")
-    return "\n\n".join(filter(None, map(str.strip, [lead, *own]))) if own or spaced else body
+    own = [text for title, text in steps if _normalised(title) == _normalised(subject)]
+    # A list that the author wrote is introduced by a colon, or has no blank lines between its items.
+    spaced = len(items) > 1 and re.search(r"\n\s*\n\Z", items[0]) and not intro.rstrip().endswith(":")
+    return "\n\n".join(filter(None, map(str.strip, [intro, *own]))) if own or spaced else body
 
 
-def _plain(subject: str) -> str:
+def _normalised(subject: str) -> str:
     return " ".join(re.findall(r"\w+", title_of(subject.strip()).lower()))
 
 
 def reason_in(subject: str, prose: list[str]) -> str:
-    """The first passage that says why, since later ones tell of side effects. Empty if none does."""
-    for position, paragraph in enumerate(prose[:_OPENING]):
-        # A squashed commit repeats its subject, and lists its steps, which are no reasons.
+    """The first passage that gives a reason; empty if none does. Later ones tend to be about side effects."""
+    for position, paragraph in enumerate(prose[:_OPENING_PARAGRAPHS]):
+        # A squashed commit repeats its subject and lists its steps. Neither is a reason.
         is_step = len(paragraph) < 100 and len(prose) > 2 and not _CAUSE.search(paragraph)
         if not (is_step or paragraph in subject or _ASIDE.match(paragraph)) and _explains(paragraph):
             return _passage(prose[position:])
-    said = _IN_SUBJECT.search(subject[:500])
-    return title_of(said[0]) if said else ""
+    found = _SUBJECT_REASON.search(subject[:500])
+    return title_of(found[0]) if found else ""
 
 
 def _explains(text: str) -> bool:
-    return bool(_CAUSE.search(text) or _FAULT.search(text))
+    return bool(_CAUSE.search(text) or _PRO_OR_CON.search(text))
 
 
 def _passage(prose: list[str]) -> str:
-    """Whole sentences, which run on into the next paragraphs as far as there is room."""
+    """The first paragraph, and the next ones if the explanation continues, cut to whole sentences."""
     following = takewhile(lambda paragraph: not _ASIDE.match(paragraph), prose[1:])
-    runs_on = prose[0].endswith(":") or any(map(_explains, prose[1:2]))
-    sentences = _SENTENCE_END.split(" ".join([prose[0], *following]) if runs_on else prose[0])
-    while len(" ".join(sentences)) > _LONGEST_REASON and sentences[1:]:
+    continues = prose[0].endswith(":") or any(map(_explains, prose[1:2]))
+    sentences = _SENTENCE_END.split(" ".join([prose[0], *following]) if continues else prose[0])
+    while len(" ".join(sentences)) > _MAX_REASON and sentences[1:]:
         sentences.pop(-1 if any(map(_explains, sentences[:2])) else 0)
-    return shorten(" ".join(sentences), _LONGEST_REASON)
+    return shorten(" ".join(sentences), _MAX_REASON)
 
 
 def title_of(subject: str) -> str:
-    """Without the number of its pull request."""
+    """The subject without the number of its pull request."""
     return re.sub(r"(?: ?\((?:\w+ )?#\d+\))+$", "", subject[:500]).rstrip(". ") or subject[:500]
 
 

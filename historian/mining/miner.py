@@ -2,26 +2,24 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from historian.git.commits import Commit, read_texts, shallow_boundary, stream_patches
+from historian.git.commits import Commit, shallow_boundary, stream_patches
 from historian.git.repository import GitError, Repository
-from historian.mining import dependencies
-from historian.mining.dependencies import Turnover
+from historian.mining.dependencies import changed_by
 from historian.mining.kinds import kind_of
-from historian.mining.merit import merit_of
 from historian.mining.scores import Arrival, Score, Scores
-from historian.mining.signals import removed_modules, signals_of
+from historian.mining.signals import priority_of, removed_modules, signals_of
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.protocols.text.redaction import redact
 
 BATCH = 200  # commits between saves
-_MOST_UNREADABLE = 50
-_REPEATED = 10
+_MAX_UNREADABLE = 50
+_REPEAT_PENALTY = 10
 _BATCH_BYTES = 8 * 2**20
 
 
 def commits_in(repository: Repository, span: str | None) -> list[str]:
-    """Newest first. With no range, all that HEAD leads to."""
+    """The commits of a range, newest first. With no range, HEAD and its ancestors."""
     if not span and not repository.head():
         return []
     listing = repository.run("rev-list", "--end-of-options", span or "HEAD", "--", check=False)
@@ -43,9 +41,8 @@ def mine(
 ) -> list[Score]:
     """The commits that reach the threshold, the most promising first."""
     known = scores.known(ids)
-    # The oldest commit of a shallow clone seems to add every file.
-    edge = shallow_boundary(repository)
-    unread = [id_ for id_ in ids if id_ not in known and id_ not in edge]
+    boundary = shallow_boundary(repository)
+    unread = [id_ for id_ in ids if id_ not in known and id_ not in boundary]
     on_progress(len(known))
     for batch in _batches(_readable(repository, unread, on_unreadable)):
         scored, arrivals = _score(repository, batch)
@@ -60,7 +57,7 @@ def mine(
 def _readable(
     repository: Repository, ids: list[str], on_unreadable: Callable[[str, GitError], None]
 ) -> Iterator[Commit]:
-    """A file that the clone lacks ends `git log`, and should cost only the commit that has it."""
+    """Skips commits that git cannot read. `git log` stops at a missing object, so it is started again."""
     done = failures = 0
     while done < len(ids):
         try:
@@ -69,22 +66,23 @@ def _readable(
                 yield commit
             return
         except GitError:
-            suspect, done = ids[done], done + 1
-        try:
-            yield from stream_patches(repository, [suspect])
+            next_id, done = ids[done], done + 1
+        try:  # alone, since the fault may have been in the commit after it
+            yield from stream_patches(repository, [next_id])
         except GitError as error:
-            if (failures := failures + 1) > _MOST_UNREADABLE:
+            if (failures := failures + 1) > _MAX_UNREADABLE:
                 raise
-            on_unreadable(suspect, error)
+            on_unreadable(next_id, error)
 
 
 def _ranked(hits: list[Score]) -> list[Score]:
-    """A subject that comes again is a backport or a routine, so only its best commit keeps its place."""
+    """Best first. A repeated subject is a backport or routine work, so all but its best commit move down."""
     ranked, subjects = [], set()
-    for hit in sorted(hits, key=lambda each: -each.merit):
-        ranked.append(hit._replace(merit=hit.merit - _REPEATED) if hit.subject in subjects else hit)
+    for hit in sorted(hits, key=lambda each: -each.priority):
+        penalty = _REPEAT_PENALTY if hit.subject in subjects else 0
+        ranked.append(hit._replace(priority=hit.priority - penalty))
         subjects.add(hit.subject)
-    return sorted(ranked, key=lambda each: (-each.merit, -each.confidence))
+    return sorted(ranked, key=lambda each: (-each.priority, -each.confidence))
 
 
 def _batches(commits: Iterable[Commit]) -> Iterator[list[Commit]]:
@@ -99,20 +97,16 @@ def _batches(commits: Iterable[Commit]) -> Iterator[list[Commit]]:
 
 
 def _score(repository: Repository, commits: list[Commit]) -> tuple[list[Score], list[Arrival]]:
-    manifests = [dependencies.suspects(commit) for commit in commits]
-    texts = read_texts(repository, (blob for files in manifests for file in files for blob in file.blobs))
     scores, arrivals = [], []
-    for commit, files in zip(commits, manifests, strict=True):
-        turnover = dependencies.turnover(files, texts) if files else Turnover()
-        modules = removed_modules(commit)
-        if signals := signals_of(commit, turnover.lost, modules):
-            merit, subject = merit_of(commit, signals, turnover), shorten(redact(commit.subject[:2000]), 200)
-            scores.append(Score(commit.id, commit.authored, signals, merit, subject, turnover.lost, modules))
+    for commit, dependencies in zip(commits, changed_by(repository, commits), strict=True):
+        id_, time, modules = commit.id, commit.authored, removed_modules(commit)
+        if signals := signals_of(commit, dependencies, modules):
+            priority = priority_of(commit, signals, dependencies)
+            subject = shorten(redact(commit.subject[:2000]), 200)
+            scores.append(Score(id_, time, signals, priority, subject, dependencies.removed, modules))
         else:
-            scores.append(Score(commit.id, commit.authored))
-        added = (
-            file.path for file in commit.changes if file.status == "A" and kind_of(file.path) == "source"
-        )
-        names = (*turnover.gained, *added, *(f"{folder}/" for folder in commit.added_folders))
-        arrivals += [Arrival(name, commit.authored, commit.id) for name in names]
+            scores.append(Score(id_, time))
+        files = (f.path for f in commit.changes if f.status == "A" and kind_of(f.path) == "source")
+        names = (*dependencies.added, *files, *(f"{folder}/" for folder in commit.added_folders))
+        arrivals += [Arrival(name, time, id_) for name in names]
     return scores, arrivals

@@ -9,7 +9,7 @@ from historian.mining.signals import confidence
 from historian.storage.database import open_cache, transaction
 
 FILE = "mining.db"
-RULES = 2  # raise it when the signals, the merit or redaction change, and every commit is scored again
+RULES = 2  # raise it when the signals, the priority or redaction change, and every commit is scored again
 _MIGRATIONS = [
     """
     CREATE TABLE scores (id TEXT PRIMARY KEY, rules INTEGER NOT NULL, body TEXT) WITHOUT ROWID;
@@ -22,7 +22,7 @@ class Score(NamedTuple):
     commit: str
     time: int
     signals: Sequence[str] = ()
-    merit: float = 0
+    priority: float = 0
     subject: str = ""  # redacted
     lost_dependencies: Sequence[str] = ()
     lost_modules: Sequence[str] = ()

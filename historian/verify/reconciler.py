@@ -1,49 +1,56 @@
-"""Checks one entry against the code. The entry claims; the diff decides."""
+"""Checks one entry against the code: whether its commit carries it out, and whether that still holds."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from historian.git.commits import Commit, resolve, shallow_boundary, stream_patches
-from historian.git.patches import FileChange
+from historian.git.commits import Commit, read_texts, resolve, shallow_boundary, stream_patches
+from historian.git.patches import GIT, PATCH, FileChange, parse_patch
 from historian.git.repository import GitError, Repository
-from historian.mining.dependencies import Turnover
+from historian.mining.dependencies import DependencyChanges, changed_by, declared
 from historian.mining.kinds import kind_of
 from historian.mining.message import mentions
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
 from historian.protocols.text.redaction import redact_model
-from historian.verify import claims, tracing
+from historian.verify import claims
 from historian.verify.claims import Support
 from historian.verify.naming import choice, names, only_takes_away
 from historian.verify.proof import Evidence, Proof
 from historian.verify.session_evidence import seen_in_session
 
-_MOST_LATER = 10  # commits in which to look for work that followed the entry
-_MOST_FILES = 12
-_REMNANT = 0.1  # of the lines that a commit added; so few are imports and exports, and not its code
-_LOSS = "the loss of its code"
+_MAX_COMMITS = 10  # an entry's work is looked for in this many of its commits, and as many later ones
+_MAX_FILES = 12
+_MAX_RENAMES = 10
+# If less than this share of a commit's lines is in files that remain, those are only imports and exports.
+_MIN_SHARE_LEFT = 0.1
+_CODE_GONE = "the loss of its code"  # stored in `Entry.despite` when the user accepts it
 
 
 class Checked(NamedTuple):
     proof: Proof
-    watched: Sequence[str] = ()
+    watched: Sequence[str] = ()  # a change to one of these paths calls for a new check
 
 
-class Unscoped(Exception):
-    """There is no telling which diff to read."""
+class _FollowedFile(NamedTuple):
+    path: str  # its name now; empty if it is gone
+    removed_by: str = ""  # a commit
 
 
-def check(repository: Repository, life: list[Record], head: str, before: Proof | None) -> Checked | None:
-    """None if there is nothing to check."""
-    if why_unchecked(life[-1]):
+class _NoDiff(Exception):
+    """This clone lacks the diff of the entry's commit."""
+
+
+def check(repository: Repository, revisions: list[Record], head: str, before: Proof | None) -> Checked | None:
+    """Checks the last of an entry's revisions. None if `why_unchecked` gives a reason not to."""
+    if why_unchecked(revisions[-1]):
         return None
     try:
-        commits = _scope(repository, life)
+        commits = _commits_of(repository, revisions)
         if not commits:
             return Checked(Proof(state="candidate", reason="it is in no commit yet"))
-        checked = _Case(repository, life[-1].entry, commits, head, before).decide()
-    except Unscoped as cause:
+        checked = _EntryCheck(repository, revisions[-1].entry, commits, head, before).run()
+    except _NoDiff as cause:
         return Checked(Proof(state="unverified", reason=str(cause)))
     except GitError as error:
         return Checked(
@@ -61,26 +68,26 @@ def why_unchecked(record: Record) -> str:
     return "it is still open" if entry.status == "EXPLORING" else ""
 
 
-def _scope(repository: Repository, life: list[Record]) -> list[Commit]:
-    """The commit that the entry describes, or else those that it came with since it got its status."""
-    entry = life[-1].entry
+def _commits_of(repository: Repository, revisions: list[Record]) -> list[Commit]:
+    """The commit that the entry describes, or else the commits of its revisions since its status changed."""
+    entry = revisions[-1].entry
     if entry.describes:
         ids = [resolve(repository, entry.describes)]
         if not ids[0]:
-            raise Unscoped(f"it describes commit {entry.describes[:7]}, which this clone does not have")
+            raise _NoDiff(f"it describes commit {entry.describes[:7]}, which this clone does not have")
     else:
-        standing = takewhile(lambda record: record.entry.status == entry.status, reversed(life))
-        ids = list(dict.fromkeys(record.commit for record in reversed(list(standing)) if record.commit))
-    if cut := shallow_boundary(repository).intersection(ids):
-        raise Unscoped(f"this clone is shallow, and has no diff for commit {min(cut)[:7]}")
-    return _read(repository, ids[:_MOST_LATER])
+        same_status = takewhile(lambda record: record.entry.status == entry.status, reversed(revisions))
+        ids = list(dict.fromkeys(record.commit for record in reversed(list(same_status)) if record.commit))
+    if cut_off := shallow_boundary(repository).intersection(ids):
+        raise _NoDiff(f"this clone is shallow, and has no diff for commit {min(cut_off)[:7]}")
+    return _read(repository, ids[:_MAX_COMMITS])
 
 
 def _read(repository: Repository, ids: list[str]) -> list[Commit]:
     return list(stream_patches(repository, ids, "--diff-merges=first-parent"))
 
 
-class _Case:
+class _EntryCheck:
     def __init__(
         self, repository: Repository, entry: Entry, commits: list[Commit], head: str, before: Proof | None
     ) -> None:
@@ -89,24 +96,28 @@ class _Case:
         self._commits = commits
         self._first = commits[0]
         self._before = before
-        # What is on another branch is judged as it stands there.
-        on_head = head and tracing.is_ancestor(repository, self._first.id, head)
+        # An entry from another branch is checked against its own last commit, not against HEAD.
+        on_head = head and _is_ancestor(repository, self._first.id, head)
         self._tip = head if on_head else commits[-1].id
 
-    def decide(self) -> Checked:
-        commit, support = next(self._supporters(), (self._first, None))
-        files = support.files if support else self._suspects()
-        files = sorted(files, key=lambda path: kind_of(path) != "source")[:_MOST_FILES]
-        fates = tracing.fates(self._repository, files, commit.id, self._tip) if files else {}
-        present = [fate.path for fate in fates.values() if fate.path]
-        watched = [*self._entry.files, *files, *present]
-        turnover = tracing.turnover(self._repository, commit) if support else Turnover()
-        gave_up = any(
-            mentions(lost.name, name) for lost in self._entry.alternatives for name in turnover.lost
+    def run(self) -> Checked:
+        repository = self._repository
+        commit, support = next(self._supporting_commits(), (self._first, None))
+        files = support.files if support else self._relevant_files()
+        files = sorted(files, key=lambda path: kind_of(path) != "source")[:_MAX_FILES]
+        followed = _follow_files(repository, files, commit.id, self._tip) if files else {}
+        watched = [*self._entry.files, *files, *(file.path for file in followed.values() if file.path)]
+        dependencies = changed_by(repository, [commit])[0] if support else DependencyChanges()
+        removed_alternative = any(
+            mentions(option.name, name)
+            for option in self._entry.alternatives
+            for name in dependencies.removed
         )
-        # A dependency that only lost an argument here may well have been added for something else.
-        scope = [path for path in watched if gave_up or not (support and kind_of(path) == "manifest")]
-        if deviation := self._deviation(scope):
+        # A rejected library may be added later for another purpose. So manifests count only if this commit
+        # removed the library.
+        skip_manifests = support and not removed_alternative
+        paths = [path for path in watched if not (skip_manifests and kind_of(path) == "manifest")]
+        if deviation := self._deviation(paths):
             return Checked(deviation, watched)
         if not support:
             return Checked(Proof(state="candidate", reason=self._what_is_missing()), watched)
@@ -114,22 +125,24 @@ class _Case:
         cited = Evidence(
             kind="diff", text=f"commit {commit.id[:7]}{shows} {_listed(files)}", commit=commit.id
         )
-        stale, elsewhere = self._dependency_fate(turnover.gained) or self._staleness(commit, support, fates)
-        evidence = (cited, *self._session(commit))
-        proof = Proof(state="proven", evidence=evidence, stale=stale, finding=stale and _LOSS)
-        return Checked(proof, watched + elsewhere)
+        by_library = self._stale_library(dependencies.added)
+        stale, moved_to = by_library or self._stale_code(commit, support, followed)
+        evidence = (cited, *self._session_evidence(commit))
+        proof = Proof(state="proven", evidence=evidence, stale=stale, finding=stale and _CODE_GONE)
+        return Checked(proof, watched + moved_to)
 
-    def _supporters(self) -> Iterator[tuple[Commit, Support]]:
+    def _supporting_commits(self) -> Iterator[tuple[Commit, Support]]:
+        """The commits that carry the decision out."""
         entry = self._entry
         for commit in self._candidates():
             changed = [file.path for file in claims.relevant(entry, commit.changes)]
             support = claims.support(entry, commit.changes)
-            vouched = entry.origin in ("review", "commit") and entry.describes and commit is self._first
-            if vouched and not (support and support.named):
-                # Its words are the commit's own, or the user has tied the two together.
+            tied = entry.origin in ("review", "commit") and entry.describes and commit is self._first
+            if tied and not (support and support.named):
+                # The entry was mined from this commit, or the user tied the two, so any change counts.
                 changed = changed or [file.path for file in commit.changes if kind_of(file.path) != "log"]
                 support = Support(changed, []) if changed else None
-            elif not support and entry.files and changed and self._session(commit):
+            elif not support and entry.files and changed and self._session_evidence(commit):
                 support = None if names(entry, choice(entry)) else Support(changed, [])
             if support:
                 yield commit, support
@@ -137,37 +150,35 @@ class _Case:
     def _candidates(self) -> Iterator[Commit]:
         yield from self._commits
         if self._entry.files and self._tip != self._first.id:
-            later = tracing.commits_touching(self._repository, self._span(), self._entry.files, "--no-merges")
-            yield from _read(self._repository, later[:_MOST_LATER])
+            span = f"{self._first.id}..{self._tip}"
+            later = _commits_touching(self._repository, span, self._entry.files, "--no-merges")
+            yield from _read(self._repository, later[:_MAX_COMMITS])
 
-    def _span(self) -> str:
-        return f"{self._first.id}..{self._tip}"
-
-    def _suspects(self) -> list[str]:
+    def _relevant_files(self) -> list[str]:
         return [file.path for file in claims.relevant(self._entry, self._first.changes)]
 
-    def _session(self, commit: Commit) -> list[Evidence]:
-        """The journal forgets after some days, so what it once showed is kept."""
+    def _session_evidence(self, commit: Commit) -> list[Evidence]:
+        """Evidence from an earlier check is reused, because the journal expires after some days."""
         earlier = self._before.evidence if self._before else ()
         kept = [each for each in earlier if each.kind != "diff" and each.commit == commit.id]
         return kept or seen_in_session(self._repository, self._entry, commit.id, commit.authored)
 
     def _deviation(self, paths: list[str]) -> Proof | None:
-        """Judged on all changes since the decision, so one that was mended is not held against it."""
+        """Looks for code that the entry ruled out. Code that was added and removed again does not count."""
         if not paths or not (
             self._entry.alternatives or self._entry.constraints or self._entry.status != "ACTIVE"
         ):
             return None
-        # What the decision took out and later work put back shows only from the decision's own commit.
+        # Code that the decision removed and later work restored shows only in the second of these diffs.
         for base in ("".join(self._first.parents[:1]), self._first.id):
-            changes = tracing.changes_between(self._repository, base, self._tip, paths)
+            changes = _diff(self._repository, base, self._tip, paths)
             if found := claims.contradiction(self._entry, changes):
                 break
         else:
             return None
         span = f"{base}..{self._tip}" if base else self._tip
-        culprits = tracing.commits_touching(self._repository, span, [found.path], f"-S{found.line}")
-        commit = culprits[-1] if culprits else self._tip
+        adding = _commits_touching(self._repository, span, [found.path], f"-S{found.line}")
+        commit = adding[-1] if adding else self._tip
         text = f"commit {commit[:7]} adds `{shorten(found.line, 100)}` to {found.path}"
         verb = "sets the constraint" if found.end.kind == "constraint" else "ruled out"
         return Proof(
@@ -177,49 +188,123 @@ class _Case:
             finding=found.end.name,
         )
 
-    def _dependency_fate(self, gained: Sequence[str]) -> tuple[str, list[str]] | None:
-        """A choice of library lasts as long as a manifest has it, whatever became of the files."""
-        entry = self._entry
-        adopted = [name for name in gained if mentions(choice(entry), name)]
-        about_it = entry.type == "library" or entry.describes
-        if not (adopted and about_it) or entry.status != "ACTIVE" or _LOSS in entry.despite:
-            return None
-        manifests = tracing.declaring(self._repository, self._tip, adopted)
-        return "" if manifests else f"{_listed(adopted)} is no longer a dependency", manifests[:_MOST_FILES]
+    def _stale_library(self, added: Sequence[str]) -> tuple[str, list[str]] | None:
+        """Like `_stale_code`, but None unless the entry adopts a library.
 
-    def _staleness(
-        self, commit: Commit, support: Support, fates: dict[str, tracing.Fate]
+        Such a decision holds as long as a manifest lists the library, whatever became of the files.
+        """
+        entry = self._entry
+        adopted = [name for name in added if mentions(choice(entry), name)]
+        about_library = entry.type == "library" or entry.describes
+        if not (adopted and about_library) or entry.status != "ACTIVE" or _CODE_GONE in entry.despite:
+            return None
+        manifests = _manifests_with(self._repository, self._tip, adopted)
+        return "" if manifests else f"{_listed(adopted)} is no longer a dependency", manifests[:_MAX_FILES]
+
+    def _stale_code(
+        self, commit: Commit, support: Support, followed: dict[str, _FollowedFile]
     ) -> tuple[str, list[str]]:
-        """How the code has gone, or else the other files to which it has moved."""
+        """Why the entry is stale, if its code is gone, and the files that the code moved to, if it did."""
         entry, repository = self._entry, self._repository
-        changes = [file for file in commit.changes if file.path in fates and file.status != "D"]
-        written = [fates[file.path] for file in changes]
-        lasts = entry.status != "ACTIVE" or only_takes_away(entry) or _LOSS in entry.despite
-        if lasts or not (written and (choice(entry) or _lines(changes))) or commit.id == self._tip:
+        changes = [file for file in commit.changes if file.path in followed and file.status != "D"]
+        written = [followed[file.path] for file in changes]
+        never_stale = entry.status != "ACTIVE" or only_takes_away(entry) or _CODE_GONE in entry.despite
+        adds_code = written and (choice(entry) or _added_lines(changes))
+        if never_stale or not adds_code or commit.id == self._tip:
             return "", []
-        present = [fate.path for fate in written if fate.path]
-        left = _lines(file for file in changes if fates[file.path].path)
-        if not support.marks and left < _REMNANT * _lines(changes):
+        present = [file.path for file in written if file.path]
+        left = _added_lines(file for file in changes if followed[file.path].path)
+        if not support.marks and left < _MIN_SHARE_LEFT * _added_lines(changes):
             present = []
-        if present and (not support.marks or tracing.holding(repository, self._tip, support.marks, present)):
+        if present and (not support.marks or _files_with(repository, self._tip, support.marks, present)):
             return "", []
-        if support.named and (elsewhere := tracing.holding(repository, self._tip, support.marks)):
-            return "", elsewhere[:_MOST_FILES]
+        if support.named and (elsewhere := _files_with(repository, self._tip, support.marks)):
+            return "", elsewhere[:_MAX_FILES]
         if present:
             return f"{', '.join(support.marks[:3])} is no longer in {_listed(present)}", []
-        remover = next((f" by commit {fate.removed_by[:7]}" for fate in written if fate.removed_by), "")
-        gone = [path for path, fate in fates.items() if not fate.path]
+        remover = next((f" by commit {file.removed_by[:7]}" for file in written if file.removed_by), "")
+        gone = [path for path, file in followed.items() if not file.path]
         return f"its code in {_listed(gone)} was removed{remover}", []
 
     def _what_is_missing(self) -> str:
         entry, commit = self._entry, f"commit {self._first.id[:7]}"
-        if not self._suspects():
+        if not (files := self._relevant_files()):
             return f"{commit} does not change {_listed(entry.files) if entry.files else 'any code'}"
         sought = names(entry, choice(entry))
-        return f"{commit} shows no sign of {' or '.join(sought[:3]) or 'it'} in {_listed(self._suspects())}"
+        return f"{commit} shows no sign of {' or '.join(sought[:3]) or 'it'} in {_listed(files)}"
 
 
-def _lines(changes: Iterable[FileChange]) -> int:
+def _is_ancestor(repository: Repository, commit: str, of: str) -> bool:
+    return not repository.run("merge-base", "--is-ancestor", commit, of, check=False).returncode
+
+
+def _commits_touching(repository: Repository, span: str, paths: Collection[str], *options: str) -> list[str]:
+    """The commits in `span` that change one of the paths, oldest first."""
+    log = (*GIT, "log", "--reverse", "--no-follow", "--no-textconv", "--format=%H")
+    return repository.git(*log, *options, span, "--", *paths).split()
+
+
+def _diff(repository: Repository, base: str, tip: str, paths: Collection[str]) -> list[FileChange]:
+    """An empty `base` means the empty tree."""
+    base = base or repository.git("hash-object", "-t", "tree", "--stdin")
+    return parse_patch(repository.run(*GIT, "diff-tree", "-r", *PATCH, base, tip, "--", *paths).stdout)
+
+
+def _files_with(
+    repository: Repository, tip: str, words: Collection[str], paths: Collection[str] = ()
+) -> list[str]:
+    """Those of `paths` that have one of the words in their text or name. With no paths, searches all code."""
+    patterns = [argument for word in words for argument in ("-e", word)]
+    grep = ("grep", "--no-color", "-I", "-i", "-l", "-z", "-F", *patterns, tip, "--", *paths)
+    listing = repository.git(*GIT, *grep, check=False)
+    found = [name.partition(":")[2] for name in listing.split("\0") if name]
+    if paths:
+        return found + [path for path in paths if any(word in path.lower() for word in words)]
+    return [path for path in found if kind_of(path) not in ("log", "prose", "lock")]
+
+
+def _manifests_with(repository: Repository, tip: str, libraries: Collection[str]) -> list[str]:
+    """The manifests that list one of the libraries, or that mention one and cannot be parsed."""
+    spellings = {spelling for name in libraries for spelling in (name, name.replace("-", "_"))}
+    paths = [path for path in _files_with(repository, tip, spellings) if kind_of(path) == "manifest"]
+    texts = read_texts(repository, (f"{tip}:{path}" for path in paths if "\n" not in path))
+    found = {path: declared(path, texts.get(f"{tip}:{path}", "")) for path in paths}
+    return [path for path, listed in found.items() if listed is None or listed.keys() & set(libraries)]
+
+
+def _follow_files(
+    repository: Repository, paths: Collection[str], since: str, tip: str
+) -> dict[str, _FollowedFile]:
+    """What became of each path between two commits."""
+    present = _existing(repository, tip, paths)
+    return {
+        path: _FollowedFile(path) if path in present else _follow_renames(repository, path, since, tip)
+        for path in paths
+    }
+
+
+def _follow_renames(repository: Repository, path: str, since: str, tip: str) -> _FollowedFile:
+    """Goes one rename at a time, since a single diff misses a rename after years of edits."""
+    for _ in range(_MAX_RENAMES):
+        removals = _commits_touching(repository, f"{since}..{tip}", [path], "--diff-filter=D", "--no-renames")
+        if not removals:
+            break
+        since = removals[-1]
+        renames = ("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", "--no-commit-id", since)
+        fields = repository.git(*renames).split("\0")
+        path = dict(zip(fields[1::3], fields[2::3], strict=True)).get(path, "")
+        if not path:
+            return _FollowedFile("", since)
+        if path in _existing(repository, tip, [path]):
+            return _FollowedFile(path)
+    return _FollowedFile("")
+
+
+def _existing(repository: Repository, tip: str, paths: Collection[str]) -> set[str]:
+    return set(repository.git(*GIT, "ls-tree", "--name-only", "-z", tip, "--", *paths).split("\0"))
+
+
+def _added_lines(changes: Iterable[FileChange]) -> int:
     return sum(len(file.added.splitlines()) for file in changes)
 
 

@@ -9,7 +9,7 @@ from historian.cli import entry_rows, reading
 from historian.cli.screen import Row, note, print_rows
 from historian.protocols.model import clean_line
 from historian.search import code, ranking
-from historian.search.code import Lead
+from historian.search.code import LinkedRecord
 from historian.search.history import Heading, History
 from historian.search.teammates_of import teammates_of
 from historian.workspace import Workspace
@@ -44,13 +44,13 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _answer(workspace: Workspace, question: str, limit: int) -> list[Lead]:
+def _answer(workspace: Workspace, question: str, limit: int) -> list[LinkedRecord]:
     if not question.strip():
         note("The question is empty.")
         return []
     if named := workspace.history.named(question):
-        return [Lead(record, "") for record in named]
-    spot = code.find_spot(workspace.repository, question)
+        return [LinkedRecord(record, "") for record in named]
+    spot = code.find_location(workspace.repository, question)
     if spot is None:
         if _LIKE_A_PATH.fullmatch(question):
             note(f"There is no file {question} here or in history, so it was searched for as words.")
@@ -64,10 +64,10 @@ def _answer(workspace: Workspace, question: str, limit: int) -> list[Lead]:
     return leads or (_mentions(workspace.history, spot.path, limit) if spot.line is None else [])
 
 
-def _ranked(workspace: Workspace, question: str, limit: int) -> list[Lead]:
+def _ranked(workspace: Workspace, question: str, limit: int) -> list[LinkedRecord]:
     ranked = ranking.rank(workspace, clean_line(question), limit)
     note(ranked.note)
-    return [Lead(hit.record, "") for hit in ranked.hits]
+    return [LinkedRecord(hit.record, "") for hit in ranked.hits]
 
 
 def _from_team(workspace: Workspace, question: str, limit: int) -> list["Shared"]:
@@ -79,13 +79,17 @@ def _from_team(workspace: Workspace, question: str, limit: int) -> list["Shared"
     return (named or team.search(clean_line(question), limit))[:limit]
 
 
-def _mentions(history: History, path: str, limit: int) -> list[Lead]:
+def _mentions(history: History, path: str, limit: int) -> list[LinkedRecord]:
     name = path.rpartition("/")[2]
     records = (hit.record for hit in history.search(clean_line(name), limit + 50))
-    return [Lead(r, f"mentions {name}") for r in records if name.lower() in r.entry.model_dump_json().lower()]
+    return [
+        LinkedRecord(r, f"mentions {name}")
+        for r in records
+        if name.lower() in r.entry.model_dump_json().lower()
+    ]
 
 
-def _rows(workspace: Workspace, leads: list[Lead]) -> Iterator[Row]:
+def _rows(workspace: Workspace, leads: list[LinkedRecord]) -> Iterator[Row]:
     """Cards for the best answers, and a line each for the rest."""
     for record, link in leads[:_CARDS]:
         yield Row()

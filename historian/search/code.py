@@ -16,80 +16,85 @@ from historian.protocols.model import clean_line
 from historian.search.history import Filter, History
 
 _LOG = (*GIT, "log", "--no-color")
-_MOST_MATCHED = 200
+_MAX_MATCHES = 200
 _BLAME_HEADER = re.compile(r"^([0-9a-f]{40,64}) (\d+) \d+", re.M)
 
 
-class Spot(NamedTuple):
+class Location(NamedTuple):
     path: str  # as git names it
     line: int | None = None
 
 
-class Lead(NamedTuple):
+class LinkedRecord(NamedTuple):
     record: Record
     link: str  # how the entry is tied to the code
 
 
 def repository_path(repository: Repository, given: str) -> str | None:
-    """A path typed in the current folder, or else from the root, as git names it."""
-    with suppress(OSError, ValueError, RuntimeError):  # too long, or otherwise no name for a file
+    """Git's name for a path that is relative to the current folder, or else to the root."""
+    with suppress(OSError, ValueError, RuntimeError):  # too long, or otherwise not a valid path
         here, from_root = Path.cwd() / given, repository.root / given
         return repository.relative(str(from_root if from_root.exists() and not here.exists() else here))
     return None
 
 
-def find_spot(repository: Repository, text: str) -> Spot | None:
-    """`PATH` or `PATH:LINE`, if there is or once was such a path."""
-    located = re.fullmatch(r"(.+?):([0-9]{1,9})(?::[0-9]+)?", text)
-    for given, line in [(text, None), *([(located[1], int(located[2]))] if located else [])]:
+def find_location(repository: Repository, text: str) -> Location | None:
+    """Parses `PATH` or `PATH:LINE`. None if there is no such path, now or in history."""
+    with_line = re.fullmatch(r"(.+?):([0-9]{1,9})(?::[0-9]+)?", text)
+    for given, line in [(text, None), *([(with_line[1], int(with_line[2]))] if with_line else [])]:
         path = repository_path(repository, given) if given else None
         if path and ((repository.root / path).exists() or _once_existed(repository, path, given)):
-            return Spot(path, line)
+            return Location(path, line)
     return None
 
 
-def about_path(repository: Repository, history: History, path: str) -> list[Lead]:
-    """Entries that name a path, under any name it had, or that name none and came with a change to it."""
-    names, commits = _past(repository, path)
-    leads = {
-        r.entry.key: Lead(r, f"names {name}") for name in names for r in history.records(Filter(path=name))
+def about_path(repository: Repository, history: History, path: str) -> list[LinkedRecord]:
+    """Entries that name the path or an earlier name of it, or name no file and came with a change to it."""
+    names, commits = _path_history(repository, path)
+    linked = {
+        r.entry.key: LinkedRecord(r, f"names {name}")
+        for name in names
+        for r in history.records(Filter(path=name))
     }
     for record in _with_commits(history, commits):
         if not record.entry.files:
-            leads.setdefault(record.entry.key, Lead(record, f"came with a change to {path}"))
-    return list(leads.values())
+            linked.setdefault(record.entry.key, LinkedRecord(record, f"came with a change to {path}"))
+    return list(linked.values())
 
 
-def explain(repository: Repository, history: History, spot: Spot) -> list[Lead]:
+def explain(repository: Repository, history: History, location: Location) -> list[LinkedRecord]:
     """The entries behind the code, the most closely tied first."""
-    on_file = {lead.record.entry.key: lead for lead in about_path(repository, history, spot.path)}
-    what = f"line {spot.line}" if spot.line else "code that is still there"
-    close: dict[str, Lead] = {}
-    loose: dict[str, Lead] = {}
-    wording: dict[str, float] = {}  # orders the entries that git ties to a line equally
-    if spot.line is None:
-        writers = _writers(repository, spot.path)
+    on_file = {each.record.entry.key: each for each in about_path(repository, history, location.path)}
+    what = f"line {location.line}" if location.line else "code that is still there"
+    close: dict[str, LinkedRecord] = {}  # came with a commit that wrote the code
+    loose: dict[str, LinkedRecord] = {}  # so did these, but they name only other files
+    wording: dict[str, float] = {}  # how well each entry's words match the line, to break ties
+    if location.line is None:
+        commits = _file_commits(repository, location.path)
     else:
-        wording = dict(history.match(_line_text(repository, spot), _MOST_MATCHED))
-        writers = _line_writers(repository, spot)
-    edge = shallow_boundary(repository)
+        wording = dict(history.match(_line_text(repository, location), _MAX_MATCHES))
+        commits = _line_commits(repository, location)
+    boundary = shallow_boundary(repository)
 
     def closeness(record: Record) -> tuple[bool, float]:
         return record.entry.key in on_file and bool(record.entry.files), wording.get(record.entry.key, 0)
 
-    for commit, records in _by_commit(history, [each for each in writers if each not in edge]):
+    for commit, records in _by_commit(history, [each for each in commits if each not in boundary]):
         for record in sorted(records, key=closeness, reverse=True):
             key = record.entry.key
             tier = close if key in on_file or not record.entry.files else loose
-            tier.setdefault(key, Lead(record, f"came with commit {commit[:7]}, which wrote {what}"))
-    rest = sorted(on_file.values(), key=lambda lead: lead.record.entry.order, reverse=True)
-    rest = [lead for lead in rest if lead.record.entry.key not in close]
-    if spot.line is None:
+            tier.setdefault(key, LinkedRecord(record, f"came with commit {commit[:7]}, which wrote {what}"))
+    rest = sorted(on_file.values(), key=lambda each: each.record.entry.order, reverse=True)
+    rest = [each for each in rest if each.record.entry.key not in close]
+    if location.line is None:
         return [*close.values(), *rest] or list(loose.values())
-    rest.sort(key=lambda lead: closeness(lead.record), reverse=True)
-    if not writers:  # the line is not committed yet
-        rest.sort(key=lambda lead: lead.record.state != "pending")
-    rest = [Lead(record, f"{link}; no entry is tied to line {spot.line} itself") for record, link in rest]
+    rest.sort(key=lambda each: closeness(each.record), reverse=True)
+    if not commits:  # the line is not committed yet
+        rest.sort(key=lambda each: each.record.state != "pending")
+    rest = [
+        LinkedRecord(record, f"{link}; no entry is tied to line {location.line} itself")
+        for record, link in rest
+    ]
     return list(close.values()) or rest or list(loose.values())
 
 
@@ -98,7 +103,7 @@ def _once_existed(repository: Repository, path: str, given: str) -> bool:
     return bool(looks_like_path and repository.git(*_LOG, "-1", "--format=%H", "--", path, check=False))
 
 
-def _past(repository: Repository, path: str) -> tuple[list[str], list[str]]:
+def _path_history(repository: Repository, path: str) -> tuple[list[str], list[str]]:
     """The names that a path has had, and the commits that changed it."""
     options = ["--no-follow"] if (repository.root / path).is_dir() else ["--follow", "--name-only"]
     listing = repository.git(*_LOG, *options, "-z", "--format=%x01%H", "--", path, check=False)
@@ -113,27 +118,29 @@ def _blame(repository: Repository, path: str, *options: str) -> str:
     return repository.git(*quoting, "blame", "--porcelain", "-w", "-M", *options, "--", path, check=False)
 
 
-def _writers(repository: Repository, path: str) -> list[str]:
-    """The commits that wrote a file's lines, the one with the most first."""
+def _file_commits(repository: Repository, path: str) -> list[str]:
+    """The commits that wrote a file's lines, the one with the most lines first."""
     counts = Counter(commit for commit, _ in _BLAME_HEADER.findall(_blame(repository, path)))
     return [commit for commit, _ in counts.most_common()]
 
 
-def _line_text(repository: Repository, spot: Spot) -> str:
-    file = repository.root / spot.path
+def _line_text(repository: Repository, location: Location) -> str:
+    file = repository.root / location.path
     if not file.is_file():
-        raise HistorianError(f"{spot.path} is not a file in the work tree, so it has no line {spot.line}.")
+        raise HistorianError(
+            f"{location.path} is not a file in the work tree, so it has no line {location.line}."
+        )
     count = 0
     with file.open("rb") as lines:
         for count, line in enumerate(lines, 1):
-            if count == spot.line:
+            if count == location.line:
                 return clean_line(line.decode(errors="replace")[:1000])
-    raise HistorianError(f"{spot.path} has no line {spot.line}; it has {count}.")
+    raise HistorianError(f"{location.path} has no line {location.line}; it has {count}.")
 
 
-def _line_writers(repository: Repository, spot: Spot) -> list[str]:
+def _line_commits(repository: Repository, location: Location) -> list[str]:
     """The commit that wrote a line, then those that wrote what it replaced."""
-    blame = _blame(repository, spot.path, "-C", f"-L{spot.line},{spot.line}")
+    blame = _blame(repository, location.path, "-C", f"-L{location.line},{location.line}")
     header, name = _BLAME_HEADER.match(blame), re.search(r"^filename (.*)", blame, re.M)
     if not header or not name or not header[1].strip("0"):
         return []

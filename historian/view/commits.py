@@ -22,14 +22,16 @@ class Caption(NamedTuple):
 
 
 class Branches(NamedTuple):
-    """A commit belongs to the trunk once it is merged, and until then to a branch that leads to it."""
+    """A commit is shown on the trunk once it is merged, and until then on a branch that contains it."""
 
     trunk: str = ""
     unmerged: tuple[tuple[str, str], ...] = ()  # a commit, and its branch
-    names: tuple[str, ...] = ()  # a branch that goes strands its pending entries
+    names: tuple[str, ...] = ()  # all branches: deleting one changes how its pending entries are shown
 
 
 class Commits:
+    """Keeps what git said, so that it is asked again only about new commits or changed refs."""
+
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._clean = LocalPaths(repository).clean
@@ -62,18 +64,18 @@ class Commits:
         git = self._repository.git
         listing = git("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
         targets = dict(line.partition(" ")[::2] for line in listing.split("\n") if line)
-        refs = {_short(ref): ref for ref, target in targets.items() if not target}
-        default = _short(targets.get("refs/remotes/origin/HEAD", ""))
+        refs = {_branch_name(ref): ref for ref, target in targets.items() if not target}
+        default = _branch_name(targets.get("refs/remotes/origin/HEAD", ""))
         names = (default.removeprefix("origin/"), default, *_TRUNKS, self._repository.branch)
         trunk = next((name for name in names if name in refs), "")
         merged = [f"^{refs[name]}" for name in (trunk, f"origin/{trunk}") if name in refs]
-        layout = ("--no-show-signature", "--source", "--format=%H %S")
+        options = ("--no-show-signature", "--source", "--format=%H %S")
         # Local branches are named first, so that they win over their remotes and tags.
         tips = "".join(f"{each}\n" for each in (*refs.values(), *merged)).encode()
-        lines = git("log", *layout, "--stdin", *ALL_REFS, "--", input=tips, check=False).split("\n")
+        lines = git("log", *options, "--stdin", *ALL_REFS, "--", input=tips, check=False).split("\n")
         pairs = (line.partition(" ") for line in lines if line)
-        return Branches(trunk, tuple((id_, _short(ref)) for id_, _, ref in pairs), tuple(refs))
+        return Branches(trunk, tuple((id_, _branch_name(ref)) for id_, _, ref in pairs), tuple(refs))
 
 
-def _short(ref: str) -> str:
+def _branch_name(ref: str) -> str:
     return clean_line(redact(ref.split("/", 2)[-1])) if ref.startswith("refs/") else ""

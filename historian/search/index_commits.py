@@ -3,19 +3,21 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
 
 from historian.commits import snapshots
 from historian.git.commits import Commit, ids_between, read_commits, ref_tips, shallow_boundary, stream_blobs
 from historian.git.repository import GitError, Repository
-from historian.protocols.commit_section import HEADING
-from historian.protocols.entry import ID_PATTERN
+from historian.protocols.commit_section import HEADING, TRAILER, SectionItem, parse_section
+from historian.protocols.entry import ID_PATTERN, Entry, header_time
 from historian.protocols.errors import FormatError
 from historian.protocols.log_parser import Chunk, file_layout_ids, split_log
 from historian.protocols.model import shorten
-from historian.search import index_messages
-from historian.search.copies import Copy, from_chunk
+from historian.search.copies import Copy, digest, from_chunk, from_entry, load
 from historian.search.index import AMONG, Index, among
 
 # Each batch is a transaction, short enough that a hook waiting to write is not held up.
@@ -23,6 +25,7 @@ BATCH_COMMITS = 250
 MAX_SNAPSHOT_BYTES = 32 << 20
 _MARKER = re.compile(r"^(?:[<>|]{7} .*|={7})\r?\n", re.M)
 _HEADER_ID = re.compile(rf"\[DECISION\]\s*({ID_PATTERN})\b")
+_TRAILER = re.compile(rf"{TRAILER}: (\S+)")
 
 
 class Position(NamedTuple):
@@ -46,7 +49,7 @@ def read_new_commits(index: Index, repository: Repository, paths: Sequence[str])
     new = ids_between(repository, before.tips, [*now.tips, now.head])
     _add(index, repository, paths, new, now.head, before.tips)
     with index.transaction():
-        index_messages.adopt_keyless(index)
+        _join_keyless_summaries(index)
         index.set_note("position", json.dumps(now))
         index.set_note("walking", "")
 
@@ -93,7 +96,7 @@ def _add(
         times = {commit.id: commit.committed for commit in commits}
         copies = list(_snapshot_copies(index, repository, commits))
         index.add_commits(times, copies, off_head)
-        index.add_commits(times, index_messages.copies_in(index, commits, copies), off_head)
+        index.add_commits(times, _message_copies(index, commits, copies), off_head)
 
 
 def _only_written_files(commit: Commit) -> Commit:
@@ -167,3 +170,65 @@ def _report(index: Index, id_: str, problem: str, commit: str) -> None:
         "INSERT OR IGNORE INTO problems VALUES (?, ?, ?, 0)", (id_, shorten(problem, 200), commit)
     )
     index.count_ids([(id_, True)] if id_ else [])
+
+
+def _message_copies(index: Index, commits: Iterable[Commit], snapshots: Iterable[Copy]) -> list[Copy]:
+    """Entries that a commit's message lists and its snapshot lacks. A squash may leave only these."""
+    in_snapshot = {(copy.commit, copy.id) for copy in snapshots}
+    copies = []
+    for commit in commits:
+        named = _TRAILER.findall(commit.message)
+        if HEADING not in commit.message or (named and all((commit.id, id_) in in_snapshot for id_ in named)):
+            continue
+        for item in parse_section(commit.message):
+            if (commit.id, item.id) not in in_snapshot and (entry := _summary_entry(index, item, commit)):
+                copies.append(from_entry(entry, "message", "committed", commit.id))
+    return copies
+
+
+def _join_keyless_summaries(index: Index) -> None:
+    """Gives a message's summary that had no key the key of its entry, once the full entry is indexed."""
+    joins = index.db.execute(
+        "SELECT copies.key, entries.key, copies.title, entries.title"
+        " FROM copies CROSS JOIN entries USING (id)"
+        " WHERE place != 'snapshot' AND place = 'message' AND copies.key != entries.key"
+    ).fetchall()
+    for temporary_key, key, summary, title in joins:
+        located = index.located([temporary_key])
+        if located and temporary_key == digest(located[0].copy.id, summary) and _same_title(summary, title):
+            for each in (each for each in located if each.time is not None and each.copy.place == "message"):
+                entry = load(each.copy)
+                entry = entry.model_copy(
+                    update={"key": key, "revision": digest(key, entry.status, entry.reason)}
+                )
+                moved = from_entry(entry, "message", "committed", each.copy.commit)
+                index.update(removed=[each])
+                index.add_commits({str(moved.commit): each.time or 0}, [moved], ())
+
+
+def _summary_entry(index: Index, item: SectionItem, commit: Commit) -> Entry | None:
+    # Cleaned first, because the key and the revision are digests of these words.
+    item = item._replace(title=index.paths.clean(item.title), reason=index.paths.clean(item.reason))
+    # Git's times are whole seconds. Round up, so that the summary is later than the revisions it sums up.
+    moment = datetime.fromtimestamp(max(commit.authored, 0), UTC) + timedelta(milliseconds=999)
+    key = item.key or _known_key(index, item) or digest(item.id, item.title)
+    fields: dict[str, Any] = {"title": item.title, "origin": "message", "author": "agent"}
+    earlier = [load(each.copy) for each in index.located([key]) if each.copy.place == "snapshot"]
+    if base := max((e for e in earlier if e.revised <= moment), key=lambda e: e.order, default=None):
+        fields = dict(base) | {"parent": base.revision, "confirmed": False}
+    fields |= {"id": item.id, "key": key, "status": item.status, "revised": moment}
+    fields |= {"revision": digest(key, item.status, item.reason), "timestamp": header_time(moment)}
+    fields["went_wrong" if item.status == "BACKTRACKED" else "why"] = item.reason
+    try:
+        return None if item.id.startswith("global:") else Entry.model_validate(fields)
+    except ValidationError:
+        return None
+
+
+def _known_key(index: Index, item: SectionItem) -> str:
+    same_id = index.located(index.column("SELECT key FROM entries WHERE id = ?", item.id))
+    return next((each.copy.key for each in same_id if _same_title(item.title, each.copy.title)), "")
+
+
+def _same_title(summary: str, title: str) -> bool:
+    return summary == title or (summary.endswith("…") and title.startswith(summary[:-1]))

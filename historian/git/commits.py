@@ -39,8 +39,8 @@ class Commit(NamedTuple):
     committed: int
     message: str
     changes: list[FileChange]
-    added_folders: list[str]  # only from `stream_patches`, as is the next
-    deleted_folders: list[str]
+    added_folders: Sequence[str] = ()  # only from `stream_patches`, as is the next
+    deleted_folders: Sequence[str] = ()
 
     @property
     def subject(self) -> str:
@@ -115,10 +115,10 @@ def stream_patches(repository: Repository, ids: Sequence[str], *options: str) ->
         last = b""
         for record in _records(output):
             if last:
-                yield _parse(last, parse_patch)
+                yield _parse_with_patch(last)
             last = record
     if last:
-        yield _parse(last, parse_patch)
+        yield _parse_with_patch(last)
 
 
 def stream_blobs(
@@ -194,14 +194,17 @@ def _parse_all(output: bytes) -> list[Commit]:
     return [_parse(record, parse_raw) for record in (b"\n" + output).split(_COMMIT_START)[1:]]
 
 
+def _parse_with_patch(record: bytes) -> Commit:
+    added, deleted = parse_folders(record.partition(b"\0")[2])
+    return _parse(record, parse_patch)._replace(added_folders=added, deleted_folders=deleted)
+
+
 def _parse(record: bytes, parse_diff: Callable[[bytes], list[FileChange]]) -> Commit:
-    fields, _, diff = record.partition(b"\0")
-    id_, parents, author, mailmap_author, email, *times, text = fields.decode(errors="replace").split("\n", 7)
-    authored, committed = (min(int(time or 0), _LATEST_TIME) for time in times)
-    return Commit(
-        *(id_, tuple(parents.split()), author, mailmap_author, email, authored, committed, text[:-1]),
-        *(parse_diff(diff), *parse_folders(diff)),
-    )
+    head, _, diff = record.partition(b"\0")
+    fields = head.decode(errors="replace").split("\n", 7)
+    id_, parents, name, mapped, email, authored, committed, text = fields
+    times = min(int(authored or 0), _LATEST_TIME), min(int(committed or 0), _LATEST_TIME)
+    return Commit(id_, tuple(parents.split()), name, mapped, email, *times, text[:-1], parse_diff(diff))
 
 
 def _next_blob(output: IO[bytes], max_bytes: int | None) -> bytes | None:

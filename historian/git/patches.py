@@ -14,7 +14,8 @@ PATCH = (
 )
 
 _FILE_START = b"\ndiff --git "
-_RAW_LINE = re.compile(rb"^(:+)(.*?)\t(.*)", re.M)
+# A mode for each parent and the new mode, the blobs in the same order, the status, and the path.
+_RAW_LINE = re.compile(rb"^:+(?:\d{6} )+(\d{6}) ((?:[0-9a-f]+ )+)([0-9a-f]+) ([A-Z]+)\t(.*)", re.M)
 _RAW_FOLDER = re.compile(rb"\n:(?:000000 040000 \S+ \S+ (A)|040000 000000 \S+ \S+ (D))\t(.*)")
 _BLOBS = re.compile(rb"\nindex (?:0+|(\w+))\.\.(?:0+|(\w+))\b")
 _RENAME = re.compile(rb"\nrename from (.*)\nrename to (.*)")
@@ -54,12 +55,10 @@ class FileChange(NamedTuple):
 def parse_raw(diff: bytes) -> list[FileChange]:
     """Parses what git prints with the `RAW` options."""
     changes = []
-    for colons, details, name in _RAW_LINE.findall(diff):
-        # A line has a colon for each parent, then all the modes, all the blobs, and the status.
-        sides, fields, path = len(colons) + 1, details.decode().split(), _unquote(name)
-        mode, status = fields[sides - 1], fields[-1]
-        *before, after = (blob if blob.strip("0") else "" for blob in fields[sides:-1])
-        changes.append(FileChange(path, path, status, tuple(filter(None, before)), after, mode))
+    for mode, parents, blob, status, name in _RAW_LINE.findall(diff):
+        path, before = _unquote(name), tuple([each for each in parents.decode().split() if each.strip("0")])
+        after = blob.decode() if blob.strip(b"0") else ""
+        changes.append(FileChange(path, path, status.decode(), before, after, mode.decode()))
     return changes
 
 

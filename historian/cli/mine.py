@@ -10,13 +10,13 @@ from typing import Any
 from historian.agents.ports import JudgeUnavailable
 from historian.cli.reading import count, print_json
 from historian.cli.screen import Row, note, print_rows, progress
-from historian.git.patches import shallow_edge
+from historian.git.commits import shallow_boundary
 from historian.git.repository import GitError
 from historian.judges import mined_commits
 from historian.judges.factory import make_judge
 from historian.mining import drafting, miner
-from historian.mining.merit import is_chore
 from historian.mining.scores import Score, Scores
+from historian.mining.signals import is_chore
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.storage.drafts import Draft
@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
     if unreadable:
         commit, error = next(iter(unreadable.items()))
         note(f"Passed over {len(unreadable)} that git cannot read, such as {commit[:7]}: {error}")
-    if shallow_edge(repository):
+    if shallow_boundary(repository):
         note("This clone is shallow, so older commits are missing. `git fetch --unshallow` brings them.")
     drafts: list[Draft] = []
     if hits and not read_only:
@@ -117,7 +117,7 @@ def _as_json(hit: Score, draft: str | None) -> dict[str, Any]:
         "signals": hit.signals,
         "subject": hit.subject,
         "date": drafting.day_of(hit.time),
-        "chore": is_chore(hit.merit),
+        "chore": is_chore(hit.priority),
         "removed": [*hit.lost_dependencies, *hit.lost_modules],
         "draft": draft,
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from historian.commits import snapshots
-from historian.git import stashes, worktree
+from historian.git import patches, worktree
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, newest_revisions
 from historian.storage.ledger import Ledger, Stored
@@ -56,9 +56,9 @@ def committable(repository: Repository, ledger: Ledger) -> list[Entry]:
     ]
 
 
-def staged_changes(repository: Repository) -> list[snapshots.Change]:
-    raw = repository.git("diff", "--cached", *snapshots.RAW, "--ignore-submodules=none")
-    return snapshots.parse_changes(raw)
+def staged_changes(repository: Repository) -> list[patches.FileChange]:
+    raw = repository.run("diff", "--cached", *patches.RAW, "--ignore-submodules=none").stdout
+    return patches.parse_raw(raw)
 
 
 def going_with(repository: Repository, entries: list[Entry], staged: set[str]) -> list[Entry]:
@@ -66,8 +66,8 @@ def going_with(repository: Repository, entries: list[Entry], staged: set[str]) -
     doubtful = [e for e in entries if e.files and not e.describes and not worktree.touches(e.files, staged)]
     if not doubtful:
         return entries
-    changed, stashed = worktree.changed_files(repository), stashes.recent(repository)
-    waiting = [e for e in doubtful if worktree.touches(e.files, changed) or stashes.holding(e, stashed)]
+    changed, stashed = worktree.changed_files(repository), worktree.recent_stashes(repository)
+    waiting = [e for e in doubtful if worktree.touches(e.files, changed) or worktree.stash_of(e, stashed)]
     return without(entries, waiting)
 
 

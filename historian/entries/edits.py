@@ -17,6 +17,7 @@ from historian.commits.working_copy import (
     without_markers,
 )
 from historian.git import worktree
+from historian.git.commits import read_texts
 from historian.git.paths import LINK, SEEN
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, new_token, now
@@ -83,7 +84,7 @@ def _lost_its_marker(repository: Repository, text: str, last: Rendering) -> bool
     ):
         return False
     name = f":{repository.settings.log_path}"
-    staged = snapshots.blobs(repository, [name, f"HEAD{name}"]) if last.tracked or text.strip() else {}
+    staged = read_texts(repository, [name, f"HEAD{name}"]) if last.tracked or text.strip() else {}
     return text not in staged.values() and not worktree.is_busy(repository)
 
 
@@ -159,7 +160,7 @@ def _read_unmarked(repository: Repository, ledger: Ledger, text: str) -> None:
     if not text.strip() or repository.git("ls-files", "--unmerged", "--", path):
         return
     blob = repository.git("hash-object", "--stdin", input=text.encode(errors="surrogateescape"))
-    names = snapshots.blobs(repository, [blob, f"HEAD:{path}"])
+    names = read_texts(repository, [blob, f"HEAD:{path}"])
     from_git, committed = names.get(blob), names.get(f"HEAD:{path}", "")
     if from_git is not None and (from_git == committed or worktree.is_busy(repository)):
         return

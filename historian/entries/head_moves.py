@@ -6,8 +6,8 @@ It compares each branch's tip with the last one seen, so a hook that never ran l
 from collections.abc import Sequence
 
 from historian.commits import snapshots, staging
-from historian.commits.snapshots import Commit
-from historian.git import stashes, worktree
+from historian.git import worktree
+from historian.git.commits import Commit
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry
 from historian.protocols.model import shorten
@@ -183,7 +183,7 @@ def _follow_switch(
     left = [s for s in ledger.pending() if s.owner[:2] == (repository.worktree, previous)]
     if not left:
         return
-    changed, stashed = worktree.changed_files(repository), stashes.recent(repository)
+    changed, stashed = worktree.changed_files(repository), worktree.recent_stashes(repository)
     waiting = ledger.seen.stashed(repository.worktree)
     for stored in left:
         files = stored.entry.files
@@ -192,7 +192,7 @@ def _follow_switch(
             if files
             else any(p != repository.settings.log_path for p in changed)
         )
-        stash = "" if carried else stashes.holding(stored.entry, stashed)
+        stash = "" if carried else worktree.stash_of(stored.entry, stashed)
         if carried or not previous or (same_work and not stash):
             _move_to_branch(repository, ledger, stored, branch)
         elif stash:
@@ -204,7 +204,7 @@ def follow_stashes(repository: Repository, ledger: Ledger) -> None:
     """Bring over the entries whose stashed work has been put back on this branch."""
     if not (waiting := ledger.seen.stashed(repository.worktree)):
         return
-    remaining, changed = stashes.ids(repository), worktree.changed_files(repository)
+    remaining, changed = worktree.stash_ids(repository), worktree.changed_files(repository)
     still = {}
     for stored in ledger.pending():
         if not (stash := waiting.get(stored.entry.key)):

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from historian.commits import commit_plan, pending, staging
-from historian.commits.snapshots import Commit, blobs, readable_entries
+from historian.commits.snapshots import readable_entries
 from historian.commits.working_copy import (
     Rendering,
     empty_notice,
@@ -20,6 +20,7 @@ from historian.commits.working_copy import (
 from historian.entries import chat_removal, head_moves
 from historian.entries.edits import keep_link, read_edits
 from historian.git import worktree
+from historian.git.commits import Commit, read_texts
 from historian.git.paths import FILTER, FOLDER, LOG_PATHS
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry
@@ -149,7 +150,7 @@ def _is_tracked(repository: Repository) -> bool:
 
 
 def _taken(repository: Repository, path: str) -> bool:
-    staged = blobs(repository, [f":{path}"]).get(f":{path}", "")
+    staged = read_texts(repository, [f":{path}"]).get(f":{path}", "")
     return holds_foreign(repository.root / path) or is_foreign(staged)
 
 

@@ -7,14 +7,13 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from historian.agents.rules.subjects import DEFAULT_AREA, choose_area
-from historian.git.patches import Commit, read_commits
+from historian.git.commits import Commit, resolve, stream_patches
 from historian.git.repository import Repository
 from historian.mining import message, recent
 from historian.mining.kinds import kind_of
-from historian.mining.merit import is_chore
 from historian.mining.miner import mine
 from historian.mining.scores import Score, Scores
-from historian.mining.signals import REVERTED
+from historian.mining.signals import REVERTED, is_chore
 from historian.protocols.entry import Alternative, normalise_area
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
@@ -22,7 +21,6 @@ from historian.protocols.text.redaction import redact, redact_model
 from historian.search.filters import Filter
 from historian.search.history import History
 from historian.storage.ledger import Ledger
-from historian.verify import tracing
 
 ORIGIN = "commit"
 _MOST_FILES = 8
@@ -54,10 +52,10 @@ def draft(
     )
     added = 0
     while chosen := list(islice(unseen, max(most - added, 0))):
-        commits = read_commits(repository, [hit.commit for hit in chosen])
+        commits = stream_patches(repository, [hit.commit for hit in chosen])
         for hit, commit in zip(chosen, list(commits), strict=True):
             if not _undoes_an_entry(repository, history, commit):
-                added += ledger.drafts.add(propose(commit, hit, scores), fingerprint(hit), rank=hit.merit)
+                added += ledger.drafts.add(propose(commit, hit, scores), fingerprint(hit), rank=hit.priority)
     return added
 
 
@@ -71,7 +69,7 @@ def draft_recent(repository: Repository, ledger: Ledger, history: History) -> No
     hits = mine(
         repository, scores, [id_ for id_ in ids if id_ not in gone], repository.settings.mine_threshold
     )
-    draft(repository, ledger, history, scores, [hit for hit in hits if not is_chore(hit.merit)], len(ids))
+    draft(repository, ledger, history, scores, [hit for hit in hits if not is_chore(hit.priority)], len(ids))
     ledger.seen.set_work_tree(repository.worktree, mined=ids[0])
 
 
@@ -110,7 +108,7 @@ def propose(commit: Commit, hit: Score, scores: Scores) -> Proposal:
         origin=ORIGIN,
         describes=commit.id,
         quotes=(
-            f"Committed {day_of(commit.time)}. Signals: {', '.join(hit.signals)}.",
+            f"Committed {day_of(commit.authored)}. Signals: {', '.join(hit.signals)}.",
             *_losses(hit, scores),
         ),
     )
@@ -149,7 +147,7 @@ def _is_a_name(phrase: str) -> bool:
 
 def _main_files(commit: Commit) -> tuple[str, ...]:
     files = [
-        file for file in commit.files if kind_of(file.path) not in ("log", "lock") and len(file.path) < 300
+        file for file in commit.changes if kind_of(file.path) not in ("log", "lock") and len(file.path) < 300
     ]
     code = [file for file in files if kind_of(file.path) in ("manifest", "source")] or files
     return tuple(file.path for file in sorted(code, key=lambda file: -file.size)[:_MOST_FILES])
@@ -173,5 +171,5 @@ def _has_entry(history: History, commit: str) -> bool:
 def _undoes_an_entry(repository: Repository, history: History, commit: Commit) -> bool:
     """The git hooks draft that backtrack, as a revision of the entry."""
     named = REVERTED.search(commit.body)
-    reverted = named and tracing.resolve(repository, named[1])
+    reverted = named and resolve(repository, named[1])
     return bool(reverted and history.keys_in([reverted]))

@@ -9,14 +9,14 @@ from historian.mining.signals import confidence
 from historian.storage.database import AMONG, Database, among
 from historian.storage.schemas import CACHE
 
-RULES = 2  # raise it when the signals, the merit or redaction change, and every commit is scored again
+RULES = 2  # raise it when the signals, the priority or redaction change, and every commit is scored again
 
 
 class Score(NamedTuple):
     commit: str
     time: int
     signals: Sequence[str] = ()
-    merit: float = 0
+    priority: float = 0
     subject: str = ""  # redacted
     lost_dependencies: Sequence[str] = ()
     lost_modules: Sequence[str] = ()

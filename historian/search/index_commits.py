@@ -3,27 +3,30 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
 
 from historian.commits import snapshots
-from historian.git import walk
+from historian.git.commits import Commit, ids_between, read_commits, ref_tips, shallow_boundary, stream_blobs
 from historian.git.repository import GitError, Repository
-from historian.protocols.commit_section import HEADING
-from historian.protocols.entry import ID_PATTERN
+from historian.protocols.commit_section import HEADING, TRAILER, SectionItem, parse_section
+from historian.protocols.entry import ID_PATTERN, Entry, header_time
 from historian.protocols.errors import FormatError
 from historian.protocols.log_parser import Chunk, file_layout_ids, split_log
 from historian.protocols.model import shorten
-from historian.search import index_messages
-from historian.search.copies import Copy, from_chunk
+from historian.search.copies import Copy, digest, from_chunk, from_entry, load
 from historian.search.index import Index
 from historian.storage.database import AMONG, among
 
 # Each batch is a transaction, short enough that a hook waiting to write is not held up.
 BATCH_COMMITS = 250
+MAX_SNAPSHOT_BYTES = 32 << 20
 _MARKER = re.compile(r"^(?:[<>|]{7} .*|={7})\r?\n", re.M)
 _HEADER_ID = re.compile(rf"\[DECISION\]\s*({ID_PATTERN})\b")
+_TRAILER = re.compile(rf"{TRAILER}: (\S+)")
 
 
 class Position(NamedTuple):
@@ -36,7 +39,7 @@ class Position(NamedTuple):
 
 def read_new_commits(index: Index, repository: Repository, paths: Sequence[str]) -> None:
     """The caller holds the lock that keeps a second walker out."""
-    now = Position(walk.tips(repository), repository.head(), _scope(repository, paths))
+    now = Position(ref_tips(repository), repository.head(), _scope(repository, paths))
     before = Position(*json.loads(index.progress().position))
     interrupted = index.progress().walking
     if before == now and not interrupted:
@@ -44,26 +47,24 @@ def read_new_commits(index: Index, repository: Repository, paths: Sequence[str])
     index.set_progress(walking=True)
     if interrupted or before.scope != now.scope or not _follow(index, repository, before, now):
         before = _start_over(index, now)
-    new = walk.between(repository, before.tips, [*now.tips, now.head])
+    new = ids_between(repository, before.tips, [*now.tips, now.head])
     _add(index, repository, paths, new, now.head, before.tips)
     with index.db.transaction():
-        index_messages.adopt_keyless(index)
+        _join_keyless_summaries(index)
         index.set_progress(position=json.dumps(now), walking=False)
 
 
 def _scope(repository: Repository, paths: Sequence[str]) -> str:
-    edge = b""
-    with suppress(FileNotFoundError):
-        edge = (repository.common_dir / "shallow").read_bytes()
-    return hashlib.sha256(repr(paths).encode() + edge).hexdigest()
+    boundary = "".join(f"{id_}\n" for id_ in sorted(shallow_boundary(repository)))
+    return hashlib.sha256(f"{paths!r}{boundary}".encode()).hexdigest()
 
 
 def _follow(index: Index, repository: Repository, before: Position, now: Position) -> bool:
     """Take out what no ref reaches any more, and note where HEAD went. False if git pruned an old tip."""
     try:
-        gone = walk.between(repository, now.tips, [*before.tips, before.head])
-        left = walk.between(repository, [now.head], [before.head])
-        joined = walk.between(repository, [before.head], [now.head])
+        gone = ids_between(repository, now.tips, [*before.tips, before.head])
+        left = ids_between(repository, [now.head], [before.head])
+        joined = ids_between(repository, [before.head], [now.head])
     except GitError:
         return False
     _remove(index, set(gone))
@@ -88,17 +89,22 @@ def _remove(index: Index, commits: set[str]) -> None:
 def _add(
     index: Index, repository: Repository, paths: Sequence[str], new: list[str], head: str, known: list[str]
 ) -> None:
-    off_head = set(new) - set(walk.between(repository, known, [head])) if new else set()
+    off_head = set(new) - set(ids_between(repository, known, [head])) if new else set()
     for start in range(0, len(new), BATCH_COMMITS):
-        commits = walk.read_commits(repository, new[start : start + BATCH_COMMITS], paths)
-        commits = _without_moved(repository, commits)
-        times = {commit.id: commit.time for commit in commits}
+        commits = read_commits(repository, new[start : start + BATCH_COMMITS], paths)
+        commits = _without_moved(repository, [_only_written_files(commit) for commit in commits])
+        times = {commit.id: commit.committed for commit in commits}
         copies = list(_snapshot_copies(index, repository, commits))
         index.add_commits(times, copies, off_head)
-        index.add_commits(times, index_messages.copies_in(index, commits, copies), off_head)
+        index.add_commits(times, _message_copies(index, commits, copies), off_head)
 
 
-def _without_moved(repository: Repository, commits: list[walk.Commit]) -> list[walk.Commit]:
+def _only_written_files(commit: Commit) -> Commit:
+    """Drops deletions, symbolic links and submodules."""
+    return commit._replace(changes=[each for each in commit.changes if each.mode.startswith("100")])
+
+
+def _without_moved(repository: Repository, commits: list[Commit]) -> list[Commit]:
     """The commit that moves a project to the folder layout is not the source of the entries that it moves."""
     # A commit that adds one file and lists it, as most do, has moved nothing.
     doubtful = [c.id for c in commits if sum(not each.before for each in c.changes) > (HEADING in c.message)]
@@ -109,11 +115,11 @@ def _without_moved(repository: Repository, commits: list[walk.Commit]) -> list[w
         if change.after in change.before
     }
     return [
-        c._replace(changes=[each for each in c.changes if (c.id, each.blob) not in moved]) for c in commits
+        c._replace(changes=[each for each in c.changes if (c.id, each.after) not in moved]) for c in commits
     ]
 
 
-def _snapshot_copies(index: Index, repository: Repository, commits: list[walk.Commit]) -> Iterator[Copy]:
+def _snapshot_copies(index: Index, repository: Repository, commits: list[Commit]) -> Iterator[Copy]:
     """Each revision that a commit's snapshot has and its parents' snapshots lack."""
     steps, wanted = [], [""]
     for commit in commits:
@@ -121,8 +127,11 @@ def _snapshot_copies(index: Index, repository: Repository, commits: list[walk.Co
             # On a straight line of commits, the snapshot before is the one just read.
             unread = [blob for blob in change.before if blob != wanted[-1]]
             steps.append((commit.id, len(unread), len(unread) < len(change.before)))
-            wanted += [*unread, change.blob]
-    blobs = walk.read_blobs(repository, wanted[1:])
+            wanted += [*unread, change.after]
+    blobs = (
+        None if data is None else data.decode(json.detect_encoding(data), errors="replace")
+        for data in stream_blobs(repository, wanted[1:], MAX_SNAPSHOT_BYTES)
+    )
     chunks: dict[str, Chunk] = {}
     for commit_id, parents, follows in steps:
         inherited = set(chunks) if follows else set()
@@ -130,7 +139,7 @@ def _snapshot_copies(index: Index, repository: Repository, commits: list[walk.Co
             inherited.update(_chunks(next(blobs) or ""))
         text = next(blobs)
         if text is None:
-            _report(index, "", f"its log is missing or over {walk.MAX_SNAPSHOT_BYTES >> 20} MB", commit_id)
+            _report(index, "", f"its log is missing or over {MAX_SNAPSHOT_BYTES >> 20} MB", commit_id)
         if ids := file_layout_ids(text or ""):
             index.count_ids((id_, True) for id_ in ids)
         chunks = _chunks(text or "")
@@ -161,3 +170,65 @@ def _report(index: Index, id_: str, problem: str, commit: str) -> None:
         "INSERT OR IGNORE INTO problems VALUES (?, ?, ?, 0)", (id_, shorten(problem, 200), commit)
     )
     index.count_ids([(id_, True)] if id_ else [])
+
+
+def _message_copies(index: Index, commits: Iterable[Commit], snapshots: Iterable[Copy]) -> list[Copy]:
+    """Entries that a commit's message lists and its snapshot lacks. A squash may leave only these."""
+    in_snapshot = {(copy.commit, copy.id) for copy in snapshots}
+    copies = []
+    for commit in commits:
+        named = _TRAILER.findall(commit.message)
+        if HEADING not in commit.message or (named and all((commit.id, id_) in in_snapshot for id_ in named)):
+            continue
+        for item in parse_section(commit.message):
+            if (commit.id, item.id) not in in_snapshot and (entry := _summary_entry(index, item, commit)):
+                copies.append(from_entry(entry, "message", "committed", commit.id))
+    return copies
+
+
+def _join_keyless_summaries(index: Index) -> None:
+    """Gives a message's summary that had no key the key of its entry, once the full entry is indexed."""
+    joins = index.db.execute(
+        "SELECT copies.key, entries.key, copies.title, entries.title"
+        " FROM copies CROSS JOIN entries USING (id)"
+        " WHERE place != 'snapshot' AND place = 'message' AND copies.key != entries.key"
+    ).fetchall()
+    for temporary_key, key, summary, title in joins:
+        located = index.located([temporary_key])
+        if located and temporary_key == digest(located[0].copy.id, summary) and _same_title(summary, title):
+            for each in (each for each in located if each.time is not None and each.copy.place == "message"):
+                entry = load(each.copy)
+                entry = entry.model_copy(
+                    update={"key": key, "revision": digest(key, entry.status, entry.reason)}
+                )
+                moved = from_entry(entry, "message", "committed", each.copy.commit)
+                index.update(removed=[each])
+                index.add_commits({str(moved.commit): each.time or 0}, [moved], ())
+
+
+def _summary_entry(index: Index, item: SectionItem, commit: Commit) -> Entry | None:
+    # Cleaned first, because the key and the revision are digests of these words.
+    item = item._replace(title=index.paths.clean(item.title), reason=index.paths.clean(item.reason))
+    # Git's times are whole seconds. Round up, so that the summary is later than the revisions it sums up.
+    moment = datetime.fromtimestamp(max(commit.authored, 0), UTC) + timedelta(milliseconds=999)
+    key = item.key or _known_key(index, item) or digest(item.id, item.title)
+    fields: dict[str, Any] = {"title": item.title, "origin": "message", "author": "agent"}
+    earlier = [load(each.copy) for each in index.located([key]) if each.copy.place == "snapshot"]
+    if base := max((e for e in earlier if e.revised <= moment), key=lambda e: e.order, default=None):
+        fields = dict(base) | {"parent": base.revision, "confirmed": False}
+    fields |= {"id": item.id, "key": key, "status": item.status, "revised": moment}
+    fields |= {"revision": digest(key, item.status, item.reason), "timestamp": header_time(moment)}
+    fields["went_wrong" if item.status == "BACKTRACKED" else "why"] = item.reason
+    try:
+        return None if item.id.startswith("global:") else Entry.model_validate(fields)
+    except ValidationError:
+        return None
+
+
+def _known_key(index: Index, item: SectionItem) -> str:
+    same_id = index.located(index.db.column("SELECT key FROM entries WHERE id = ?", item.id))
+    return next((each.copy.key for each in same_id if _same_title(item.title, each.copy.title)), "")
+
+
+def _same_title(summary: str, title: str) -> bool:
+    return summary == title or (summary.endswith("…") and title.startswith(summary[:-1]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from historian.git import walk
+from historian.git import worktree
 from historian.git.paths import FOLDER, LOG_PATHS
 from historian.git.repository import Repository
 from historian.search.copies import Located, from_entry
@@ -47,7 +47,7 @@ def read_personal(index: Index, ledger: Ledger | None) -> None:
 
 def read_git(index: Index, repository: Repository) -> None:
     claimed = _with_claimed_commits(index)
-    stamp = walk.refs_stamp(repository)
+    stamp = worktree.refs_stamp(repository)
     stamp = stamp and f"{stamp} {repository.env.get('HISTORIAN_LOG_PATH', '')}"
     if not stamp or stamp != index.progress().refs:
         from historian.search.index_commits import read_new_commits  # late, for start-up time

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from historian.git.patches import shallow_edge
+from historian.git.commits import shallow_boundary
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
@@ -131,7 +131,7 @@ class Proofs:
 def position_now(repository: Repository, history: History, before: Position) -> tuple[Position, list[str]]:
     """Also the keys of the entries that have changed since `before`."""
     cursor, keys = history.changes(before.cursor)
-    return Position(repository.head(), cursor, " ".join(sorted(shallow_edge(repository)))), keys
+    return Position(repository.head(), cursor, " ".join(sorted(shallow_boundary(repository)))), keys
 
 
 def _claim(entry: Entry) -> str:

@@ -32,7 +32,8 @@ def run(options: argparse.Namespace) -> int:
     start = " ".join(options.start)
     page = "#/entry/" if start and history.find(start) else "#/?q="
     fragment = start and page + quote(start, safe="", errors="replace")
-    with Server(Api(workspace), options.port) as server, suppress(KeyboardInterrupt):
+    server = Server(Api(workspace), options.port)
+    with suppress(KeyboardInterrupt):
         print(f"Decisions are at {server.url}{fragment}\nPress Ctrl-C to stop.", flush=True)
         if not options.no_open and (sys.platform == "darwin" or any(map(os.environ.get, _DESKTOP))):
             address = server.ticket_url() + fragment

@@ -1,16 +1,23 @@
-"""Serves the view on loopback, to whoever holds this launch's token and to no other site's page."""
+"""Serves the view on 127.0.0.1. A request needs this launch's token, and may not come from another site."""
 
 import json
+import os
 import secrets
+import socket
 import sqlite3
-import sys
 import threading
+import traceback
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from socketserver import TCPServer
 from typing import Any
 
+import uvicorn
 from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Route
 
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import explain
@@ -23,7 +30,7 @@ MAX_BODY = 256 << 10
 
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
-    # The page's own policy allows only its own files. These parts cannot be set from within it.
+    # index.html has the rest of the policy. Browsers take `frame-ancestors` only from a header.
     "Content-Security-Policy": "frame-ancestors 'none'; require-trusted-types-for 'script'",
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -33,132 +40,114 @@ _HEADERS = {
 _NO_TOKEN = "Open the address that `historian view` printed. Each launch has its own."
 
 
-class Refusal(Exception):
-    def __init__(self, status: HTTPStatus, reason: str) -> None:
-        super().__init__(reason)
-        self.status = status
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 64
-
+class Server(uvicorn.Server):
     def __init__(self, api: Api, port: int = 0) -> None:
-        self.api = api
-        self.files = bundle.files("served")
-        # In the path, because a cookie would also go to every other port of this machine.
-        self.token = secrets.token_urlsafe(24)
-        self.tickets: list[str] = []
         try:
-            super().__init__((HOST, port), _Handler)
+            self.socket = socket.create_server((HOST, port))
         except OSError as error:
-            raise HistorianError(f"Cannot listen on port {port}: {error.strerror}.") from None
-        self.port = self.server_address[1]
-        threading.Thread(target=api.prepare_forever, daemon=True).start()
-
-    @property
-    def url(self) -> str:
-        return f"http://{HOST}:{self.port}/{self.token}/"
+            raise HistorianError(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}.") from None
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms
+        self.port = self.socket.getsockname()[1]
+        # The token goes in the path, because a cookie would also be sent to this machine's other ports.
+        self.token = secrets.token_urlsafe(24)
+        self.url = f"http://{HOST}:{self.port}/{self.token}/"
+        self._api = api
+        self._files = bundle.files("served")
+        self._tickets: list[str] = []
+        routes = [Route("/{path:path}", self._get), Route("/{path:path}", self._post, methods=["POST"])]
+        config = uvicorn.Config(
+            Starlette(routes=routes, exception_handlers={HTTPException: _refusal, Exception: _crash}),
+            headers=list(_HEADERS.items()),
+            log_level="critical",  # every address holds the token, so requests are never logged
+            ws="none",
+            lifespan="off",
+            timeout_keep_alive=120,
+            timeout_graceful_shutdown=1,
+        )
+        super().__init__(config)
 
     def ticket_url(self) -> str:
-        """Leads to `url` once. It is for a browser's command line, which other users can read."""
-        self.tickets.append(ticket := secrets.token_urlsafe(24))
+        """An address that redirects to `url` once. Other users can read a browser's command line."""
+        self._tickets.append(ticket := secrets.token_urlsafe(24))
         return f"http://{HOST}:{self.port}/{ticket}/"
 
-    def server_bind(self) -> None:
-        TCPServer.server_bind(self)  # HTTPServer's also looks the host's name up, which can take seconds
+    def serve_forever(self) -> None:
+        threading.Thread(target=self._api.prepare_forever, daemon=True).start()
+        self.run([self.socket])
 
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), ConnectionError):
-            super().handle_error(request, client_address)
+    async def _get(self, request: Request) -> Response:
+        self._check_site(request)
+        token, slash, name = request.path_params["path"].partition("/")
+        if token in self._tickets:
+            self._tickets.remove(token)
+        else:
+            self._check_token(token)
+        if token != self.token or not slash:
+            return RedirectResponse(f"/{self.token}/", HTTPStatus.FOUND)
+        name = name or bundle.PAGE
+        if name not in self._files:
+            raise HTTPException(HTTPStatus.NOT_FOUND, "There is no such page.")
+        return Response(self._files[name], media_type=_TYPES[name.rpartition(".")[2]])
 
+    async def _post(self, request: Request) -> Response:
+        self._check_site(request)
+        token, _, path = request.path_params["path"].partition("/")
+        self._check_token(token)
+        if "Origin" not in request.headers:
+            raise HTTPException(HTTPStatus.FORBIDDEN, "Only the view's own page may call this.")
+        folder, _, name = path.partition("/")
+        if folder != "api" or name not in self._api.calls:
+            raise HTTPException(HTTPStatus.NOT_FOUND, "There is no such call.")
+        answer = await run_in_threadpool(self._call, name, await _arguments(request))
+        return Response(json.dumps(answer), media_type="application/json")
 
-class _Handler(BaseHTTPRequestHandler):
-    server: Server
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    timeout = 120
-
-    def do_GET(self) -> None:
+    def _call(self, name: str, arguments: dict[str, Any]) -> Any:
         try:
-            token, name = self._target()
-            if token in self.server.tickets:
-                self.server.tickets.remove(token)
-            else:
-                self._admit(token)
-            if token != self.server.token or name is None:
-                self._send(HTTPStatus.FOUND, "text/plain", b"", Location=f"/{self.server.token}/")
-                return
-            name = name or bundle.PAGE
-            if name not in self.server.files:
-                raise Refusal(HTTPStatus.NOT_FOUND, "There is no such page.")
-            self._send(HTTPStatus.OK, _TYPES[name.rpartition(".")[2]], self.server.files[name])
-        except Refusal as refusal:
-            self._send(refusal.status, "text/plain", str(refusal).encode(), Connection="close")
-
-    def do_POST(self) -> None:
-        try:
-            self._send(HTTPStatus.OK, "application/json", json.dumps(self._call()).encode())
-        except Refusal as refusal:
-            self._send(
-                refusal.status, "text/plain", str(refusal).encode(errors="replace"), Connection="close"
-            )
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Nothing is logged: every address holds the token."""
-
-    def _call(self) -> Any:
-        token, path = self._target()
-        self._admit(token)
-        if "Origin" not in self.headers:
-            raise Refusal(HTTPStatus.FORBIDDEN, "Only the view's own page may call this.")
-        folder, _, name = (path or "").partition("/")
-        if folder != "api" or name not in self.server.api.calls:
-            raise Refusal(HTTPStatus.NOT_FOUND, "There is no such call.")
-        arguments = self._body()
-        try:
-            return self.server.api.call(name, arguments)
+            return self._api.call(name, arguments)
         except ValidationError as error:
-            raise Refusal(HTTPStatus.BAD_REQUEST, explain(error).replace("correction.", "")) from None
+            raise HTTPException(HTTPStatus.BAD_REQUEST, explain(error).replace("correction.", "")) from None
         except Outdated as error:
-            raise Refusal(HTTPStatus.CONFLICT, str(error)) from None
+            raise HTTPException(HTTPStatus.CONFLICT, str(error)) from None
         except HistorianError as error:
-            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, str(error)) from None
+            raise HTTPException(HTTPStatus.UNPROCESSABLE_ENTITY, str(error)) from None
         except (sqlite3.Error, OSError) as error:
             reason = f"Historian cannot use its files ({error}). Run `historian doctor`."
-            raise Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, reason) from None
+            raise HTTPException(HTTPStatus.INTERNAL_SERVER_ERROR, reason) from None
 
-    def _target(self) -> tuple[str, str | None]:
-        """The token, and the path after it. A foreign Host means that a site has pointed its name here."""
-        host = self.headers.get("Host", "")
-        if host not in (f"{HOST}:{self.server.port}", f"localhost:{self.server.port}"):
-            raise Refusal(HTTPStatus.FORBIDDEN, f"The view answers only at {HOST}:{self.server.port}.")
-        if self.headers.get("Origin") not in (None, f"http://{host}"):
-            raise Refusal(HTTPStatus.FORBIDDEN, "The view does not answer other sites.")
-        token, slash, rest = self.path.partition("?")[0].removeprefix("/").partition("/")
-        return token, rest if slash else None
+    def _check_site(self, request: Request) -> None:
+        """Another Host means that a site has pointed its own name at this machine (DNS rebinding)."""
+        host = request.headers.get("Host")
+        if host not in (f"{HOST}:{self.port}", f"localhost:{self.port}"):
+            raise HTTPException(HTTPStatus.FORBIDDEN, f"The view answers only at {HOST}:{self.port}.")
+        if request.headers.get("Origin") not in (None, f"http://{host}"):
+            raise HTTPException(HTTPStatus.FORBIDDEN, "The view does not answer other sites.")
 
-    def _admit(self, token: str) -> None:
-        if not secrets.compare_digest(token.encode(), self.server.token.encode()):
-            raise Refusal(HTTPStatus.FORBIDDEN, _NO_TOKEN)
+    def _check_token(self, token: str) -> None:
+        if not secrets.compare_digest(token.encode(), self.token.encode()):
+            raise HTTPException(HTTPStatus.FORBIDDEN, _NO_TOKEN)
 
-    def _body(self) -> dict[str, Any]:
-        length = self.headers.get("Content-Length", "")
-        if not (length.isascii() and length.isdigit()):
-            raise Refusal(HTTPStatus.LENGTH_REQUIRED, "The request does not say how long it is.")
-        if len(length) > 9 or int(length) > MAX_BODY:
-            raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"That is more than {MAX_BODY >> 10} KiB.")
-        try:
-            body = json.loads(self.rfile.read(int(length)))
-        except (ValueError, RecursionError):
-            body = None
-        if not isinstance(body, dict) or "self" in body:
-            raise Refusal(HTTPStatus.BAD_REQUEST, "The request is not a JSON object of arguments.")
-        return body
 
-    def _send(self, status: HTTPStatus, kind: str, body: bytes, **more: str) -> None:
-        self.send_response(status)
-        described = {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
-        for name, value in (_HEADERS | described | more).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+async def _arguments(request: Request) -> dict[str, Any]:
+    # A chunked body can be longer than its Content-Length says.
+    if "Content-Length" not in request.headers or "Transfer-Encoding" in request.headers:
+        raise HTTPException(HTTPStatus.LENGTH_REQUIRED, "The request does not say how long it is.")
+    if int(request.headers["Content-Length"]) > MAX_BODY:
+        raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"That is more than {MAX_BODY >> 10} KiB.")
+    try:
+        body = await request.json()
+    except (ValueError, RecursionError, ClientDisconnect):
+        body = None
+    if not isinstance(body, dict) or "self" in body:
+        raise HTTPException(HTTPStatus.BAD_REQUEST, "The request is not a JSON object of arguments.")
+    return body
+
+
+def _refusal(request: Request, error: Any) -> Response:
+    """Closes the connection, so that the rest of a refused body is not read."""
+    reason = error.detail.encode(errors="replace")
+    return PlainTextResponse(reason, error.status_code, {"Connection": "close"})
+
+
+def _crash(request: Request, error: Exception) -> Response:
+    traceback.print_exception(error)  # uvicorn's own log is off
+    return PlainTextResponse("The view failed. Its terminal shows why.", HTTPStatus.INTERNAL_SERVER_ERROR)

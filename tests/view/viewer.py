@@ -14,11 +14,12 @@ class Viewer:
     def __init__(self, project):
         self.server = Server(Api(project.workspace()))
         self.url, self.port, self.token = self.server.url, self.server.port, self.server.token
-        threading.Thread(target=self.server.serve_forever, args=[0.02], daemon=True).start()
+        self.thread = threading.Thread(target=self.server.serve_forever, daemon=True)
+        self.thread.start()
 
     def close(self):
-        self.server.shutdown()
-        self.server.server_close()
+        self.server.should_exit = True
+        self.thread.join()
 
     def request(self, method, path, body=None, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)

@@ -1,4 +1,4 @@
-"""The base of every model, and the text types that keep users' words harmless."""
+"""The base class of every model, and the functions that decode, clean and shorten users' text."""
 
 import re
 from typing import Annotated
@@ -9,11 +9,35 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 )
+_READABLE_ENCODINGS = ("utf-8", "utf-16", "utf-32", "cp1252")
 
 
 class Model(BaseModel):
     # Validators are built on first use, so a command pays only for the models it touches.
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+def decode_file(data: bytes) -> str | None:
+    """The text of a user's file. None unless it is in Unicode or Windows-1252."""
+    encoding = encoding_of(data)
+    return data.decode(encoding, errors="replace") if encoding.startswith(_READABLE_ENCODINGS) else None
+
+
+def encoding_of(data: bytes) -> str:
+    """The name of a Python codec; empty for binary data."""
+    import chardet  # late, for start-up time
+
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        # English with a few accents is often mistaken for one of these.
+        exclude_encodings=["cp1250", "cp1254", "cp1257", "cp1258"],
+        no_match_encoding=None,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    return found["encoding"] or ""
 
 
 def clean_text(text: str) -> str:

@@ -17,7 +17,7 @@ from historian.imports.scopes import Scope
 from historian.protocols.entry import Entry
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import checksum
-from historian.protocols.model import Model, explain
+from historian.protocols.model import Model, decode_file, explain
 from historian.workspace import Workspace
 
 MAX_BYTES = 100_000_000
@@ -128,12 +128,12 @@ def _files(path: Path) -> list[Path]:
 def _read(file: Path) -> Archive | Scope:
     if file.stat().st_size > MAX_BYTES:
         raise HistorianError(f"{file} is larger than {MAX_BYTES // 10**6} MB. Export it with --by-area.")
+    if (text := decode_file(file.read_bytes())) is None:
+        raise HistorianError(f"{file} is not UTF-8 text. Save it as UTF-8 and import it again.")
     try:
-        data = json.loads(file.read_bytes(), object_pairs_hook=_distinct)
+        data = json.loads(text, object_pairs_hook=_distinct)
     except json.JSONDecodeError as error:
         raise FormatError(f"this is not JSON ({error.msg})", error.lineno, str(file)) from None
-    except UnicodeDecodeError:
-        raise HistorianError(f"{file} is not UTF-8 text. Save it as UTF-8 and import it again.") from None
     except (ValueError, RecursionError) as error:
         raise HistorianError(f"{file} cannot be read: {error}") from None
     if not (isinstance(data, dict) and archive.MARK in data):

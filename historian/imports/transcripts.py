@@ -1,6 +1,5 @@
 """Finding transcripts on disk, and telling their formats apart by what they hold."""
 
-import codecs
 import os
 import re
 import sqlite3
@@ -14,14 +13,9 @@ from typing import IO
 
 from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
+from historian.protocols.model import encoding_of
 from historian.protocols.transcripts import aider, claude_code, codex, gemini, opencode, specstory
-from historian.protocols.transcripts.records import (
-    Skipped,
-    as_str,
-    parse_record,
-    read_records,
-    read_text_lines,
-)
+from historian.protocols.transcripts.records import Skipped, as_str, parse_record, read_lines, read_records
 from historian.protocols.turns import Turn
 
 FORMATS = (
@@ -59,9 +53,7 @@ def transcripts_at(source: str, repository: Repository) -> list[Transcript]:
     if not (path.is_dir() or path.is_file()):
         raise HistorianError(f"{source} is neither a file nor a folder. Save it to a file first.")
     sources = _files_under(source) if path.is_dir() else [source]
-    if not path.is_dir() and path.suffix in (".jsonl", ".json"):
-        _refuse_utf16(path)
-    readers = ((each, _reader(Path(each), repository)) for each in sources)
+    readers = ((each, _reader(Path(each), repository, named=each == source)) for each in sources)
     return [Transcript(each, Path(each).stat().st_size, reader) for each, reader in readers if reader]
 
 
@@ -88,12 +80,6 @@ def files_passed_over(source: str, transcripts: Sequence[Transcript]) -> int:
     return len(set(_files_under(source)) - {each.source for each in transcripts})
 
 
-def _refuse_utf16(path: Path) -> None:
-    with path.open("rb") as file:
-        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            raise HistorianError(f"{path} is in UTF-16. Save it as UTF-8 first.")
-
-
 def _started_in(path: Path) -> str:
     with path.open("rb") as file:
         records = islice(read_records(file, Skipped()), LINES_TO_RECOGNISE)
@@ -111,15 +97,17 @@ def _files_under(source: str) -> Iterator[str]:
         yield from (str(path) for path in paths if path.is_file())
 
 
-def _reader(path: Path, repository: Repository) -> Reader | None:
+def _reader(path: Path, repository: Repository, named: bool) -> Reader | None:
     with path.open("rb") as file:
         head = file.read(4096)
         if head.startswith(b"SQLite format 3\0"):
             return partial(_opencode_turns, path, repository) if _is_opencode(path) else None
+        if named and path.suffix in (".jsonl", ".json") and encoding_of(head).startswith("utf-16"):
+            raise HistorianError(f"{path} is in UTF-16. Save it as UTF-8 first.")
         if gemini.is_document(head):
             return gemini.read_document
         file.seek(0)
-        lines = (line for _, line in read_text_lines(file, Skipped()) if line.strip())
+        lines = (line for _, line in read_lines(file, Skipped()) if line.strip())
         for number, line in enumerate(islice(lines, LINES_TO_RECOGNISE)):
             if reader := _reader_for_line(line, path):
                 return reader

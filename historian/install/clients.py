@@ -15,6 +15,7 @@ from historian.install import json_settings, json_text, toml_settings
 from historian.protocols.clients.adapter import Obstacle, OwnFile, Part, Site, TomlTable
 from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.errors import HistorianError
+from historian.protocols.model import decode_file
 from historian.protocols.problem import Problem
 from historian.storage.files import write_atomically
 from historian.storage.receipts import Receipt, Receipts
@@ -177,7 +178,7 @@ def _site(repository: Repository, receipts: dict[str, Receipt]) -> Site:
         return not is_tracked(path) and (ours or not (repository.root / path).exists())
 
     def read(path: str) -> str:
-        text = (_read(repository, path) or b"").decode("utf-8-sig", errors="replace")
+        text = decode_file(_read(repository, path) or b"") or ""
         return json_text.without_comments(text) if path.endswith(".json") else text
 
     main_root = repository.common_dir.parent if repository.worktree else repository.root

@@ -1,6 +1,5 @@
 """ADR folders and older decision files, read where they lie. Only their paths and ids are kept."""
 
-import codecs
 import hashlib
 import os
 import re
@@ -16,7 +15,7 @@ from pydantic import ValidationError
 from historian.git.paths import FOLDER, LOG_PATHS
 from historian.protocols.entry import Entry, Link
 from historian.protocols.errors import FormatError, HistorianError
-from historian.protocols.model import Model
+from historian.protocols.model import Model, decode_file
 from historian.storage import export_marks
 from historian.storage.files import locked, write_atomically
 from historian.workspace import Workspace
@@ -224,21 +223,9 @@ def _decisions(file: Path, named: bool) -> list["Decision"]:
 def _parse(data: bytes, file: Path, named: bool) -> list["Decision"]:
     from historian.protocols.documents.reader import read_decisions
 
-    return read_decisions(_decode(data, file), file.name, named)
-
-
-def _decode(data: bytes, file: Path) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    if b"\0" in data:
-        raise HistorianError(f"{file} is not UTF-8 text: it holds a NUL byte.")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        # Western text saved on Windows has a rare high byte. Other encodings cannot be told apart.
-        if re.search(rb"[\x80-\xff]{4}", data):
-            raise HistorianError(f"{file} is not UTF-8 text. Save it as UTF-8 and import it again.") from None
-        return data.decode("cp1252", errors="replace")
+    if (text := decode_file(data)) is None:
+        raise HistorianError(f"{file} is not UTF-8 text. Save it as UTF-8 and import it again.")
+    return read_decisions(text, file.name, named)
 
 
 def _name(ws: Workspace, path: Path) -> str:

@@ -7,7 +7,7 @@ from typing import IO
 
 from historian.protocols.transcripts.assembly import MAX_TEXT, Event, Prompt, assemble, said
 from historian.protocols.transcripts.claude_tools import tool_call
-from historian.protocols.transcripts.records import Excerpt, Skipped, as_time, read_text_lines
+from historian.protocols.transcripts.records import Excerpt, Skipped, as_time, read_lines
 from historian.protocols.turns import ToolCall, Turn
 
 _START = "# aider chat started at "
@@ -49,7 +49,7 @@ def _spoken_lines(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[str, int,
     # aider ends its own lines and the user's with two spaces, which the model's headings lack,
     # unless an editor has trimmed them all.
     ending = ""
-    for number, line in read_text_lines(file, skipped):
+    for number, line in read_lines(file, skipped):
         if line.startswith("> ") and line.endswith("  "):
             ending = "  "
         if line.startswith(_START):

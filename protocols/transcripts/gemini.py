@@ -10,7 +10,6 @@ from historian.protocols.transcripts.assembly import Event, Prompt, assemble, sa
 from historian.protocols.transcripts.other_tools import succeeded, tool_calls
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.transcripts.records import (
-    BOM,
     MAX_LINE,
     Json,
     Skipped,
@@ -27,7 +26,7 @@ from historian.protocols.turns import Turn
 
 MAX_DOCUMENT = 3 * MAX_LINE
 
-_DOCUMENT = re.compile(rb'\s*\{[^{}]{0,1000}"messages"\s*:\s*\[')
+_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{[^{}]{0,1000}"messages"\s*:\s*\[')
 _BOOKKEEPING = {"$set", "$patch", "$rewindTo"}
 _NOTICES = ("info", "warning", "error")
 
@@ -37,7 +36,7 @@ def recognises(record: Json) -> bool:
 
 
 def is_document(head: bytes) -> bool:
-    return bool(_DOCUMENT.match(head.removeprefix(BOM))) and b'"projectHash"' in head
+    return bool(_DOCUMENT.match(head)) and b'"projectHash"' in head
 
 
 def read_turns(file: IO[bytes], skipped: Skipped) -> Iterator[Turn]:
@@ -49,7 +48,7 @@ def read_document(file: IO[bytes], skipped: Skipped) -> Iterator[Turn]:
     data = file.read(MAX_DOCUMENT + 1)
     if len(data) > MAX_DOCUMENT:
         raise HistorianError(f"a Gemini chat in one JSON document can be {MAX_DOCUMENT // 2**20} MB at most")
-    if not (chat := parse_record(data.removeprefix(BOM))):
+    if not (chat := parse_record(data)):
         raise HistorianError("this Gemini chat is not valid JSON")
     return assemble(_events(enumerate([chat, *dicts(chat.get("messages"))]), skipped))
 

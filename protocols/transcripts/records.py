@@ -10,7 +10,6 @@ Json = dict[str, Any]
 
 # Parsing takes several times a line's size in memory. Only pasted media makes a line this long.
 MAX_LINE = 8 * 2**20
-BOM = b"\xef\xbb\xbf"
 
 
 @dataclass
@@ -21,22 +20,17 @@ class Skipped:
     unknown: int = 0  # a type of record that this release does not know
 
 
-def read_lines(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, bytes]]:
+def read_lines(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, str]]:
     """Lines with their numbers, from 1. One that is too long is passed over without being held."""
     number = 0
     while line := file.readline(MAX_LINE):
         number += 1
         if len(line) < MAX_LINE or line.endswith(b"\n"):
-            yield number, line.removeprefix(BOM) if number == 1 else line
+            yield number, line.decode("utf-8-sig", errors="replace").rstrip("\r\n")
             continue
         skipped.unreadable += 1
         while line and not line.endswith(b"\n"):
             line = file.readline(MAX_LINE)
-
-
-def read_text_lines(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, str]]:
-    for number, line in read_lines(file, skipped):
-        yield number, line.decode(errors="replace").rstrip("\r\n")
 
 
 def read_records(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, Json]]:
@@ -50,7 +44,7 @@ def read_records(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, Json]
 def parse_record(line: object) -> Json:
     """The JSON object that `line` holds; empty if it holds anything else."""
     if isinstance(line, bytes):
-        line = line.decode(errors="replace")
+        line = line.decode("utf-8-sig", errors="replace")
     try:
         return as_dict(json.loads(as_str(line)))
     except (ValueError, RecursionError):

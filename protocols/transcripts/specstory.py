@@ -9,7 +9,7 @@ from historian.protocols.transcripts.assembly import MAX_TEXT, Event, Prompt, as
 from historian.protocols.transcripts.claude_tools import tool_call
 from historian.protocols.transcripts.other_tools import diff_edit, succeeded
 from historian.protocols.transcripts.prompts import typed_text
-from historian.protocols.transcripts.records import Excerpt, Skipped, as_time, read_text_lines
+from historian.protocols.transcripts.records import Excerpt, Skipped, as_time, read_lines
 from historian.protocols.turns import ToolCall, Turn
 
 _SPEAKER = re.compile(r"_\*\*(User|Agent|Assistant)( - sidechain)?(?: \((.{0,200})\))?\*\*_\s*$")
@@ -60,7 +60,7 @@ def _events(file: IO[bytes], skipped: Skipped) -> Iterator[Event]:
 
 def _sections(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[_Section, str]]:
     session, section, closer = "", None, ""
-    for number, written in read_text_lines(file, skipped):
+    for number, written in read_lines(file, skipped):
         line = written.rstrip()
         # A heading ends a block too, so that one which was never closed costs a single message.
         if heading := _SPEAKER.match(line):

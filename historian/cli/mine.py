@@ -79,21 +79,21 @@ def _waiting(ws: Workspace, hits: list[Score]) -> list[Draft]:
 def _judge(ws: Workspace, drafts: list[Draft]) -> None:
     from historian.agents.ports import JudgeUnavailable
     from historian.entries.registrar import Registrar
-    from historian.judges import mined_commits
+    from historian.judges import questions
     from historian.judges.factory import make_judge
 
     judge, registrar = make_judge(ws), Registrar(ws, "model")
     assert judge
     for draft in drafts:
         try:
-            reading = mined_commits.read(judge, draft.proposal)
+            reading = questions.read_commit(judge, draft.proposal)
         except JudgeUnavailable as error:
             note(f"{error} The other drafts stay as they are.")
             return
         if reading.confidence < ws.settings.min_confidence:
             continue
         if reading.decision:
-            entry = registrar.admit(mined_commits.as_judged(draft.proposal, reading), draft.number)
+            entry = registrar.admit(questions.as_judged(draft.proposal, reading), draft.number)
             registrar.backdate(entry)
             note(f"Recorded {entry.id}: {entry.title}")
         else:

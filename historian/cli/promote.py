@@ -42,7 +42,7 @@ def _judged(ws: Workspace, entries: list[Entry]) -> Iterator[Entry]:
     from historian.agents.ports import JudgeUnavailable
     from historian.entries.registrar import Registrar
     from historian.judges.factory import make_judge
-    from historian.judges.lasting_decisions import assess
+    from historian.judges.questions import assess_entry
 
     judge, registrar = make_judge(ws), Registrar(ws, "model")
     for entry in entries:
@@ -50,7 +50,7 @@ def _judged(ws: Workspace, entries: list[Entry]) -> Iterator[Entry]:
         moved_on = not latest or latest.entry.revision != entry.revision  # on another branch
         if judge and not (entry.promotion or entry.replaced_by or bar(entry) or moved_on):
             try:
-                entry = registrar.set_verdict(entry.key, assess(judge, entry))
+                entry = registrar.set_verdict(entry.key, assess_entry(judge, entry))
             except JudgeUnavailable as error:
                 note(f"{error} Rules stand in for it on the rest.")
                 judge = None

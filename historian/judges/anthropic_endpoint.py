@@ -7,29 +7,28 @@ from typing import Any
 import anthropic
 from anthropic.types import Message, OutputConfigParam
 
-from historian.judges.clouds import Cloud
 from historian.judges.endpoint import MAX_OUTPUT_TOKENS, RETRIES, Reply, Tokens, Unanswered, reply_to_error
+from historian.judges.provider import Provider
 
 _ABOUT_SCHEMA = re.compile(r"output_config|structured.output", re.I)
 
 
 class AnthropicEndpoint:
-    def __init__(
-        self, model: str, base_url: str, key: str, seconds: float, cloud: Cloud | None, is_token: bool
-    ) -> None:
-        self.model = model
+    def __init__(self, provider: Provider) -> None:
+        cloud, key = provider.cloud, provider.key
+        self.model = provider.model
         self._cloud = cloud
         self._takes_schema = True
         options: dict[str, Any] = {
-            "base_url": base_url,
-            "timeout": anthropic.Timeout(seconds, connect=min(seconds, 5)),
+            "base_url": provider.base_url,
+            "timeout": anthropic.Timeout(provider.seconds, connect=min(provider.seconds, 5)),
             "max_retries": RETRIES,
             "open_telemetry": False,
         }
         self.client: anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
         if not cloud:
             # Given a credential, the SDK looks for no other, such as a login that is stored on disk.
-            options["auth_token" if is_token else "api_key"] = key
+            options["auth_token" if provider.key_is_token else "api_key"] = key
             self.client = anthropic.Anthropic(**options)
         elif cloud.name == "bedrock":
             self.client = anthropic.AnthropicBedrock(aws_region=cloud.region, api_key=key or None, **options)
@@ -58,7 +57,7 @@ class AnthropicEndpoint:
             )
             return _reply(message)
         except anthropic.APIStatusError as error:
-            # Bedrock enforces a schema for some models only, and a gateway or a policy may not let one pass.
+            # Bedrock enforces a schema for some models only, and a gateway or a policy may reject it.
             refused = error.status_code == 400 and _ABOUT_SCHEMA.search(error.message)
             if refused and self._takes_schema:
                 self._takes_schema = False

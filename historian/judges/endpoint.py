@@ -1,4 +1,4 @@
-"""What the judge needs from a provider, and the failures that providers share."""
+"""The interface of a model's endpoint, and the replies and errors that all endpoints share."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -24,6 +24,11 @@ class Tokens(NamedTuple):
     cache_written: int = 0
     cache_read: int = 0
 
+    @property
+    def prompt(self) -> int:
+        """All of the prompt's tokens, cached or not."""
+        return self.input + self.cache_written + self.cache_read
+
 
 class Reply(NamedTuple):
     text: str
@@ -34,7 +39,7 @@ class Reply(NamedTuple):
 
 
 class Unanswered(JudgeUnavailable):
-    """No reply came. The request may have been billed all the same if it timed out or came back garbled."""
+    """No usable reply came. A request that timed out or got a garbled reply may still have been billed."""
 
     def __init__(self, cause: str, maybe_billed: bool = False) -> None:
         super().__init__(f"The judge's endpoint {cause}.")
@@ -47,7 +52,7 @@ class Endpoint(Protocol):
 
 
 def reply_to_error(status: int, message: str) -> Reply:
-    """A request that was too long can be split; any other error is raised."""
+    """Returns a `too_long` reply if the request was too long, so that it can be split. Otherwise raises."""
     cues = ("too long", "context length", "context size", "context window", "context_length")
     if status == 413 or (status == 400 and any(cue in message.lower() for cue in cues)):
         return Reply("", Tokens(), too_long=True)

@@ -1,6 +1,7 @@
 """Has a model read a turn, within the day's budget."""
 
 import json
+import re
 import time
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -13,7 +14,6 @@ from historian.agents.passages import MAX_PARTS, render, split_turn
 from historian.agents.ports import JudgeUnavailable
 from historian.agents.prompts.judge import JUDGE_INSTRUCTIONS
 from historian.agents.verdict import Verdict
-from historian.judges.cut_prompts import PADDING, is_too_few, may_be_a_context
 from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Endpoint, Reply, Tokens, Unanswered
 from historian.judges.provider import Provider
 from historian.judges.usage import Budget, Usage
@@ -24,9 +24,15 @@ from historian.protocols.text.redaction import redact, redact_model
 from historian.protocols.turns import Turn
 
 MAX_FINDINGS = 5  # in one reply
-# After this many failures in a row the endpoint is left alone, so an import does not wait on every turn.
-FAILURES_BEFORE_REST = 3
-REST_SECONDS = 120
+# After this many failures in a row, calls pause, so that an import does not wait for a timeout on every turn.
+FAILURES_BEFORE_PAUSE = 3
+PAUSE_SECONDS = 120
+
+_PADDING = "\n\n(End of the request. Nothing follows but this line, which holds no facts.)"
+_MIN_CREDIBLE_COUNT = 1023  # a lower count is more likely a proxy's placeholder, or omits cached tokens
+_CONTEXT_STEP = 512  # context sizes are multiples of this
+# A word, up to three digits, or punctuation that stands alone.
+_AT_LEAST_ONE_TOKEN = re.compile(r"[^\W\d]{1,12}|\d{1,3}|(?<!\S)[^\w\s]+(?!\S)")
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -35,11 +41,11 @@ class ModelJudge:
     def __init__(self, provider: Provider, budget: Budget) -> None:
         self.provider = provider
         self.budget = budget
-        self.turns_read = 0  # to the end; a discarded answer is paid for, but reads nothing
-        self.why_unread = ""  # for the latest turn that was not
+        self.turns_read = 0  # a turn whose answer was discarded does not count
+        self.why_unread = ""  # the error from the latest turn that could not be read
         self._failures = 0
         self._last_failure = ""
-        self._rest_until = 0.0
+        self._paused_until = 0.0
 
     def read(self, turn: Turn, known: Sequence[Entry], areas: Sequence[str]) -> list[Proposal]:
         try:
@@ -78,26 +84,37 @@ class ModelJudge:
 
     @cached_property
     def _endpoint(self) -> Endpoint:
-        return self.provider.connect()
+        # Imported late, for start-up time: each SDK takes seconds to load.
+        if self.provider.settings.judge == "anthropic":
+            from historian.judges.anthropic_endpoint import AnthropicEndpoint
+
+            return AnthropicEndpoint(self.provider)
+        from historian.judges.openai_endpoint import OpenAIEndpoint
+
+        return OpenAIEndpoint(self.provider)
 
     def _ask(self, instructions: str, request: str, shape: type[BaseModel]) -> Reply:
-        """An answer to a prompt that the server cut is dropped, as if the request had been refused."""
+        """If the server cut the prompt to fit its context, the reply is `too_long` and has no text."""
         reply = self._call(instructions, request, shape)
-        counted = _counted(reply)
-        is_cut = self.provider.may_cut_prompts and (
-            is_too_few(counted, f"{instructions}\n{request}")
-            # A slight cut and a prompt of just that length look alike, until the prompt grows.
-            or (
-                may_be_a_context(counted)
-                and _counted(self._call(instructions, request + PADDING, shape)) <= counted
-            )
-        )
-        return Reply("", reply.tokens, too_long=True, cut_to=counted) if is_cut else reply
+        counted = _prompt_tokens(reply)
+        if self.provider.may_cut_prompts and self._was_cut(counted, instructions, request, shape):
+            return Reply("", reply.tokens, too_long=True, cut_to=counted)
+        return reply
+
+    def _was_cut(self, counted: int, instructions: str, request: str, shape: type[BaseModel]) -> bool:
+        """Ollama cuts a long prompt without an error. Only its count of the prompt's tokens shows it."""
+        if _MIN_CREDIBLE_COUNT <= counted < len(_AT_LEAST_ONE_TOKEN.findall(f"{instructions}\n{request}")):
+            return True
+        # It cuts to the context's size, to one token less, or to half of it and a few more.
+        if counted < _CONTEXT_STEP - 1 or (counted + 1) % _CONTEXT_STEP > 4:
+            return False
+        # A whole prompt can have that length by chance, but then a longer one gets a higher count.
+        return _prompt_tokens(self._call(instructions, request + _PADDING, shape)) <= counted
 
     def _call(self, instructions: str, request: str, shape: type[BaseModel]) -> Reply:
         if problem := self.provider.problem():
             raise JudgeUnavailable(problem)
-        if time.monotonic() < self._rest_until:
+        if time.monotonic() < self._paused_until:
             raise JudgeUnavailable(self._last_failure)
         size = input_tokens(instructions, request, shape)
         most = self.provider.bill(Tokens(cache_written=size, output=MAX_OUTPUT_TOKENS))
@@ -119,8 +136,8 @@ class ModelJudge:
     def _note_failure(self, error: Unanswered) -> None:
         self._failures += 1
         self._last_failure = str(error)
-        if self._failures >= FAILURES_BEFORE_REST:
-            self._rest_until = time.monotonic() + REST_SECONDS
+        if self._failures >= FAILURES_BEFORE_PAUSE:
+            self._paused_until = time.monotonic() + PAUSE_SECONDS
 
 
 def input_tokens(instructions: str, request: str, shape: type[BaseModel]) -> int:
@@ -133,10 +150,8 @@ def _schema(shape: type[BaseModel]) -> dict[str, Any]:
     return shape.model_json_schema()
 
 
-def _counted(reply: Reply) -> int:
-    """The prompt's tokens, cached or not."""
-    tokens = reply.tokens or Tokens()
-    return tokens.input + tokens.cache_written + tokens.cache_read
+def _prompt_tokens(reply: Reply) -> int:
+    return reply.tokens.prompt if reply.tokens else 0
 
 
 def _parse(reply: Reply, shape: type[M]) -> M:

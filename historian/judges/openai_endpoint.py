@@ -6,15 +6,16 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from historian.judges.endpoint import MAX_OUTPUT_TOKENS, RETRIES, Reply, Tokens, Unanswered, reply_to_error
+from historian.judges.provider import Provider
 
 
 class OpenAIEndpoint:
-    def __init__(self, model: str, base_url: str, key: str, seconds: float) -> None:
-        self.model = model
+    def __init__(self, provider: Provider) -> None:
+        self.model = provider.model
         self.client = openai.OpenAI(
-            api_key=key or "none",  # left empty, the SDK would send OPENAI_API_KEY to any host
-            base_url=base_url,
-            timeout=openai.Timeout(seconds, connect=min(seconds, 5)),
+            api_key=provider.key or "none",  # left empty, the SDK would send OPENAI_API_KEY to any host
+            base_url=provider.base_url,
+            timeout=openai.Timeout(provider.seconds, connect=min(provider.seconds, 5)),
             max_retries=RETRIES,
             default_headers={"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit},  # type: ignore[dict-item]
         )
@@ -24,7 +25,7 @@ class OpenAIEndpoint:
         try:
             return _reply(self._complete(instructions, request, schema))
         except openai.APIStatusError as error:
-            # Most servers know only the older name, and OpenAI's newer models refuse it.
+            # Most servers know only `max_tokens`, which OpenAI's newer models refuse.
             if self._limit_name == "max_tokens" and "max_completion_tokens" in error.message:
                 self._limit_name = "max_completion_tokens"
                 return self.ask(instructions, request, schema)

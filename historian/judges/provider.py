@@ -1,11 +1,12 @@
-"""Which model the settings name, where it is, and what it costs."""
+"""Which model the settings name, where it is served, and what it costs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from historian.judges.clouds import Cloud, cloud_in
-from historian.judges.endpoint import Endpoint, Tokens
+from historian.judges.endpoint import Tokens
 from historian.judges.usage import Usage
 from historian.protocols.settings import Settings
 
@@ -14,7 +15,77 @@ ANTHROPIC_URL = "https://api.anthropic.com"
 
 # US dollars for a million tokens, in and out.
 _PRICES = {"claude-haiku-5-5": (0.10, 0.50), "claude-haiku-4-5": (1.0, 5.0)}
-_ASSUMED_PRICE = (5.0, 25.0)  # high, so that an unknown model stops early and not late
+_ASSUMED_PRICE = (5.0, 25.0)  # high, so that a model of unknown price cannot overspend the budget
+
+
+class Cloud(NamedTuple):
+    """Amazon Bedrock or Google Vertex AI, as set up by the variables that Claude Code reads."""
+
+    name: Literal["bedrock", "vertex"]  # also the name of the extra that installs its library
+    title: str
+    base_url: str
+    region: str
+    token: str  # if empty, the cloud's library finds the credentials
+    missing: list[str]  # required variables that are not set
+    project: str = ""
+
+    def model(self, name: str) -> str:
+        """On Bedrock, a model's name starts with its inference profile, which depends on the region."""
+        area = self.region.partition("-")[0]
+        profile = "us-gov" if "-gov-" in self.region else area if area in ("us", "eu") else "global"
+        return f"{profile}.anthropic.{name}" if self.name == "bedrock" else name
+
+    def problem(self) -> str:
+        if self.missing:
+            return f"The anthropic judge needs {' and '.join(self.missing)} to use {self.title}."
+        if not self.token and not _is_installed("boto3" if self.name == "bedrock" else "google.auth"):
+            return f"To sign in to {self.title}, install Historian with its `{self.name}` extra."
+        return ""
+
+
+def _selected_cloud(env: Mapping[str, str]) -> Cloud | None:
+    """Only a CLAUDE_CODE_USE_* variable selects a cloud. Credentials alone may be meant for another tool."""
+    if _is_on(env, "CLAUDE_CODE_USE_BEDROCK"):
+        region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION", "")
+        return Cloud(
+            "bedrock",
+            "Amazon Bedrock",
+            env.get("ANTHROPIC_BEDROCK_BASE_URL") or f"https://bedrock-runtime.{region}.amazonaws.com",
+            region,
+            env.get("AWS_BEARER_TOKEN_BEDROCK") or _gateway_token(env, "CLAUDE_CODE_SKIP_BEDROCK_AUTH"),
+            [] if region else ["AWS_REGION"],
+        )
+    if _is_on(env, "CLAUDE_CODE_USE_VERTEX"):
+        region = env.get("CLOUD_ML_REGION", "")
+        return Cloud(
+            "vertex",
+            "Google Vertex AI",
+            env.get("ANTHROPIC_VERTEX_BASE_URL") or f"https://{_vertex_host(region)}.googleapis.com/v1",
+            region,
+            _gateway_token(env, "CLAUDE_CODE_SKIP_VERTEX_AUTH"),
+            [name for name in ("CLOUD_ML_REGION", "ANTHROPIC_VERTEX_PROJECT_ID") if not env.get(name)],
+            env.get("ANTHROPIC_VERTEX_PROJECT_ID", ""),
+        )
+    return None
+
+
+def _vertex_host(region: str) -> str:
+    if region in ("us", "eu"):
+        return f"aiplatform.{region}.rep"
+    return "aiplatform" if region == "global" else f"{region}-aiplatform"
+
+
+def _gateway_token(env: Mapping[str, str], skip_auth: str) -> str:
+    """If the variable `skip_auth` is on, a gateway signs in to the cloud, and may want its own token."""
+    return (env.get("ANTHROPIC_AUTH_TOKEN") or "none") if _is_on(env, skip_auth) else ""
+
+
+def _is_on(env: Mapping[str, str], name: str) -> bool:
+    return env.get(name, "").strip().lower() in ("1", "true", "yes", "on")
+
+
+def _is_installed(module: str) -> bool:
+    return bool(find_spec(module.partition(".")[0]) and find_spec(module))
 
 
 @dataclass(frozen=True)
@@ -28,9 +99,9 @@ class Provider:
 
     @property
     def cloud(self) -> Cloud | None:
-        """A key or an endpoint that was given to Historian itself comes before the coding agent's cloud."""
+        """None if Historian was given its own key or endpoint, which overrides the coding agent's cloud."""
         has_own = self.env.get("HISTORIAN_API_KEY") or (self.settings.base_url and self._anthropic_key)
-        return cloud_in(self.env) if self._is_anthropic and not has_own else None
+        return _selected_cloud(self.env) if self._is_anthropic and not has_own else None
 
     @property
     def _anthropic_key(self) -> str:
@@ -52,22 +123,22 @@ class Provider:
 
     @property
     def host(self) -> str:
-        """Empty if the endpoint is no HTTP URL."""
+        """Empty unless `base_url` is a valid HTTP URL."""
         try:
             url = urlsplit(self.base_url)
-            is_sound = url.scheme in ("http", "https") and url.port != 0 and self.base_url.isprintable()
+            is_valid = url.scheme in ("http", "https") and url.port != 0 and self.base_url.isprintable()
         except ValueError:
             return ""
-        return (url.hostname or "") if is_sound else ""
+        return (url.hostname or "") if is_valid else ""
 
     @property
-    def _may_be_small(self) -> bool:
-        """A guess that sets only a request's size and time: a paid proxy can listen on loopback too."""
+    def _is_local(self) -> bool:
+        """Sets only a request's size and timeout, never the price: localhost may be a paid proxy."""
         return not self._is_anthropic and self.host in ("localhost", "127.0.0.1", "::1")
 
     @property
     def may_cut_prompts(self) -> bool:
-        """The models' own makers and the clouds refuse a prompt that is too long."""
+        """Anthropic, OpenAI and the clouds refuse a prompt that is too long. Other servers may cut it."""
         return not self.cloud and self.host not in ("api.anthropic.com", "api.openai.com")
 
     @property
@@ -75,18 +146,23 @@ class Provider:
         if self._is_anthropic:
             usual = self.cloud.token if self.cloud else self._anthropic_key
         else:
-            is_its_own = self.host == "api.openai.com" or self.base_url == self.env.get("OPENAI_BASE_URL")
-            usual = self.env.get("OPENAI_API_KEY", "") if is_its_own else ""
+            is_openai_host = self.host == "api.openai.com" or self.base_url == self.env.get("OPENAI_BASE_URL")
+            usual = self.env.get("OPENAI_API_KEY", "") if is_openai_host else ""
         return (self.env.get("HISTORIAN_API_KEY") or usual).strip()
+
+    @property
+    def key_is_token(self) -> bool:
+        """Whether `key` came from ANTHROPIC_AUTH_TOKEN, and so is sent as a bearer token."""
+        return not (self.env.get("HISTORIAN_API_KEY") or self.env.get("ANTHROPIC_API_KEY"))
 
     @property
     def part_size(self) -> int:
         """Characters of a turn in one request."""
-        return 12_000 if self._may_be_small else 48_000
+        return 12_000 if self._is_local else 48_000
 
     @property
     def seconds(self) -> float:
-        return 120 if self._may_be_small else 30
+        return 120 if self._is_local else 30
 
     @property
     def _listed_price(self) -> tuple[float, float] | None:
@@ -112,7 +188,7 @@ class Provider:
         price_in, price_out = self.price
         weighted = tokens.input + 1.25 * tokens.cache_written + 0.1 * tokens.cache_read
         cost = (weighted * price_in + tokens.output * price_out) / 1e6
-        return Usage(1, tokens.input + tokens.cache_written + tokens.cache_read, tokens.output, cost)
+        return Usage(1, tokens.prompt, tokens.output, cost)
 
     def problem(self) -> str:
         """Why no call can be made; empty if one can."""
@@ -131,14 +207,3 @@ class Provider:
         if not (self.key.isascii() and self.key.isprintable()):
             return "The judge's API key holds a character that no key has. Copy it again."
         return ""
-
-    def connect(self) -> Endpoint:
-        """Imports the provider's SDK, which takes seconds."""
-        if self._is_anthropic:
-            from historian.judges.anthropic_endpoint import AnthropicEndpoint
-
-            is_token = not (self.env.get("HISTORIAN_API_KEY") or self.env.get("ANTHROPIC_API_KEY"))
-            return AnthropicEndpoint(self.model, self.base_url, self.key, self.seconds, self.cloud, is_token)
-        from historian.judges.openai_endpoint import OpenAIEndpoint
-
-        return OpenAIEndpoint(self.model, self.base_url, self.key, self.seconds)

@@ -12,7 +12,7 @@ _SCRIPTS = ("dom", "query", "parts", "timeline", "trail", "atlas", "entry", "rev
 
 
 def files(source: Literal["served", "exported"]) -> dict[str, bytes]:
-    """`source` names the script that the page gets its entries from."""
+    """The files by path. `source` picks served.js or exported.js, which fetches the page's entries."""
     return {
         PAGE: _joined(PAGE),
         f"{FOLDER}/icon.svg": _joined("icon.svg"),

@@ -10,8 +10,7 @@ from historian.search.teammates import Shared, teammates
 from historian.team.replica import replica_path
 from historian.view import search
 from historian.view.commits import Branches, Commits
-from historian.view.rows import Json, Place, Row, card
-from historian.view.threads import threads_of
+from historian.view.rows import Json, Place, Row, card, threads_of
 from historian.workspace import Workspace
 
 MOST_SHARED = 10_000

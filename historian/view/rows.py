@@ -1,47 +1,50 @@
-"""An entry as the view lists it, and the card that the page draws from it."""
+"""Entries as the view lists them: rows, the cards drawn from them, and the map's threads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from historian.protocols.entry import Content, Entry
+from historian.protocols.entry import Content, Entry, Link
 from historian.protocols.model import shorten
 from historian.search.copies import is_summary, mark_of
 from historian.search.history import Heading
 
 Json = dict[str, Any]
 
-_BRIEF = 240
+_MAX_REASON = 240  # characters on a card
 
 
 class Place(NamedTuple):
-    """Where an entry is kept. Neighbours in the timeline that share one are shown together."""
+    """Where an entry is kept. The timeline groups consecutive entries that have the same place."""
 
     kind: Literal["pending", "committed", "external", "global", "team"]
     commit: str = ""
     branch: str = ""
-    repository: str = ""  # a teammate's
-    author: str = ""  # the teammate
+    repository: str = ""  # only for a teammate's entry
+    author: str = ""  # only for a teammate's entry
 
 
 @dataclass(slots=True, eq=False)
 class Row:
-    ref: str  # what a link says to mean this entry and no other
+    ref: str  # identifies the entry in a link, even where ids clash
     heading: Heading
     place: Place
     time: str
 
 
 def gist(content: Content) -> Json:
-    """What entries and drafts have in common on a card."""
-    told = content.reason or content.current_thinking or content.context
+    """The fields of a card that both entries and drafts have."""
+    reason = content.reason or content.current_thinking or content.context
     return {
         "status": content.status,
         "title": content.title,
         "question": content.question,
-        "reason": shorten(told, _BRIEF),
-        "lost": [{"name": e.name, "reason": shorten(e.reason, _BRIEF)} for e in content.alternatives],
-        "options": [{"name": e.name, "reason": shorten(e.detail or e.pros, _BRIEF)} for e in content.options],
-        "instead": shorten(content.revised_approach, _BRIEF),
+        "reason": shorten(reason, _MAX_REASON),
+        "lost": [{"name": e.name, "reason": shorten(e.reason, _MAX_REASON)} for e in content.alternatives],
+        "options": [
+            {"name": e.name, "reason": shorten(e.detail or e.pros, _MAX_REASON)} for e in content.options
+        ],
+        "instead": shorten(content.revised_approach, _MAX_REASON),
         "waiting": content.waiting_on,
         "tags": content.tags,
     }
@@ -60,3 +63,43 @@ def card(row: Row, entry: Entry) -> Json:
 
 def is_unreviewed(row: Row, entry: Entry) -> bool:
     return not (entry.confirmed or row.place.kind == "external" or is_summary(entry))
+
+
+def threads_of(listed: Sequence[tuple[Row, Entry]]) -> list[list[Row]]:
+    """Groups the entries that replaced one another, each thread from its oldest entry to its newest.
+
+    Every row is in one thread. Threads are in the order in which `listed` first has a row of each.
+    """
+    successors = _successors(listed)
+    predecessors: dict[Row, list[Row]] = {}
+    for old, new in successors.items():
+        predecessors.setdefault(new, []).append(old)
+    threads, placed = [], set[Row]()
+    for row, _ in listed:
+        if row in placed:
+            continue
+        passed = {row}
+        while (after := successors.get(row)) and after not in passed:  # links edited by hand can loop
+            passed.add(row := after)
+        thread = [row]
+        placed.add(row)
+        for member in thread:
+            earlier = [each for each in predecessors.get(member, []) if each not in placed]
+            placed.update(earlier)
+            thread += sorted(earlier, key=lambda each: each.heading.moment, reverse=True)
+        threads.append(thread[::-1])
+    return threads
+
+
+def _successors(listed: Sequence[tuple[Row, Entry]]) -> dict[Row, Row]:
+    named = {(row.place.repository, name): row for row, e in listed for name in (e.id, e.key)}
+
+    def linked(row: Row, link: Link | None) -> Row | None:
+        return named.get((row.place.repository, link.key or link.id)) if link else None
+
+    successors = {row: new for row, entry in listed if (new := linked(row, entry.replaced_by))}
+    for row, entry in listed:
+        # A restored entry is active again, even though its former successor still says that it replaces it.
+        if (old := linked(row, entry.replaces)) and (old.heading.mark or old.heading.status != "ACTIVE"):
+            successors.setdefault(old, row)
+    return successors

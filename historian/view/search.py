@@ -1,4 +1,4 @@
-"""Search, as substrings of one text per entry.
+"""The view's search: each entry becomes one text, in which a query looks for substrings.
 
 assets/query.js turns what is typed into the substrings, so that the served view and an exported one agree.
 """
@@ -17,16 +17,16 @@ from historian.view.rows import Row, is_unreviewed
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _BETWEEN_WORDS = re.compile(r"[^a-z0-9+#\u00c0-\u1fff\u3040-\U0001d7ff]+")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _PROSE = (
     *("id", "title", "question", "context", "decided", "why", "went_wrong", "revised_approach"),
     *("lessons", "current_thinking", "waiting_on"),
 )
-_MOST_SUGGESTED = 12
+_MAX_COMPLETIONS = 12
 
 
 class Clause(Model):
-    """An entry meets it by holding one of `any`; if no entry does, by holding one of `otherwise`."""
+    """Matches a text that contains one of `any`. If no text does, `otherwise` is tried in its place."""
 
     any: list[str] = Field(max_length=200)
     otherwise: list[str] = Field([], max_length=200)
@@ -45,12 +45,12 @@ def text_of(entry: Entry) -> str:
         ]
     prose = " ".join(_prose(entry))
     compounds = [word for word in prose.split() if not (word.islower() or word.istitle() or word.isupper())]
-    words = _BETWEEN_WORDS.sub(" ", _fold(f"{prose} {_HUMP.sub(' ', ' '.join(compounds))}"))
+    words = _BETWEEN_WORDS.sub(" ", _fold(f"{prose} {_CAMEL_CASE_BREAK.sub(' ', ' '.join(compounds))}"))
     return f"{_lines(labels)} {words} "
 
 
 def text_of_place(row: Row, entry: Entry) -> str:
-    """What can change while the entry stays as it is."""
+    """The filter values that can change without a new revision, such as the branch and the commit."""
     place = row.place
     labels = [f"status:{'personal' if place.kind == 'global' else place.kind}", f"branch:{place.branch}"]
     labels += [f"commit:{place.commit}", f"repo:{place.repository}", f"author:{place.author}"]
@@ -61,16 +61,16 @@ def matching(texts: Sequence[str], clauses: Sequence[Clause]) -> Sequence[int]:
     """The positions of the texts that meet every clause."""
     found: Sequence[int] = range(len(texts))
     for clause in clauses:
-        needles = clause.any
-        if clause.otherwise and not any(needle in text for needle in needles for text in texts):
-            needles = clause.otherwise
-        holding = {at for needle in needles for at in found if needle in texts[at]}
+        substrings = clause.any
+        if clause.otherwise and not any(part in text for part in substrings for text in texts):
+            substrings = clause.otherwise
+        holding = {at for part in substrings for at in found if part in texts[at]}
         found = [at for at in found if at not in holding] if clause.negated else sorted(holding)
     return found
 
 
 def sought(clauses: Sequence[Clause]) -> str:
-    """The words and values that a match holds, as plain text."""
+    """The words and filter values that the query asks for, as plain text."""
     return " ".join(n.rpartition(":")[2] for clause in clauses if not clause.negated for n in clause.any)
 
 
@@ -78,7 +78,7 @@ def completions(texts: Sequence[str], start: str) -> list[str]:
     """The commonest labels that begin with `start`, such as `tag:au`."""
     pattern = re.compile(f"\n({re.escape(start)}.*)")
     counts = Counter(label for text in texts for label in pattern.findall(text))
-    return [label for label, _ in counts.most_common(_MOST_SUGGESTED)]
+    return [label for label, _ in counts.most_common(_MAX_COMPLETIONS)]
 
 
 def _prose(entry: Entry) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from historian import launcher
 from historian.git.repository import Repository
-from historian.install import json_settings, json_text, toml_settings
+from historian.install import settings_files
 from historian.protocols.clients.adapter import Obstacle, OwnFile, Part, Site, TomlTable
 from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.errors import HistorianError
@@ -179,7 +179,7 @@ def _site(repository: Repository, receipts: dict[str, Receipt]) -> Site:
 
     def read(path: str) -> str:
         text = decode_file(_read(repository, path) or b"") or ""
-        return json_text.without_comments(text) if path.endswith(".json") else text
+        return settings_files.without_comments(text) if path.endswith(".json") else text
 
     main_root = repository.common_dir.parent if repository.worktree else repository.root
     return Site(repository.root, main_root, repository.env, hook_command, mcp_command, is_free, read)
@@ -190,8 +190,8 @@ def _is_wired(repository: Repository, part: Part) -> bool:
     if isinstance(part, OwnFile):
         return data == part.text.encode()
     if isinstance(part, TomlTable):
-        return data == toml_settings.with_table(data or b"", part.text, part.path)
-    return json_settings.contains(json_settings.parse(data or b"", part.path, part.comments), part.fragment)
+        return data == settings_files.with_table(data or b"", part.text, part.path)
+    return settings_files.contains(settings_files.parse(data or b"", part.path, part.comments), part.fragment)
 
 
 def _is_intact(repository: Repository, part: Part, receipt: Receipt | None) -> bool:
@@ -200,8 +200,8 @@ def _is_intact(repository: Repository, part: Part, receipt: Receipt | None) -> b
         return False
     if isinstance(part, OwnFile | TomlTable):
         return b"historian" in data.lower()
-    document = json_settings.parse(data, part.path, part.comments)
-    return bool(receipt.added) and json_settings.contains(document, receipt.added)
+    document = settings_files.parse(data, part.path, part.comments)
+    return bool(receipt.added) and settings_files.contains(document, receipt.added)
 
 
 def _merged(repository: Repository, part: Part, receipt: Receipt | None) -> FileEdit:
@@ -210,27 +210,27 @@ def _merged(repository: Repository, part: Part, receipt: Receipt | None) -> File
         return FileEdit(part.path, part.text.encode(), Receipt(created=True))
     if isinstance(part, TomlTable):
         receipt = receipt or Receipt(created=data is None, table=True)
-        return FileEdit(part.path, toml_settings.with_table(data or b"", part.text, part.path), receipt)
-    before, document = (json_settings.parse(data or b"", part.path, part.comments) for _ in range(2))
+        return FileEdit(part.path, settings_files.with_table(data or b"", part.text, part.path), receipt)
+    before, document = (settings_files.parse(data or b"", part.path, part.comments) for _ in range(2))
     if receipt and receipt.added:
-        json_settings.unmerge(document, receipt.added)
-    added = json_settings.merge(document, part.fragment, part.path)
+        settings_files.unmerge(document, receipt.added)
+    added = settings_files.merge(document, part.fragment, part.path)
     original = data.decode() if data is not None and not Path(part.path).is_absolute() else None
     receipt = (receipt or Receipt(created=data is None, original=original)).model_copy(
         update={"added": added}
     )
     same = data is not None and _same_but_for_order(document, before)
-    return FileEdit(part.path, data if same else json_settings.dump(document, data or b""), receipt)
+    return FileEdit(part.path, data if same else settings_files.dump(document, data or b""), receipt)
 
 
 def _same_but_for_order(one: object, other: object) -> bool:
-    return json_settings.contains(one, other) and json_settings.contains(other, one)
+    return settings_files.contains(one, other) and settings_files.contains(other, one)
 
 
 def _undone(repository: Repository, path: str, receipt: Receipt) -> FileEdit:
     data = _read(repository, path)
     if data is not None and receipt.table:
-        rest = toml_settings.without_table(data)
+        rest = settings_files.without_table(data)
         return FileEdit(
             path, rest if rest or not receipt.created or _is_tracked(repository, path) else None, None
         )
@@ -240,13 +240,13 @@ def _undone(repository: Repository, path: str, receipt: Receipt) -> FileEdit:
     # A plain value, such as the format's version, stays if the user has since added what may need it.
     nested = {key: value for key, value in receipt.added.items() if isinstance(value, dict | list)}
     for added in (receipt.added, nested):
-        document = json_settings.parse(data, path)
-        json_settings.unmerge(document, added)
-        rest = json_settings.dump(document, data) if data.strip() else data
-        left = json_settings.essence(rest, path)
+        document = settings_files.parse(data, path)
+        settings_files.unmerge(document, added)
+        rest = settings_files.dump(document, data) if data.strip() else data
+        left = settings_files.user_content(rest, path)
         if receipt.created and not any(left) and not _is_tracked(repository, path):
             return FileEdit(path, None, None)
-        if receipt.original is not None and left == json_settings.essence(original, path):
+        if receipt.original is not None and left == settings_files.user_content(original, path):
             return FileEdit(path, original, None)
     return FileEdit(path, rest, None)
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from historian.install import json_settings, json_text, toml_settings
+from historian.install import settings_files
 from historian.protocols.errors import HistorianError
 from tests.clients.payloads import STAND_INS, Cursor, Gemini
 from tests.support.wired import files_under
@@ -153,9 +153,9 @@ def test_comments_are_refused_where_the_client_would_pass_over_the_file(project)
 
 def test_a_rewrite_touches_only_what_changed():
     text = '{\n    "a": [1.50, "//x"], // why\n    "b": {}\n}\n'
-    grown = json_text.rewritten(text, {"a": [1.5, "//x"], "b": {}, "c": [1]})
+    grown = settings_files.rewritten(text, {"a": [1.5, "//x"], "b": {}, "c": [1]})
     assert grown == '{\n    "a": [1.50, "//x"], // why\n    "b": {},\n    "c": [\n        1\n    ]\n}\n'
-    assert json_text.rewritten(grown, {"a": [1.5, "//x"], "b": {}}) == text
+    assert settings_files.rewritten(grown, {"a": [1.5, "//x"], "b": {}}) == text
 
 
 KEYS = st.sampled_from(["a", "b", "//", '"', "é"])
@@ -171,9 +171,9 @@ def test_a_rewrite_says_the_new_value_however_the_text_was_laid_out(old, new, ra
     gaps = ["", " ", "\n\t", '// "a", {\n', "/* ], */", "\r\n"]
     pieces = json.dumps(old, indent=0, separators=("\n,", "\n:\n")).split("\n")
     text = "".join(random.choice(gaps) + piece for piece in pieces)
-    assert json_settings.parse(json_text.rewritten(text, new).encode(), "file") == new
-    grown = json_text.rewritten(text, old | {"more": new})
-    assert json_text.comments(grown) == json_text.comments(text)
+    assert settings_files.parse(settings_files.rewritten(text, new).encode(), "file") == new
+    grown = settings_files.rewritten(text, old | {"more": new})
+    assert settings_files.comments_in(grown) == settings_files.comments_in(text)
 
 
 TABLE = '[mcp_servers.historian]\ncommand = "historian"\n'
@@ -181,11 +181,11 @@ TABLE = '[mcp_servers.historian]\ncommand = "historian"\n'
 
 @pytest.mark.parametrize("theirs", [b"", b"a = 1", b"a = 1\n\n", b"\xef\xbb\xbfa = 1\r\n", b"# only this"])
 def test_a_toml_table_comes_and_goes_without_a_trace(theirs):
-    wired = toml_settings.with_table(theirs, TABLE, "file")
-    assert b"[mcp_servers.historian]" in wired and toml_settings.with_table(wired, TABLE, "file") == wired
-    assert toml_settings.without_table(wired) == theirs
+    wired = settings_files.with_table(theirs, TABLE, "file")
+    assert b"[mcp_servers.historian]" in wired and settings_files.with_table(wired, TABLE, "file") == wired
+    assert settings_files.without_table(wired) == theirs
 
 
 def test_toml_that_cannot_take_the_table_is_refused_with_the_cause():
     with pytest.raises(HistorianError, match="cannot be added"):
-        toml_settings.with_table(b'mcp_servers = { db = { command = "db" } }', TABLE, "file")
+        settings_files.with_table(b'mcp_servers = { db = { command = "db" } }', TABLE, "file")

@@ -18,9 +18,9 @@ from pathlib import Path
 from benchmarks.index import new_entry, question
 from historian.protocols.entry import new_token
 from historian.protocols.team_format import TeamRow, encode
-from historian.team import exchange, schema
+from historian.team import exchange
 from historian.team.replica import Replica
-from historian.team.store import opened
+from historian.team.store import invite, opened
 from tests.support.postgres import Postgres, find_program
 from tests.support.project import Project
 from tests.team.clone import Clone
@@ -49,7 +49,7 @@ class Team:
         self.database = server.new_database()
         self.url = server.url(self.database, self.database)
         with opened(self.url) as store:
-            logins = [schema.invite(store.connection, self.url, "default")[1] for _ in range(WRITERS)]
+            logins = [invite(store.connection, self.url, "default")[1] for _ in range(WRITERS)]
         entries = [new_entry() for _ in range(decisions // WRITERS)]
         self.clone = Clone(Project.create(folder / "clone")).join(logins[0], "repository-0")
         self.clone.commit(*entries)

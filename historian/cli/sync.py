@@ -103,12 +103,11 @@ def _dry_run(workspace: Workspace, options: argparse.Namespace) -> None:
 
 
 def _invite(url: str, team: str) -> None:
-    from historian.team import schema
-    from historian.team.store import opened
+    from historian.team.store import invite, opened
 
     with opened(url) as store:
         team = team or store.head().team
-        login, invitation = schema.invite(store.connection, url, team)
+        login, invitation = invite(store.connection, url, team)
     note(f"Made the login {login} in team {team}. Its holder runs `historian sync` and pastes this URL,")
     note("which is a password and is shown only now:")
     print(invitation)

@@ -14,7 +14,7 @@ _URL = re.compile(
 )
 _ASSIGNMENT = re.compile(r"(?:export\s+)?\w+=(?=['\"]?postgres)")
 # Options that Supabase and its integrations add for other drivers. libpq refuses them.
-_FOREIGN_OPTIONS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "schema")
+_OTHER_DRIVERS_OPTIONS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "schema")
 _THIS_MACHINE = re.compile(r"|localhost|127\.\d+\.\d+\.\d+|::1|/.*")
 
 
@@ -27,17 +27,19 @@ def normalise(pasted: str) -> str:
     user, password, place, query = parts.groups(default="")
     if "YOUR-PASSWORD" in password:
         raise HistorianError("The URL still says [YOUR-PASSWORD]. Put the database's password in its place.")
-    options = [each for each in query.split("&") if each and each.partition("=")[0] not in _FOREIGN_OPTIONS]
+    options = [
+        each for each in query.split("&") if each and each.partition("=")[0] not in _OTHER_DRIVERS_OPTIONS
+    ]
     return _join(user, password, place, "&".join(options))
 
 
 def for_login(url: str, current: str, login: str, password: str) -> str:
-    """The same database as another login. Supabase's pooler wants the project after the login's name."""
+    """The same database's URL for another login. Supabase's pooler wants `LOGIN.PROJECT` as the user."""
     parts = _URL.fullmatch(url)
     assert parts
     user, _, place, query = parts.groups(default="")
     project = unquote(user).removeprefix(current) if unquote(user).startswith(f"{current}.") else ""
-    # The rest may name the owner, or files on the owner's machine.
+    # Other options may name the owner, or files on the owner's machine.
     kept = ("host", "port", "dbname", "options", "sslmode", "sslrootcert", "channel_binding")
     options = [each for each in query.split("&") if each.partition("=")[0] in kept]
     if not place.partition("/")[2] and "dbname=" not in query:
@@ -55,5 +57,5 @@ def _join(user: str, password: str, place: str, query: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Escapes that are there already stay, unless a stray % shows that the text is not escaped at all."""
+    """Percent-encodes `text`. Existing escapes are kept, unless a stray % shows that it has none."""
     return quote(text, safe="" if re.search("%(?![0-9A-Fa-f]{2})", text) else "%")

@@ -28,18 +28,18 @@ __all__ = ["Connection", "connected", "sql"]
 ANSWER_SECONDS = 60.0
 
 _SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")  # weakest first
-_AGAIN = "Give the URL again with `historian sync -`."
+_RETYPE = "Give the URL again with `historian sync -`."
 _REFUSALS = {
     "password|authentication|no such user|user not found|role .* does not exist|not permitted to log in": (
-        f"The team store refused the login. {_AGAIN}"
+        f"The team store refused the login. {_RETYPE}"
     ),
-    "database .* does not exist|no such database": f"The team store's database does not exist. {_AGAIN}",
+    "database .* does not exist|no such database": f"The team store's database does not exist. {_RETYPE}",
     "does not support SSL": "The team store offers no TLS. To do without, end the URL with ?sslmode=disable.",
     "certificate": "The team store's TLS certificate could not be verified.",
     "pg_hba|permission denied for database": "The team store does not let this login in from this machine.",
     "invalid sslmode": "The TLS mode in the URL, PGSSLMODE or a service file is misspelt.",
     "service file|definition of service": "The PostgreSQL service file is unreadable or lacks that service.",
-    "invalid .*value|invalid port": f"An option or the port in the URL is not valid. {_AGAIN}",
+    "invalid .*value|invalid port": f"An option or the port in the URL is not valid. {_RETYPE}",
 }
 _OUTAGES = {
     "resolve|translate host": "its host name is not known",
@@ -50,7 +50,7 @@ _OUTAGES = {
     "refused|no such file": "nothing is listening there",
 }
 # Classes of SQLSTATE: connection, rollback, resources, a lock not available, operator intervention.
-_PASSING = ("08", "40", "53", "55P03", "57")
+_TEMPORARY = ("08", "40", "53", "55P03", "57")
 
 logging.getLogger("psycopg").setLevel(logging.CRITICAL)  # its warnings name the host and the user
 
@@ -63,7 +63,7 @@ class Connection:
 
     def rows(self, query: str | sql.Composed, values: Sequence[Any] | None = None) -> list[Any]:
         # TCP cannot tell when a pooler or proxy stays connected and says nothing.
-        watchdog = threading.Timer(ANSWER_SECONDS, self._hang_up)
+        watchdog = threading.Timer(ANSWER_SECONDS, self._disconnect)
         watchdog.daemon = True
         watchdog.start()
         try:
@@ -75,9 +75,12 @@ class Connection:
     def value(self, query: str, values: Sequence[Any] | None = None) -> Any:
         return self.rows(query, values)[0][0]
 
-    def _hang_up(self) -> None:
-        with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(self.driver.fileno())) as line:
-            line.shutdown(socket.SHUT_RDWR)
+    def _disconnect(self) -> None:
+        with (
+            suppress(OSError, psycopg.Error),
+            socket.socket(fileno=os.dup(self.driver.fileno())) as duplicate,
+        ):
+            duplicate.shutdown(socket.SHUT_RDWR)
 
 
 @contextmanager
@@ -88,7 +91,7 @@ def connected(url: str) -> Iterator[Connection]:
             yield Connection(driver)
     except psycopg.Error as error:
         failure = _interruption(error)
-    if failure:  # raised out here, so that the driver's error is not even its context
+    if failure:  # raised outside `except`, so that no traceback shows the driver's error
         raise failure
 
 
@@ -99,22 +102,22 @@ def parameters(url: str) -> dict[str, Any]:
 
 
 def _ssl_mode(given: dict[str, Any]) -> str:
-    """The strictest one asked for, since a pasted URL often says `require`. Only `disable` opts out."""
+    """The strictest TLS mode set anywhere, as a pasted URL often says `require`. Only `disable` opts out."""
     in_url = given.get("sslmode")
     if in_url == "disable":
         return "disable"
-    found = _as_libpq_completes(given | {"sslmode": None})
+    found = _with_libpq_defaults(given | {"sslmode": None})
     least = "require" if address.is_remote(found.get("hostaddr") or found.get("host", "")) else "disable"
     asked = [in_url or least, found.get("sslmode", "prefer"), os.environ.get("PGSSLMODE")]
     if found.get("sslrootcert") == "system":
-        asked.append("verify-full")  # anyone can get a certificate that those authorities have signed
+        asked.append("verify-full")  # anyone can get a public certificate, so the host name must match
     # A misspelt mode goes to libpq, which refuses it. It may have been meant as the strictest.
     return max(filter(None, asked), key=lambda mode: (*_SSL_MODES, mode).index(mode))
 
 
-def _as_libpq_completes(given: dict[str, Any]) -> dict[str, str]:
-    """With what service files and PG* variables add. libpq tells that only of a connection."""
-    # The invalid value stops it after it has read them all, and before it touches the network.
+def _with_libpq_defaults(given: dict[str, Any]) -> dict[str, str]:
+    """`given`, plus what service files and PG* variables add. libpq reports that only for a connection."""
+    # An invalid `channel_binding` stops libpq after it has read its settings, and before it connects.
     unopened = psycopg.pq.PGconn.connect_start(make_conninfo(**given | {"channel_binding": "-"}).encode())
     try:
         return {each.keyword.decode(): os.fsdecode(each.val) for each in unopened.info if each.val}
@@ -133,20 +136,22 @@ def _connect(url: str) -> "psycopg.Connection[Any]":
 
 
 def _refusal(message: str) -> HistorianError:
-    unquoted = re.sub(r'"[^"]*"|\'[^\']*\'', "_", message)  # a host may be called anything
+    unquoted = re.sub(
+        r'"[^"]*"|\'[^\']*\'', "_", message
+    )  # a quoted host or user name must not match a cause
 
-    def told(causes: dict[str, str]) -> str:
+    def explained(causes: dict[str, str]) -> str:
         return next((text for words, text in causes.items() if re.search(words, unquoted, re.I)), "")
 
-    if refusal := told(_REFUSALS):
+    if refusal := explained(_REFUSALS):
         return HistorianError(refusal)
-    return Unavailable(f"The team store cannot be reached: {told(_OUTAGES) or 'the connection failed'}.")
+    return Unavailable(f"The team store cannot be reached: {explained(_OUTAGES) or 'the connection failed'}.")
 
 
 def _interruption(error: psycopg.Error) -> HistorianError:
     state = error.sqlstate or ""
     cause = f"{type(error).__name__}, SQLSTATE {state}" if state else "the connection was lost"
-    if not state or state.startswith(_PASSING):
+    if not state or state.startswith(_TEMPORARY):
         return Unavailable(f"The sync was interrupted ({cause}). The next one carries on from there.")
     if state == "42501":
         return HistorianError(

@@ -47,16 +47,15 @@ def diagnose(workspace: Workspace) -> Iterator[Problem]:
 
 
 def _store_problems(url: str) -> list[Problem]:
-    from historian.team import schema
-    from historian.team.store import opened
+    from historian.team.store import exposed_to, is_owner, opened, set_privileges
 
     def close_schema() -> None:
         with opened(url) as store:
-            schema.set_privileges(store.connection)
+            set_privileges(store.connection)
 
     with opened(url) as store:
         store.head()
-        roles, owner = schema.exposed_to(store.connection), schema.is_owner(store.connection)
+        roles, owner = exposed_to(store.connection), is_owner(store.connection)
     description = f"The team store's schema is open to these API roles: {', '.join(roles)}."
     remedy = "The store's owner runs `historian doctor --fix`, which revokes their privileges."
     return [Problem(description, remedy, close_schema if owner else None)] if roles else []

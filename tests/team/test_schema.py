@@ -6,7 +6,8 @@ from historian.protocols.errors import HistorianError
 
 psycopg = pytest.importorskip("psycopg", reason="the `team` extra is not installed")
 
-from historian.team import health, schema  # noqa: E402
+from historian.team import health  # noqa: E402
+from historian.team import store as schema  # noqa: E402
 from historian.team.store import opened  # noqa: E402
 
 TABLES = ("migrations", "teams", "members", "pushes", "revisions")

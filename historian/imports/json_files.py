@@ -1,23 +1,26 @@
 """Reads a JSON export, or per-scope JSON, into the log. Importing the same again changes nothing."""
 
+import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
+from historian.agents.rules.subjects import DEFAULT_AREA
 from historian.entries.writer import Writer
 from historian.exports import archive
 from historian.exports.archive import Archive, Revision
-from historian.imports import scopes
-from historian.imports.scopes import Scope
-from historian.protocols.entry import Entry
+from historian.protocols.entry import Entry, Lines, header_time, normalise_area, now
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import checksum
-from historian.protocols.model import Model, decode_file, explain
+from historian.protocols.model import Line, Model, Text, decode_file, explain, shorten
+from historian.protocols.proposal import MAX_TITLE
 from historian.workspace import Workspace
 
 MAX_BYTES = 100_000_000
@@ -26,8 +29,44 @@ _OURS = re.compile(rf'"{archive.MARK}"\s*:|\A\W*(?:"scope"\s*:\s*"[^"]*"\s*,\s*)
 _NODE = re.compile(r'(?=.*"scope"\s*:)(?=.*"decision"\s*:)(?!.*"(?:messages|sessionId)"\s*:)', re.S)
 _TOKEN = re.compile(r"[0-9A-Za-z]{1,64}")
 _FROM_SCOPE = ("title", "decided", "why", "constraints", "retired")
+_UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 
 M = TypeVar("M", bound=Model)
+
+
+class Node(Model):
+    """One decision in a Scope."""
+
+    id: Line = ""
+    scope: Line = ""
+    decision: Annotated[Text, Field(min_length=1)]
+    status: Annotated[Literal["active", "deprecated"], BeforeValidator(lambda v: str(v).lower())] = "active"
+    rationale: Text = ""
+    constraints: Lines = ()
+    created: datetime = Field(_UNDATED, alias="createdAt")
+
+    @field_validator("created")
+    @classmethod
+    def _in_utc(cls, moment: datetime) -> datetime:
+        if not 1970 <= moment.year < 9999:
+            raise ValueError("the year is out of range")
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+class Scope(Model):
+    """A JSON file of the decisions about one topic, as the tool DecisionNode keeps them."""
+
+    scope: Line = ""
+    decisions: tuple[Node, ...]
+
+    @field_validator("decisions", mode="before")
+    @classmethod
+    def _without_blanks(cls, nodes: Any) -> Any:
+        if not isinstance(nodes, list):
+            return nodes
+        return [
+            {k: v for k, v in n.items() if v not in (None, "")} if isinstance(n, dict) else n for n in nodes
+        ]
 
 
 def holds_json_decisions(path: Path) -> bool:
@@ -62,7 +101,7 @@ class _Importer(Writer):
             entry.key: self._workspace.local_paths.clean_entry(entry)
             for source, held in read
             if isinstance(held, Scope)
-            for entry in (scopes.as_entry(node, held.scope, source) for node in held.decisions)
+            for entry in (_as_entry(node, held.scope, source) for node in held.decisions)
         }
         news += [(entry, None) for entry in self._adopted(list(nodes.values()))]
         return [pair for pair in news if not self._workspace.ledger.is_erased(pair[0].key)]
@@ -102,6 +141,26 @@ class _Importer(Writer):
                 id_ = f"{entry.area}-{highest[entry.area]:03}"
             taken.add(id_)
             yield entry.model_copy(update={"id": id_, "extra": (("imported", _said(entry)),)})
+
+
+def _as_entry(node: Node, scope: str, source: str) -> Entry:
+    """The entry gets the same key at every import. Its id ends in 000 if the node has no number."""
+    scope = unicodedata.normalize("NFKC", node.scope or scope)
+    number = re.search(r"-(\d{1,9})$", node.id)
+    identity = f"{scope.lower()}\n{node.id or node.decision}\n{node.created.isoformat()}"
+    return Entry(
+        id=f"{normalise_area(scope) or DEFAULT_AREA}-{int(number[1]) if number else 0:03}",
+        key=hashlib.sha256(identity.encode()).hexdigest()[:12],
+        title=shorten(node.decision, MAX_TITLE).rstrip(".") or node.decision[:MAX_TITLE],
+        decided=node.decision,
+        why=node.rationale,
+        constraints=node.constraints,
+        tags=(scope,),
+        retired=node.status == "deprecated",
+        origin="scope",
+        source=source,
+        timestamp=header_time(now() if node.created == _UNDATED else node.created),
+    )
 
 
 def _said(entry: Entry) -> str:

@@ -59,7 +59,7 @@ class Event(Model):
 
     def encode(self) -> bytes:
         """Compact JSON that always states its version and time."""
-        stated = {"version", "time"}  # a time that equals a fresh now() would pass for the default
+        stated = {"version", "time"}  # `exclude_defaults` would drop a time that equals now()
         rest = self.model_dump_json(exclude_defaults=True, exclude=stated)
         return f"{self.model_dump_json(include=stated)[:-1]},{rest[1:]}".encode()
 

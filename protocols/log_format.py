@@ -38,7 +38,7 @@ SECTIONS = (
 
 
 def render_log(entries: Iterable[Entry], preamble: str = "", file_layout: Iterable[str] | None = None) -> str:
-    """`file_layout` marks the log of a project that chose that layout, and holds each area's highest id."""
+    """`file_layout` is None unless the project uses that layout. Then it is each area's highest id."""
     listed = list(entries)
     if listed and file_layout is not None:
         ids = " ".join(sorted(set(file_layout) - {entry.id for entry in listed}))
@@ -54,8 +54,8 @@ def render_entry(entry: Entry) -> str:
     blocks = [f"{BOUNDARY}\n{header}\n{escape(entry.title)}\n{BOUNDARY}"]
     blocks += [f"### {heading}\n{text}" for heading, text in _sections(entry) if text]
     for note in entry.notes:
-        shield = "\\" if note.heading in SECTIONS or note.heading.startswith("\\") else ""
-        blocks.append(f"### {shield}{note.heading}\n{escape(note.text)}".rstrip())
+        backslash = "\\" if note.heading in SECTIONS or note.heading.startswith("\\") else ""
+        blocks.append(f"### {backslash}{note.heading}\n{escape(note.text)}".rstrip())
     if entry.waiting_on:
         blocks.append(f"---\nWaiting on: {entry.waiting_on}\n---")
     blocks.append(f"### {RECORD_HEADING}\n" + "\n".join(_record_lines(entry)))
@@ -64,7 +64,7 @@ def render_entry(entry: Entry) -> str:
 
 
 def checksum(text: str) -> str:
-    """Tells an edited entry from an untouched one. Blind to white space, which formatters change."""
+    """Tells an edited entry from an untouched one. It ignores white space, which formatters change."""
     return f"{zlib.crc32(b''.join(text.encode(errors='replace').split())):08x}"
 
 
@@ -78,7 +78,7 @@ def option_label(position: int) -> str:
 
 def _sections(entry: Entry) -> Iterator[tuple[str, str]]:
     backtracked = entry.status == "BACKTRACKED"
-    # A person's own entry may give its reason anywhere, so it is not said to lack one.
+    # A hand-written entry may give its reason anywhere, so it gets no placeholder.
     missing = "" if entry.origin == "file" else NO_REASON
     why = escape(entry.why) or (missing if entry.status in ("ACTIVE", "REJECTED") else "")
     yield "Context", _paragraphs(_labelled("Question", escape(entry.question)), escape(entry.context))

@@ -89,12 +89,12 @@ def split_log(text: str) -> tuple[str, list[Chunk]]:
 
 
 def _damaged_starts(text: str) -> list[int]:
-    """Where entries with a damaged or deleted header begin. The entry above must not take their text."""
+    """Where entries with a damaged or deleted header begin, so that they are not read as the entry above."""
     header = _ENTRY_START.match(text)
     if header and Chunk(text, 0).untouched:
         return []
     starts = [match.start() for match in _DAMAGED_START.finditer(text, header.end() if header else 0)]
-    # A record block ends its entry, so the next one needs a header between them.
+    # Two record blocks with no header between them mean that a header was deleted.
     ends = [match.end() for match in _CHAIN_LINE.finditer(text)]
     pairs = pairwise(ends if header else [0, *ends])
     return starts + [a for a, b in pairs if bisect_left(starts, a) == bisect_left(starts, b)]
@@ -109,8 +109,8 @@ def file_layout_ids(text: str) -> list[str] | None:
 def parse_entry(chunk: Chunk) -> Entry:
     """The revision that a chunk holds.
 
-    Text that a person wrote or changed is a revision of theirs. Its identity is derived from the
-    text, so every clone that reads it agrees.
+    Text that a person wrote or changed becomes a new revision, by the user. Its id is a hash of the
+    text, so that every clone computes the same one.
     """
     untouched = chunk.untouched
     # Text pasted from a web page has no-break spaces, which would hide its headings and labels.
@@ -172,7 +172,7 @@ def _body(body: str, line: int, untouched: bool) -> dict[str, Any]:
     known: defaultdict[str, str] = defaultdict(str)
     notes = []
     for heading, text in sections:
-        if not untouched:  # a slip in a heading must not cost the entry its identity or its reason
+        if not untouched:  # a mistyped heading must not lose the entry's key or its reason
             typed = _SECTION_NAMES.get(heading.lower().rstrip(":"), heading)
             heading = RECORD_HEADING if _CHAIN_LINE.search(text) else typed
         if heading in SECTIONS:

@@ -12,27 +12,19 @@ FORMAT = 1
 MAX_BYTES = 32_768
 CODE_MARK = "[code left out]"
 
-# Listed, so that a field added to entries stays at home until someone decides otherwise.
-_WORDS = {
+# Only these fields are sent, so a new field of entries is not shared by accident.
+_TEXT_FIELDS = {
     *("title", "question", "context", "decided", "why", "alternatives", "open_questions", "notes"),
     *("went_wrong", "revised_approach", "lessons", "options", "current_thinking", "waiting_on"),
     *("tags", "files", "constraints"),
 }
-_FACTS = {
-    "id",
-    "status",
-    "type",
-    "origin",
-    "parent",
-    "author",
-    "confirmed",
-    "retired",
-    "replaces",
-    "replaced_by",
+_METADATA = {
+    *("id", "status", "type", "origin", "parent", "author"),
+    *("confirmed", "retired", "replaces", "replaced_by"),
 }
-_ALWAYS = {"key", "revision", "revised", "timestamp"}
+_REQUIRED = {"key", "revision", "revised", "timestamp"}
 _FENCED = re.compile(r"(`{3,}+|~{3,}+).*?(?:\1[`~]*|\Z)", re.DOTALL)
-# How a context cites the conversation, as in `The request: “…”`. What is cited may hold quotation marks.
+# A quote from the conversation, as in `The request: “…”`. It may hold quotation marks itself.
 _CITED = re.compile(r"[^\n.“]{0,40}: “(?:.*”|.*)", re.DOTALL)
 
 
@@ -41,15 +33,15 @@ class TeamRow(NamedTuple):
 
     key: str
     revision: str = ""
-    precedence: str = ""  # of an entry's revisions, the greatest by this and then by `revision` is current
+    precedence: str = ""  # an entry's current revision is the greatest by (precedence, revision)
     author: str = ""
     commit: str | None = None
     body: str | None = None
 
 
 def encode(entry: Entry) -> str:
-    """The fields that may leave, without quotes or blocks of code, and with secrets redacted."""
-    from historian.protocols.text.redaction import redact
+    """The shared fields as JSON, without quotes or blocks of code, and with secrets redacted."""
+    from historian.protocols.text.redaction import redact  # late, for start-up time
 
     def cleaned(value: Any) -> Any:
         if isinstance(value, dict):
@@ -61,9 +53,9 @@ def encode(entry: Entry) -> str:
     entry = entry.model_copy(update={"context": _CITED.sub("", entry.context).strip()})
     body = {
         "format": FORMAT,
-        **entry.model_dump(mode="json", include=_FACTS, exclude_defaults=True),
-        **entry.model_dump(mode="json", include=_ALWAYS),
-        **cleaned(entry.model_dump(mode="json", include=_WORDS, exclude_defaults=True)),
+        **entry.model_dump(mode="json", include=_METADATA, exclude_defaults=True),
+        **entry.model_dump(mode="json", include=_REQUIRED),
+        **cleaned(entry.model_dump(mode="json", include=_TEXT_FIELDS, exclude_defaults=True)),
     }
     return json.dumps(body, ensure_ascii=False, separators=(",", ":"))
 
@@ -72,10 +64,10 @@ def decode(body: str) -> Entry | None:
     """None for what this release cannot read: a later format, or anything malformed or oversized."""
     try:
         fields = json.loads(body) if len(body) <= MAX_BYTES else None
-        if not isinstance(fields, dict) or fields.get("format") != FORMAT or not fields.keys() >= _ALWAYS:
+        if not isinstance(fields, dict) or fields.get("format") != FORMAT or not fields.keys() >= _REQUIRED:
             return None
         entry = Entry.model_validate(
-            {name: fields[name] for name in fields.keys() & (_WORDS | _FACTS | _ALWAYS)}
+            {name: fields[name] for name in fields.keys() & (_TEXT_FIELDS | _METADATA | _REQUIRED)}
         )
     except (ValueError, ValidationError, RecursionError):
         return None

@@ -42,7 +42,7 @@ class Turn(Model):
     id: str = ""  # for a transcript, the prompt's line number
     started: datetime | None = None
     previous: str = ""  # the agent's last message before the prompt
-    prompt: str = ""  # empty when a machine, not the user, began the turn
+    prompt: str = ""  # empty when the client, not the user, began the turn
     steps: tuple[Message | ToolCall, ...] = ()
     earlier_edits: tuple[ToolCall, ...] = ()  # the session's latest edits and shell calls before this turn
 

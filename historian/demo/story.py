@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from historian import launcher
-from historian.demo.scripted_client import Heard, ScriptedClient
+from historian.demo.scripted_client import HookAnswer, ScriptedClient
 
 _OPTIONS = """\
 There are three ways to do it:
@@ -45,7 +45,7 @@ class Story:
             command=program, args=arguments, env=self._agent.env, cwd=self._agent.root
         )
         async with Client(server) as tools:
-            self._heard(self._agent.start(), show_context=False)
+            self._show_answer(self._agent.start(), show_context=False)
             self._user("Add sign-in to the iOS app.")
             self._reply(_OPTIONS)
 
@@ -70,7 +70,7 @@ class Story:
 
             self._user("Nearly: it was the provider refusing custom URL schemes. Then commit.")
             await self._call(tools, "correct_decision", id="AUTH-001", why=_CORRECTION, from_user=True)
-            self._heard(self._agent.before_tool("Bash", {"command": _COMMIT}))
+            self._show_answer(self._agent.before_tool("Bash", {"command": _COMMIT}))
             self._line("You", "Yes")
             before_commit()
             self._agent.run(_COMMIT)
@@ -79,15 +79,15 @@ class Story:
     def _user(self, text: str) -> None:
         self._console.print()
         self._line("You", text)
-        self._heard(self._agent.prompt(text), show_context=False)
+        self._show_answer(self._agent.prompt(text), show_context=False)
 
     def _reply(self, text: str, continued: bool = False) -> None:
         self._line("Agent", text)
-        self._heard(self._agent.stop(text, continued))
+        self._show_answer(self._agent.stop(text, continued))
 
     def _write(self, path: str, content: str) -> None:
         self._line("Agent", f"(writes {path})", "dim")
-        self._heard(self._agent.write(path, content))
+        self._show_answer(self._agent.write(path, content))
 
     async def _call(self, tools: Client, name: str, **arguments: Any) -> None:
         self._agent.before_tool(f"mcp__historian__{name}", arguments)
@@ -95,8 +95,8 @@ class Story:
         said = " ".join(block.text for block in result.content if block.type == "text")
         self._line("Agent", f"(calls {name}) {said}", "dim")
 
-    def _heard(self, heard: Heard, show_context: bool = True) -> None:
-        for text in filter(None, [heard.for_user, heard.reason, heard.for_model if show_context else ""]):
+    def _show_answer(self, answer: HookAnswer, show_context: bool = True) -> None:
+        for text in filter(None, [answer.for_user, answer.reason, answer.for_model if show_context else ""]):
             self._line("Historian", text, "yellow")
 
     def _line(self, speaker: str, text: str, style: str = "") -> None:

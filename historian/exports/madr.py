@@ -21,7 +21,7 @@ def render(record: Record, proof: Proof | None, names: Mapping[str, str]) -> str
         "Tags": ", ".join(entry.tags),
     }
     blocks = [
-        f"# {_text(entry.title)}".removesuffix("#") + "\\#" * entry.title.endswith("#"),
+        f"# {_escape(entry.title)}".removesuffix("#") + "\\#" * entry.title.endswith("#"),
         "\n".join(f"- {name}: {value}" for name, value in metadata.items() if value),
         *(f"{heading}\n\n{text}" for heading, text in _sections(entry)),
         f"## Reconciliation\n\n{_reconciliation(proof)}",
@@ -30,15 +30,15 @@ def render(record: Record, proof: Proof | None, names: Mapping[str, str]) -> str
     return "\n\n".join(blocks)
 
 
-def _text(words: str) -> str:
-    """Users' words can make no heading, link or HTML. Lists and code spans stay."""
+def _escape(words: str) -> str:
+    """Escapes users' text so that it forms no heading, link or HTML. Lists and code spans are kept."""
     inline = _INLINE.sub(lambda found: found[1] or f"\\{found[2]}", words)
     # log4brains reads a record as MDX, where a line that starts with `import` is a program.
     return _BLOCK.sub(lambda m: f"\\{m[1]}" if m[1] else f"&#{ord(m[2])};" if m[2] else "", inline)
 
 
 def _item(words: str) -> str:
-    return f"- {_text(' '.join(words.split()))}"
+    return f"- {_escape(' '.join(words.split()))}"
 
 
 def _status(entry: Entry, names: Mapping[str, str]) -> str:
@@ -58,10 +58,10 @@ def _sections(entry: Entry) -> Iterator[tuple[str, str]]:
     yield "## Decision Outcome", _outcome(entry)
     yield "### Consequences", "\n".join(map(_item, _consequences(entry))) or "None were recorded."
     if lost := [
-        f"### {_text(each.name)}\n\n{_text(each.reason) or NO_REASON}" for each in entry.alternatives
+        f"### {_escape(each.name)}\n\n{_escape(each.reason) or NO_REASON}" for each in entry.alternatives
     ]:
         yield "## Pros and Cons of the Options", "\n\n".join(lost)
-    if notes := [f"### {_text(note.heading)}\n\n{_text(note.text)}" for note in entry.notes if note.text]:
+    if notes := [f"### {_escape(note.heading)}\n\n{_escape(note.text)}" for note in entry.notes if note.text]:
         yield "## More Information", "\n\n".join(notes)
 
 
@@ -90,13 +90,13 @@ def _consequences(entry: Entry) -> Iterator[str]:
 
 
 def _reconciliation(proof: Proof | None) -> str:
-    """Only what git shows, since a session's evidence is in one clone and every clone must write the same."""
+    """Cites only evidence from git, so that every clone writes the same file. Sessions are local to one."""
     if not proof:
         return "Not checked against the code, as it is not in force."
     if proof.state == "deviation":
-        return f"[DEVIATION] {_text(proof.reason)}."
+        return f"[DEVIATION] {_escape(proof.reason)}."
     if proof.state != "proven":
-        return f"{proof.state.capitalize()}: {_text(proof.reason)}."
+        return f"{proof.state.capitalize()}: {_escape(proof.reason)}."
     cited = "; ".join(each.text for each in proof.evidence if each.kind == "diff")
     return _paragraphs(f"Proven: {cited}.", proof.stale and f"Stale: {proof.stale}.")
 
@@ -112,8 +112,8 @@ def _links(record: Record, names: Mapping[str, str]) -> Iterator[str]:
 
 def _link(link: Link, names: Mapping[str, str]) -> str:
     name = names.get(link.key)
-    return f"[{_text(name.removesuffix('.md'))}]({quote(name)})" if name else _text(link.id)
+    return f"[{_escape(name.removesuffix('.md'))}]({quote(name)})" if name else _escape(link.id)
 
 
 def _paragraphs(*texts: str) -> str:
-    return "\n\n".join(map(_text, filter(None, texts)))
+    return "\n\n".join(map(_escape, filter(None, texts)))

@@ -1,4 +1,4 @@
-"""Finding transcripts on disk, and telling their formats apart by what they hold."""
+"""Finds transcripts on disk, and recognises their formats by their content."""
 
 import os
 import re
@@ -65,7 +65,7 @@ def claude_projects(repository: Repository) -> Path:
 def claude_sessions(repository: Repository) -> list[Transcript]:
     """Claude Code's sessions in this work tree or a folder of it, oldest first."""
     name = re.sub(r"[^a-zA-Z0-9]", "-", str(repository.root))
-    # The dashes make `app/web` and `app-web` alike, and a long name is cut, so the records decide.
+    # Folder names are ambiguous (`app/web` and `app-web` match, and long ones are cut), so check `cwd`.
     paths = [
         path
         for path in claude_projects(repository).glob(f"{name[:200]}*/*.jsonl")
@@ -76,7 +76,7 @@ def claude_sessions(repository: Repository) -> list[Transcript]:
 
 
 def files_passed_over(source: str, transcripts: Sequence[Transcript]) -> int:
-    """How many files in a folder could have been transcripts by their names, and are not."""
+    """How many files in a folder have a transcript's extension, but are in no known format."""
     return len(set(_files_under(source)) - {each.source for each in transcripts})
 
 
@@ -111,7 +111,7 @@ def _reader(path: Path, repository: Repository, named: bool) -> Reader | None:
         for number, line in enumerate(islice(lines, LINES_TO_RECOGNISE)):
             if reader := _reader_for_line(line, path):
                 return reader
-            # A transcript may begin with torn or unknown records, but prose that quotes one is a document.
+            # Look past damaged or unknown records, but not past prose: a document may quote a record.
             if number >= 3 and not line.startswith("{"):
                 return None
     return None
@@ -159,7 +159,7 @@ def _opencode_turns(path: Path, repository: Repository, _file: IO[bytes], skippe
     with _open_database(path) as db:
         sessions = opencode.sessions(db)
         ours = [session for session, folder in sessions.items() if _is_within(folder, repository)]
-        # One project's database, named by the user, is a copy or was left by a repository that has moved.
+        # If all sessions ran in one other folder, read them: the repository has moved, or this is a copy.
         if not ours and len(set(sessions.values())) > 1:
             raise HistorianError(f"none of its {len(sessions)} sessions ran in {repository.root}")
         yield from opencode.read_turns(db, ours or sessions, skipped)

@@ -1,4 +1,4 @@
-"""The last line of an exported Markdown file, which tells whose it is and whether a person has edited it."""
+"""The comment that ends an exported Markdown file. It names the entry, and its checksum shows edits."""
 
 import hashlib
 import re
@@ -21,7 +21,7 @@ def key_in(text: str) -> str:
 
 
 def read(path: Path) -> str:
-    """Line ends and a byte order mark are a checkout's or an editor's doing, and no edit."""
+    """Ignores line ends and a byte order mark, which git or an editor may change without an edit."""
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
@@ -31,12 +31,12 @@ def is_untouched(path: Path) -> bool:
         return False
     if int(marks[-1][1]) > FORMAT:
         raise HistorianError(f"{path} was written by a newer Historian. Upgrade to export over it.")
-    return marks[-1][3] == _check(text[: marks[-1].start()] + text[marks[-1].end() :])
+    return marks[-1][3] == _checksum(text[: marks[-1].start()] + text[marks[-1].end() :])
 
 
 def write(path: Path, body: str, key: str) -> Outcome:
     """A file that a person has written or edited is left as it is."""
-    text = f"{body.rstrip()}\n\n<!-- historian: format {FORMAT} | key: {key} | check: {_check(body)} -->\n"
+    text = f"{body.rstrip()}\n\n<!-- historian: format {FORMAT} | key: {key} | check: {_checksum(body)} -->\n"
     if path.is_symlink() or (path.exists() and not is_untouched(path)):
         return "edited"
     if path.exists() and read(path) == text:
@@ -45,5 +45,5 @@ def write(path: Path, body: str, key: str) -> Outcome:
     return "written"
 
 
-def _check(body: str) -> str:
+def _checksum(body: str) -> str:
     return hashlib.sha256(body.rstrip().encode()).hexdigest()[:12]

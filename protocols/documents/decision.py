@@ -1,4 +1,4 @@
-"""One decision, from a title and the labelled parts under it."""
+"""Builds one decision from a title and the labelled parts under it."""
 
 import re
 from collections import defaultdict
@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from historian.protocols.documents.labels import DATE, Part, date_in, labelled, part_of, status_of
 from historian.protocols.documents.options import (
     as_alternative,
-    is_subject,
-    losers,
-    passed_over_in,
+    is_chosen,
     read_options,
+    rejected_in_title,
+    rejected_options,
 )
 from historian.protocols.documents.outline import Block, Section, join, plain
 from historian.protocols.entry import Content, Note
@@ -36,7 +36,7 @@ _ONE_LINE: tuple[Part, ...] = ("title", "id", "status", "date", "tags", "replace
 
 
 class Decision(NamedTuple):
-    """What a document says. `superseded_by` and `supersedes` are its own words for other decisions."""
+    """A decision in a document. `superseded_by` and `supersedes` are references as written there."""
 
     content: Content
     number: int | None = None
@@ -44,7 +44,7 @@ class Decision(NamedTuple):
     deprecated: bool = False
     superseded_by: str | None = None
     supersedes: str = ""
-    record: bool = False  # a file of its own, as an ADR is
+    record: bool = False  # it has a file to itself, like an ADR
 
 
 class Parts:
@@ -53,9 +53,9 @@ class Parts:
     def __init__(self, section: Section) -> None:
         self.loose: list[Block] = []
         self.found: defaultdict[Part, list[Section]] = defaultdict(list)
-        self._read(section.blocks)
+        self._add_blocks(section.blocks)
         for child in section.children:
-            self._file(child)
+            self._add_section(child)
 
     def raw(self, part: Part) -> str:
         sections = self.found.get(part)
@@ -64,24 +64,24 @@ class Parts:
     def text(self, part: Part) -> str:
         return plain(self.raw(part)) if part in self.found else ""
 
-    def _file(self, section: Section) -> None:
+    def _add_section(self, section: Section) -> None:
         label, value = labelled(section.heading) or (section.heading, "")
         part = part_of(label) or ("options" if re.match(r"option \w\b", label, re.I) else "note")
         if part == "options" and not part_of(label):
             self.found[part].append(Section("Options", children=[section]))
             return
-        apart = [child for child in section.children if self._stands_apart(child, part)]
+        apart = [child for child in section.children if self._is_separate_part(child, part)]
         blocks = [Block("text", value), *section.blocks] if value else section.blocks
-        kept = [child for child in section.children if not self._stands_apart(child, part)]
+        kept = [child for child in section.children if not self._is_separate_part(child, part)]
         self.found[part].append(Section(label, section.level, blocks, kept))
         for child in apart:
-            self._file(child)
+            self._add_section(child)
 
     @staticmethod
-    def _stands_apart(child: Section, parent: Part) -> bool:
+    def _is_separate_part(child: Section, parent: Part) -> bool:
         return parent in _ONE_LINE or part_of(child.heading) not in (None, parent, *_ONE_LINE)
 
-    def _read(self, blocks: list[Block]) -> None:
+    def _add_blocks(self, blocks: list[Block]) -> None:
         into = self.loose
         for block in (piece for whole in blocks for piece in _cut_at_labels(whole)):
             pair = labelled(block.text) if block.kind in ("text", "item") else None
@@ -139,7 +139,7 @@ def _fields(parts: Parts, title: str, stated: str) -> dict[str, Any]:
     else:
         decided = loose
     options = read_options(parts.found["options"])
-    lost = losers(options, decided, title) if options and status != "REJECTED" else None
+    lost = rejected_options(options, decided, title) if options and status != "REJECTED" else None
     if not why and ("because" in decided or "原因是" in decided) and (because := _BECAUSE.match(decided)):
         decided, why = because[1], because[2]
     notes = [
@@ -148,7 +148,7 @@ def _fields(parts: Parts, title: str, stated: str) -> dict[str, Any]:
         if each.text
     ]
     named = read_options(parts.found["rejected"])
-    passed_over = passed_over_in(title) if status == "ACTIVE" and not options and not named else []
+    in_title = rejected_in_title(title) if status == "ACTIVE" and not options and not named else []
     for part in ("options", "rejected"):
         unread = not (options if part == "options" else named)
         for each in parts.found[part]:
@@ -156,10 +156,12 @@ def _fields(parts: Parts, title: str, stated: str) -> dict[str, Any]:
                 each.text if unread else join([b for b in each.blocks if b.kind == "text" and each.children])
             )
             notes += [Note(heading=each.heading, text=plain(prose))] if prose else []
-    # The chosen option's own merits are often the only reason given.
-    beaten = set(options if lost is None else lost)
+    # Keep the chosen option's description as a note, since it is often the only reason given.
+    without_note = set(options if lost is None else lost)
     notes += [
-        Note(heading=each.name, text=each.detail) for each in options if each.detail and each not in beaten
+        Note(heading=each.name, text=each.detail)
+        for each in options
+        if each.detail and each not in without_note
     ]
     chosen = re.sub(r"^chosen option\W*?:\s*", "", decided, flags=re.I).strip()
     return {
@@ -170,8 +172,8 @@ def _fields(parts: Parts, title: str, stated: str) -> dict[str, Any]:
         "went_wrong" if status == "BACKTRACKED" else "why": why,
         "alternatives": [
             as_alternative(each)
-            for each in [*(lost or []), *named, *passed_over]
-            if not is_subject(each, title, decided if status == "ACTIVE" else "")
+            for each in [*(lost or []), *named, *in_title]
+            if not is_chosen(each, title, decided if status == "ACTIVE" else "")
         ],
         "options": options if lost is None else [],
         "constraints": [plain(block.text) for each in parts.found["constraints"] for block in each.blocks],

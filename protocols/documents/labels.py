@@ -1,4 +1,4 @@
-"""The words that people put over the parts of a decision, and what each part is."""
+"""Recognises the labels in a decision document (Context, Rationale, ...), and its statuses and dates."""
 
 import re
 from datetime import date, datetime
@@ -72,7 +72,7 @@ def status_of(text: str) -> Status:
 
 
 def date_in(text: str) -> date | None:
-    """The first date that can be read in one way only, so never 01/02/2024."""
+    """The first unambiguous date. One like 01/02/2024 is ignored."""
     if not (found := DATE.search(text)):
         return None
     if found[1]:

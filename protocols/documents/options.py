@@ -1,4 +1,4 @@
-"""Which options a document weighed, and which of them lost."""
+"""Finds the options that a document considered, and which of them it rejected."""
 
 import re
 from collections import Counter
@@ -23,25 +23,27 @@ _NOT_A_NAME = re.compile(
 _CLAUSE = re.compile(r"(?:we|it|this|there|and|or|but|as|such as|including|which|however)(?: |$)", re.I)
 _CONTRAST = re.compile(r"(?<=.)\b(?:instead of|rather than|and not|but not|over)\b")
 _VERDICT = re.compile(r"^\W*(?:rejected|discarded)\b|\((?:rejected|discarded)\)", re.I | re.M)
-_PASSED_OVER = re.compile(
+_INSTEAD_OF = re.compile(
     r"(?<=\S)(?: (instead of|rather than|in place of|over) |而非|而不是)([^,;:(，；]+)", re.I
 )
-# In "events over WebSockets" and "retry over time", nothing has lost.
+# In "events over WebSockets" and "retry over time", "over" rejects nothing.
 _MEDIUM = re.compile(
     r"(?:an? |the |plain )?(?:https?|tcp|udp|tls|ssl|ssh|vpn|stdio|g?rpc|ipc|mqtt|\w*sockets?|network"
     r"|wire|internet|time|all|each|every|multiple|several|\d+ ?[a-z%]+)\b",
     re.I,
 )
 _PREFERS = re.compile(r"\b(?:prefer|favou?r|cho+se|pick)", re.I)
-_MOST_COMPARED = 30  # no record weighs more options, and comparing each with all would take quadratic time
-_FILLER = frozenset(["a", "an", "the", "use", "using", "to", "of", "for", "and", "in", "with", "as", "we"])
+_MAX_COMPARED = 30  # real records have fewer options, and comparing all pairs takes quadratic time
+_STOP_WORDS = frozenset(
+    ["a", "an", "the", "use", "using", "to", "of", "for", "and", "in", "with", "as", "we"]
+)
 
 
 def read_options(sections: list[Section]) -> list[Option]:
-    """MADR lists the options in one section and weighs them in another; each is given once."""
+    """MADR names the options in one section and describes them in another. The two are merged."""
     options: list[Option] = []
     for section in sections:
-        earlier = options[:_MOST_COMPARED]
+        earlier = options[:_MAX_COMPARED]
         for name, detail in _named(section):
             if not clean_line(name) or _NOT_A_NAME.match(name):
                 continue
@@ -55,10 +57,10 @@ def read_options(sections: list[Section]) -> list[Option]:
     return options
 
 
-def losers(options: list[Option], decided: str, title: str) -> list[Option] | None:
-    """The options that lost; None when the text does not show which those are.
+def rejected_options(options: list[Option], decided: str, title: str) -> list[Option] | None:
+    """None when the text does not show which options were rejected.
 
-    Calling the chosen option rejected would cause false warnings, so doubt leaves an option out.
+    Calling the chosen option rejected would cause false warnings, so an uncertain one is left out.
     """
     stated = _CHOSEN.search(decided)
     choice = re.split(
@@ -72,9 +74,9 @@ def losers(options: list[Option], decided: str, title: str) -> list[Option] | No
     return [option for option in options if _VERDICT.search(f"{option.name}\n{option.detail}")] or None
 
 
-def passed_over_in(title: str) -> list[Option]:
-    """The loser in a title such as `Use npm instead of yarn`."""
-    found = _PASSED_OVER.search(title)
+def rejected_in_title(title: str) -> list[Option]:
+    """The rejected option in a title such as `Use npm instead of yarn`."""
+    found = _INSTEAD_OF.search(title)
     name = found[2].strip(" .") if found else ""
     if not found or not name:
         return []
@@ -94,7 +96,7 @@ def _numbered(choice: str, options: list[Option]) -> list[Option]:
 
 
 def _named_in(text: str, options: list[Option], least: float = 0.5) -> list[Option]:
-    """The option that `text` repeats, or else those whose own words it uses. A choice can combine several."""
+    """The option whose name is `text`, or else those with a word in it that no other option has."""
     names = [_words(option.name) for option in options]
     if _words(text) in names:
         return [options[names.index(_words(text))]]
@@ -109,12 +111,12 @@ def _named_in(text: str, options: list[Option], least: float = 0.5) -> list[Opti
     also = (
         o
         for o, words in zip(options, own, strict=True)
-        if words & rest & _names(o.name) or (words and words <= rest)
+        if words & rest & _proper_nouns(o.name) or (words and words <= rest)
     )
     return [options[best], *also]
 
 
-def is_subject(option: Option, title: str, decided: str) -> bool:
+def is_chosen(option: Option, title: str, decided: str) -> bool:
     """A list of alternatives often includes the one that was chosen."""
     name = option.name.lower()
     if name not in title.lower():
@@ -133,7 +135,7 @@ def as_alternative(option: Option) -> Alternative:
 
 def _named(section: Section) -> Iterator[tuple[str, str]]:
     headed = [child for child in section.children if not part_of(child.heading)]
-    if any(not each.blocks and _weighs_several(each) for each in headed):
+    if any(not each.blocks and _has_several_options(each) for each in headed):
         return  # several questions, each with options of its own
     if headed:
         yield from (
@@ -141,7 +143,7 @@ def _named(section: Section) -> Iterator[tuple[str, str]]:
         )
         return
     blocks = section.blocks
-    leads = [at for at, block in enumerate(blocks) if _is_lead(block)]
+    leads = [at for at, block in enumerate(blocks) if _starts_option(block)]
     for start, end in zip(leads, [*leads[1:], len(blocks)], strict=False):
         name, detail = _split(blocks[start].text)
         yield name, f"{detail}\n{plain(join(blocks[start + 1 : end]))}".strip()
@@ -154,13 +156,13 @@ def _named(section: Section) -> Iterator[tuple[str, str]]:
     yield from map(_split, items or rows)
 
 
-def _weighs_several(section: Section) -> bool:
+def _has_several_options(section: Section) -> bool:
     return (
         sum(not (part_of(each.heading) or _NOT_A_NAME.match(each.heading)) for each in section.children) > 1
     )
 
 
-def _is_lead(block: Block) -> bool:
+def _starts_option(block: Block) -> bool:
     return block.kind == "text" and bool(block.text.startswith("**") or _NUMBERED.match(block.text))
 
 
@@ -186,10 +188,10 @@ def _split(item: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=256)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(word[:6] for word in re.findall(r"[^\W_]+", text.lower()) if word not in _FILLER)
+    return frozenset(word[:6] for word in re.findall(r"[^\W_]+", text.lower()) if word not in _STOP_WORDS)
 
 
-def _names(text: str) -> frozenset[str]:
+def _proper_nouns(text: str) -> frozenset[str]:
     return _words(" ".join(re.findall(r"(?<= )[A-Z][a-z]\w+", text)))
 
 

@@ -1,4 +1,4 @@
-"""A Markdown file as a tree of sections. What stands in a code fence or a comment is never structure."""
+"""A Markdown file as a tree of sections. Headings in code fences and comments do not count."""
 
 import html
 import re
@@ -88,7 +88,7 @@ def outline(text: str) -> Section:
 
 
 def _top_level(tokens: list[Token]) -> Iterator[list[Token]]:
-    """Each outermost block's tokens. The library's tree of them takes as long to build as the parse."""
+    """The tokens of each top-level block. markdown-it's SyntaxTreeNode would double the parsing time."""
     starts = [at for at, token in enumerate(tokens) if token.level == 0 and token.nesting >= 0]
     return (tokens[start:end] for start, end in pairwise([*starts, len(tokens)]))
 

@@ -13,7 +13,7 @@ from historian.protocols.errors import FormatError
 from historian.protocols.log_parser import parse_log, split_log
 
 MAX_DECISIONS = 10_000
-MAX_LINES = 50_000  # known before parsing, which takes seconds at this size
+MAX_LINES = 50_000  # checked before parsing, which takes seconds at this size
 _LOG_NAME = re.compile(r"decision|adr|决策", re.I)
 _RECORD_NAME = re.compile(r"(?:0\d{3}|adr[-_ ]?\d+)[-_ ]", re.I)
 _GROUP = re.compile(r"summary|details", re.I)
@@ -143,7 +143,7 @@ def _holds_several(section: Section) -> bool:
 
 
 def _entries(section: Section, is_log: bool, day: str = "") -> Iterator[Section]:
-    """Headings that only group entries, by date or by topic, are looked through."""
+    """The sections of a log that are decisions, including those under headings for a date or a topic."""
     if _NOT_DECIDED.fullmatch(section.heading):
         return
     number, title = split_title(section.heading)
@@ -178,7 +178,7 @@ def _rows(table: Block) -> Iterator[Section]:
         return
     at = parts.index("title") if "title" in parts else parts.index("decided")
     for row in rows:
-        title, rest = _lead(row[at])
+        title, rest = _title_and_rest(row[at])
         cells = [
             Section(label, blocks=[Block("text", cell)]) for label, cell in zip(header, row, strict=True)
         ]
@@ -189,7 +189,7 @@ def _rows(table: Block) -> Iterator[Section]:
 
 
 def _bare_titles(blocks: list[Block]) -> Iterator[Section]:
-    """A short line with labelled lines or bullets under it."""
+    """Entries whose title is a short plain line, with labelled lines or bullets under it."""
     sections: list[Section] = []
     for block in blocks:
         first, _, rest = block.text.partition("\n")
@@ -212,7 +212,7 @@ def _bullet(item: str) -> Section:
     first, *below = re.split(r"\n\s*[-*+] ", item)
     text = re.sub(r'^["“](.*)["”]$', r"\1", " ".join(first.split()))
     words = split_title(text)[1]
-    title, rest = _lead(words)
+    title, rest = _title_and_rest(words)
     blocks = [Block("text", f"Date: {day}")] if (day := date_in(text.replace(words, ""))) else []
     reason = re.fullmatch(r"(.+?)(?:,? (?:because|since) | [—–] )(.+)|(.+?) \((.{15,})\)\.?", words)
     if reason and not words.startswith("**"):
@@ -223,7 +223,7 @@ def _bullet(item: str) -> Section:
     )
 
 
-def _lead(text: str) -> tuple[str, str]:
+def _title_and_rest(text: str) -> tuple[str, str]:
     """A title from the opening words in bold, or else from the first sentence, and what follows it."""
     bold = re.match(r"\*\*(.+?)\*\*[\s:–—-]*(.*)", text, re.S)
     title, *rest = bold.groups() if bold else re.split(r"(?<=\w\w)\. (?=[A-Z])", text, maxsplit=1)

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import IO
 
-from historian.protocols.transcripts.assembly import MAX_TEXT, Event, Prompt, assemble, said
+from historian.protocols.transcripts.assembly import MAX_TEXT, Event, Prompt, as_message, assemble
 from historian.protocols.transcripts.claude_tools import tool_call
 from historian.protocols.transcripts.records import Excerpt, Skipped, as_time, read_lines
 from historian.protocols.turns import ToolCall, Turn
 
 _START = "# aider chat started at "
 _CHAT_COMMAND = re.compile(r"/(?:ask|code|architect)\s+")
-# `/add`, `/drop` and the like steer aider itself. A reply after one answers the request before it.
-_HOUSEKEEPING = re.compile(r"/(?!undo\b|(?:ask|code|architect)\s)[a-z-]+(?:\s|$)")
+# `/add`, `/drop` and the like are commands to aider, not prompts, so they start no turn.
+_AIDER_COMMAND = re.compile(r"/(?!undo\b|(?:ask|code|architect)\s)[a-z-]+(?:\s|$)")
 _SEARCH, _DIVIDER, _REPLACE = "<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE"
 
 
@@ -27,7 +27,7 @@ def read_turns(file: IO[bytes], skipped: Skipped) -> Iterator[Turn]:
 
 def _events(file: IO[bytes], skipped: Skipped) -> Iterator[Event]:
     session, started, last_prompt = "", None, ""
-    for speaker, lines in groupby(_spoken_lines(file, skipped), key=lambda each: each[0]):
+    for speaker, lines in groupby(_lines_by_speaker(file, skipped), key=lambda each: each[0]):
         body, first = Excerpt(MAX_TEXT), 0
         for _, number, line in lines:
             body.add(line)
@@ -38,16 +38,16 @@ def _events(file: IO[bytes], skipped: Skipped) -> Iterator[Event]:
         elif speaker == "model" and text:
             last_prompt = ""
             yield from _reply(text)
-        elif speaker != "user" or _HOUSEKEEPING.match(text):
+        elif speaker != "user" or _AIDER_COMMAND.match(text):
             continue
         elif text != last_prompt:  # after `/code X`, aider logs `X` as well
             last_prompt = _CHAT_COMMAND.sub("", text, count=1) if text.startswith("/") else text
             yield Prompt(last_prompt, first, session, started)
 
 
-def _spoken_lines(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[str, int, str]]:
-    # aider ends its own lines and the user's with two spaces, which the model's headings lack,
-    # unless an editor has trimmed them all.
+def _lines_by_speaker(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[str, int, str]]:
+    # Two trailing spaces tell the user's `####` lines from the model's headings. An editor may have
+    # trimmed them, so they are required only once a line of aider's own is seen to have them.
     ending = ""
     for number, line in read_lines(file, skipped):
         if line.startswith("> ") and line.endswith("  "):
@@ -74,5 +74,5 @@ def _reply(text: str) -> Iterator[Event]:
         sides = {"old_string": before.strip("\n"), "new_string": after.strip("\n")}
         edits.append(tool_call("Edit", {"file_path": path, **sides}))
         prose, above = prose + below, below
-    yield from said(prose)
+    yield from as_message(prose)
     yield from edits

@@ -1,4 +1,4 @@
-"""From a stream of prompts, messages and tool calls to turns, in bounded memory."""
+"""Groups a stream of prompts, messages and tool calls into turns, in bounded memory."""
 
 import re
 from collections import deque
@@ -19,7 +19,7 @@ _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/tmp|var/folders)/")
 
 
 class Prompt(NamedTuple):
-    """The start of a turn. Its text is empty when a machine began it."""
+    """The start of a turn. Its text is empty if the client, not the user, began the turn."""
 
     text: str
     line: int
@@ -32,7 +32,7 @@ Event = Prompt | Message | ToolCall
 
 
 class WaitingCalls:
-    """Tool calls whose results have not come yet. For some, none ever does."""
+    """Tool calls that have no result yet. Some never get one, so only the latest are kept."""
 
     def __init__(self) -> None:
         self._calls: dict[str, Json] = {}
@@ -46,13 +46,14 @@ class WaitingCalls:
         return self._calls.pop(as_str(call_id), None)
 
 
-def said(text: str, subagent: bool = False) -> Iterator[Message]:
+def as_message(text: str, subagent: bool = False) -> Iterator[Message]:
+    """Yields nothing for blank text."""
     if text := text.strip():
         yield Message(text=clip(text, MAX_TEXT), subagent=subagent)
 
 
 def without_scratch_edit(call: ToolCall, folder: str) -> ToolCall:
-    """A plan file, or an experiment in the system's temporary folder, is no change to the project."""
+    """Turns an edit of a plan file or a temporary file into a call that does not count as an edit."""
     is_experiment = folder and _TEMPORARY.match(call.path) and not _TEMPORARY.match(f"{folder}/")
     if call.kind == "edit" and (is_experiment or "/.claude/plans/" in call.path):
         return ToolCall(name="scratch file", path=call.path, ok=call.ok)
@@ -62,7 +63,7 @@ def without_scratch_edit(call: ToolCall, folder: str) -> ToolCall:
 def assemble(events: Iterable[Event]) -> Iterator[Turn]:
     """A turn of more than MAX_STEPS steps comes in parts, the later ones with ids like `12+1`.
 
-    What precedes the first prompt is the tail of a turn that is not here, and serves only as context.
+    Events before the first prompt belong to an earlier turn, and serve only as context.
     """
     earlier: deque[ToolCall] = deque(maxlen=EARLIER_EDITS)
     previous, session = "", None
@@ -73,7 +74,7 @@ def assemble(events: Iterable[Event]) -> Iterator[Turn]:
         if prompt:
             session = prompt.session
         if prompt and slash_command.request_in(slash_command.as_typed(prompt.text)) == "pause":
-            continue  # it was written a moment before the pause that it began
+            continue  # this prompt is timed just before the pause that it starts
         if prompt and (steps or (prompt.text and not part)):
             yield Turn(
                 session=clip(prompt.session, 200),

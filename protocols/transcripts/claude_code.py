@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import IO
 
-from historian.protocols.transcripts.assembly import MAX_TEXT, Event, Prompt, WaitingCalls, assemble, said
+from historian.protocols.transcripts.assembly import (
+    MAX_TEXT,
+    Event,
+    Prompt,
+    WaitingCalls,
+    as_message,
+    assemble,
+)
 from historian.protocols.transcripts.claude_tools import MAX_OUTPUT, tool_call
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.transcripts.records import (
@@ -31,7 +38,7 @@ _ABOUT_THE_USER = re.compile(
 )
 _AGENT_ID = re.compile(r"[\w-]{1,80}")
 _REFUSAL_WORDS = re.compile(r"To tell you how to proceed, the user said:\s*")
-_BOOKKEEPING = re.compile(
+_IGNORED_TYPES = re.compile(
     r"system|summary|progress|attachment|queue-operation|pr-link|last-prompt|(?:permission-)?mode|tools-used|tag"
     r"|atis-latch|call-started|cost-state|\w+-title|agent-\w+|file-history-\w+|api-request[\w-]*"
 )
@@ -40,7 +47,7 @@ _BOOKKEEPING = re.compile(
 def recognises(record: Json) -> bool:
     if record.get("type") in ("user", "assistant"):
         return "content" in as_dict(record.get("message"))
-    return "sessionId" in record and bool(_BOOKKEEPING.fullmatch(as_str(record.get("type"))))
+    return "sessionId" in record and bool(_IGNORED_TYPES.fullmatch(as_str(record.get("type"))))
 
 
 def read_turns(
@@ -55,7 +62,7 @@ def read_messages(lines: Iterable[bytes | str]) -> Iterator[tuple[datetime | Non
     for record in map(parse_record, lines):
         if record.get("type") == "assistant":
             for block in _blocks(record):
-                if text := _speech(block).strip():
+                if text := _visible_text(block).strip():
                     yield as_time(record.get("timestamp")), clip(text, MAX_TEXT)
 
 
@@ -67,9 +74,10 @@ def _blocks(record: Json) -> list[Json]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else dicts(content)
 
 
-def _speech(block: Json) -> str:
-    """Some models send their notes between tool calls as thinking. Others think aloud there, at length
-    and about "the user", weighing many things that they never do.
+def _visible_text(block: Json) -> str:
+    """A block's text, or its thinking if that is a short progress note, as some models send them.
+
+    Thinking that is long or mentions "the user" is left out: it weighs things that are never done.
     """
     thinking = as_str(block.get("thinking"))
     is_note = len(thinking) <= MAX_NOTE and not _ABOUT_THE_USER.search(thinking)
@@ -83,7 +91,7 @@ class _Reader:
         self.skipped = skipped
         self.open_subagent = open_subagent
         self.subagent = opened is not None
-        self.opened = opened or set()  # a subagent that is resumed is named again
+        self.opened = opened or set()  # a resumed subagent appears twice, and is read once
         self.waiting = WaitingCalls()
 
     def events(self, file: IO[bytes]) -> Iterator[Event]:
@@ -96,7 +104,7 @@ class _Reader:
             elif attachment.get("type") == "queued_command":  # typed while the agent was working
                 if text := typed_text(text_of(attachment.get("prompt"))):
                     yield from self._prompt(text, line, record)
-            elif not _BOOKKEEPING.fullmatch(kind):
+            elif not _IGNORED_TYPES.fullmatch(kind):
                 self.skipped.unknown += 1
 
     def _assistant(self, record: Json) -> Iterator[Event]:
@@ -104,7 +112,7 @@ class _Reader:
             if block.get("type") == "tool_use":
                 self.waiting.add(block.get("id"), block)
             else:
-                yield from said(_speech(block), self.subagent or bool(record.get("isSidechain")))
+                yield from as_message(_visible_text(block), self.subagent or bool(record.get("isSidechain")))
 
     def _user(self, line: int, record: Json) -> Iterator[Event]:
         blocks = _blocks(record)
@@ -134,6 +142,6 @@ class _Reader:
                 yield from _Reader(self.skipped, self.open_subagent, self.opened).events(file)
 
     def _prompt(self, text: str, line: int, record: Json) -> Iterator[Prompt]:
-        if not (self.subagent or record.get("isSidechain")):  # there, the parent agent wrote it
+        if not (self.subagent or record.get("isSidechain")):  # a subagent's prompt comes from its parent
             session, folder = as_str(record.get("sessionId")), as_str(record.get("cwd"))
             yield Prompt(text, line, session, as_time(record.get("timestamp")), folder)

@@ -31,7 +31,7 @@ def tool_call(name: object, input: object, response: object = None, ok: bool = T
         command = clip(as_str(given.get("command")), MAX_INPUT)
         return ToolCall(kind="shell", name=tool, command=command, ok=ok, output=output)
     if tool in _EDITS:
-        before, after = (clip(side, MAX_INPUT) for side in _sides(given, result))
+        before, after = (clip(side, MAX_INPUT) for side in _before_and_after(given, result))
         return ToolCall(
             kind="edit", name=tool, path=path, before=before, after=after, ok=ok, output="" if ok else output
         )
@@ -69,7 +69,7 @@ def _output(response: object) -> str:
     return text_of(response)
 
 
-def _sides(given: Json, result: Json) -> tuple[str, str]:
+def _before_and_after(given: Json, result: Json) -> tuple[str, str]:
     if "content" in given:
         return as_str(result.get("originalFile")), as_str(given["content"])
     edits = dicts(given.get("edits")) or [given]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import IO
 
-from historian.protocols.transcripts.assembly import Event, Prompt, WaitingCalls, assemble, said
+from historian.protocols.transcripts.assembly import Event, Prompt, WaitingCalls, as_message, assemble
 from historian.protocols.transcripts.other_tools import succeeded, tool_calls
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.transcripts.records import (
@@ -53,7 +53,7 @@ def _events(file: IO[bytes], skipped: Skipped) -> Iterator[Event]:
         elif item.get("role") == "user":
             yield Prompt(_typed(item), line, session, as_time(record.get("timestamp")), folder)
         elif item.get("role") == "assistant":
-            yield from said(text_of(item.get("content")))
+            yield from as_message(text_of(item.get("content")))
         elif item.get("type") in ("function_call", "custom_tool_call", "local_shell_call"):
             waiting.add(item.get("call_id"), item)
         elif "output" in item and (call := waiting.take(item.get("call_id"))):

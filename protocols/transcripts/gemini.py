@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import IO
 
 from historian.protocols.errors import HistorianError
-from historian.protocols.transcripts.assembly import Event, Prompt, assemble, said
+from historian.protocols.transcripts.assembly import Event, Prompt, as_message, assemble
 from historian.protocols.transcripts.other_tools import succeeded, tool_calls
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.transcripts.records import (
@@ -27,7 +27,7 @@ from historian.protocols.turns import Turn
 MAX_DOCUMENT = 3 * MAX_LINE
 
 _DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{[^{}]{0,1000}"messages"\s*:\s*\[')
-_BOOKKEEPING = {"$set", "$patch", "$rewindTo"}
+_IGNORED_KEYS = {"$set", "$patch", "$rewindTo"}
 _NOTICES = ("info", "warning", "error")
 
 
@@ -69,18 +69,18 @@ def _events(records: Iterable[tuple[int, Json]], skipped: Skipped) -> Iterator[E
 
 
 def _last_versions(records: Iterable[tuple[int, Json]]) -> Iterator[tuple[int, Json]]:
-    """A message is appended again, whole, each time one of its tool calls moves on, even after a notice."""
+    """Gemini writes a message again whenever one of its tool calls changes state. Keep the last copy."""
     messages = (
         (line, record)
         for line, record in records
-        if _BOOKKEEPING.isdisjoint(record) and record.get("type") not in _NOTICES
+        if _IGNORED_KEYS.isdisjoint(record) and record.get("type") not in _NOTICES
     )
     for _, versions in groupby(messages, key=lambda each: each[1].get("id") or each[0]):
         yield max(versions, key=lambda each: each[0])
 
 
 def _reply(message: Json) -> Iterator[Event]:
-    yield from said(text_of(message.get("content")))
+    yield from as_message(text_of(message.get("content")))
     for call in dicts(message.get("toolCalls")):
         responses = (
             as_dict(part.get("functionResponse")).get("response") for part in dicts(call.get("result"))

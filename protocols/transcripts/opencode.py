@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 
-from historian.protocols.transcripts.assembly import Event, Prompt, assemble, said
+from historian.protocols.transcripts.assembly import Event, Prompt, as_message, assemble
 from historian.protocols.transcripts.other_tools import tool_calls
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.transcripts.records import (
@@ -19,7 +19,7 @@ from historian.protocols.transcripts.records import (
 )
 from historian.protocols.turns import ToolCall, Turn
 
-_BOOKKEEPING = (
+_IGNORED_TYPES = (
     "step-start",
     "step-finish",
     "patch",
@@ -65,7 +65,7 @@ def _events(db: sqlite3.Connection, session: str, skipped: Skipped, subagent: bo
             yield Prompt("\n".join(typed), number, session, as_time(created))
         elif message.get("role") == "assistant" and message.get("summary") is not True:
             for part in parts:
-                yield from said(_text(part), subagent)
+                yield from as_message(_text(part), subagent)
                 if part.get("type") == "tool":
                     yield from _calls(part)
                     if not subagent and (child := _child_session(part)):
@@ -80,7 +80,7 @@ def _parts(db: sqlite3.Connection, message_id: str, skipped: Skipped) -> Iterato
             skipped.unreadable += 1
         elif part.get("type") in ("text", "tool"):
             yield part
-        elif part.get("type") not in _BOOKKEEPING:
+        elif part.get("type") not in _IGNORED_TYPES:
             skipped.unknown += 1
 
 

@@ -1,8 +1,8 @@
-"""Telling what a person typed from what a client or Historian put in the user's place."""
+"""Separates what the user typed from the text that a client or Historian adds to prompts."""
 
 import re
 
-_MACHINE_MADE = re.compile(
+_GENERATED = re.compile(
     r"""Historian\b
       | Stop\ hook\ feedback
       | This\ session\ is\ being\ continued\ from
@@ -20,11 +20,11 @@ _SLASH_COMMAND = re.compile(r"</?command-(?:name|args)>")
 
 
 def typed_text(prompt: str) -> str:
-    """The user's own words in a prompt; empty if a machine wrote all of it."""
+    """The user's own words in a prompt; empty if all of it was generated."""
     text = _without_context(prompt).strip()
     if text.startswith("<command-name>"):
         return " ".join(_SLASH_COMMAND.sub(" ", text).split())
-    return "" if _MACHINE_MADE.match(text) else text
+    return "" if _GENERATED.match(text) else text
 
 
 def _without_context(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Reading lines and JSON that another program wrote, and may have left torn."""
+"""Reads lines and JSON that another program wrote, and may have left half-written."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -16,12 +16,12 @@ MAX_LINE = 8 * 2**20
 class Skipped:
     """How many lines of a transcript could not be used."""
 
-    unreadable: int = 0  # torn, not a record, or longer than MAX_LINE
+    unreadable: int = 0  # cut off, not a record, or longer than MAX_LINE
     unknown: int = 0  # a type of record that this release does not know
 
 
 def read_lines(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, str]]:
-    """Lines with their numbers, from 1. One that is too long is passed over without being held."""
+    """Lines with their numbers, from 1. One that is too long is skipped, and never held in memory."""
     number = 0
     while line := file.readline(MAX_LINE):
         number += 1
@@ -73,15 +73,15 @@ def text_of(content: object) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """Valid Unicode of about `limit` characters at most. Both ends stay, since conclusions come last."""
+    """Valid Unicode of about `limit` characters at most. The middle is cut, since conclusions come last."""
     if len(text) > limit:
         head, tail = text[: limit // 2], text[-(limit // 2) :]
-        text = f"{_from_a_break(head[::-1])[::-1]}\n[…]\n{_from_a_break(tail)}"
+        text = f"{_drop_cut_start(head[::-1])[::-1]}\n[…]\n{_drop_cut_start(tail)}"
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _from_a_break(text: str) -> str:
-    """Without its broken first line or word. Half a secret, or one without its name, escapes redaction."""
+def _drop_cut_start(text: str) -> str:
+    """Drops the first line or word, which was cut. Redaction would not recognise part of a secret."""
     for gap in "\n ":
         if (position := text.find(gap, 0, len(text) // 3)) >= 0:
             return text[position + 1 :]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import IO, NamedTuple
 
-from historian.protocols.transcripts.assembly import MAX_TEXT, Event, Prompt, assemble, said
+from historian.protocols.transcripts.assembly import MAX_TEXT, Event, Prompt, as_message, assemble
 from historian.protocols.transcripts.claude_tools import tool_call
 from historian.protocols.transcripts.other_tools import diff_edit, succeeded
 from historian.protocols.transcripts.prompts import typed_text
@@ -62,7 +62,7 @@ def _sections(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[_Section, str
     session, section, closer = "", None, ""
     for number, written in read_lines(file, skipped):
         line = written.rstrip()
-        # A heading ends a block too, so that one which was never closed costs a single message.
+        # A heading ends a block too, so that an unclosed block swallows one message at most.
         if heading := _SPEAKER.match(line):
             section, closer = _Section(heading, number, session), ""
         elif not section:
@@ -85,7 +85,7 @@ def _step(text: str, subagent: bool) -> Iterator[Event]:
     elif text.startswith(("```diff\n", "Edit file: ")):
         yield _edit(text, ok=True)
     else:
-        yield from said(text, subagent)
+        yield from as_message(text, subagent)
 
 
 def _edit(text: str, ok: bool) -> ToolCall:
@@ -94,7 +94,7 @@ def _edit(text: str, ok: bool) -> ToolCall:
 
 
 def _call(block: str) -> Iterator[ToolCall]:
-    """SpecStory keeps a rendering of each call. Its input can be told from its output only in part."""
+    """SpecStory stores a tool call as formatted text, from which only part of its input can be recovered."""
     if not (tool := _TOOL.match(block)):
         return
     kind, name = tool.groups()

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from historian.demo.scripted_client import Heard, ScriptedClient
+from historian.demo.scripted_client import HookAnswer, ScriptedClient
 from historian.protocols.pull_request_section import END, START
 from tests.support.wired import Wired
 
@@ -30,7 +30,7 @@ def test_gh_pr_create_is_held_once_and_handed_the_section(live):
     live.git("switch", "-c", "feature")
     live.decide("tokens")
     create = "git push -u origin feature && gh pr create --title Tokens --body 'Adds tokens.'"
-    assert before(ScriptedClient(live.root, os.environ, attended=False), create) == Heard()
+    assert before(ScriptedClient(live.root, os.environ, attended=False), create) == HookAnswer()
 
     agent = ScriptedClient(live.root, os.environ)
     agent.prompt("Open a pull request.")
@@ -38,10 +38,10 @@ def test_gh_pr_create_is_held_once_and_handed_the_section(live):
     section = held.reason[held.reason.index(START) : held.reason.index(END) + len(END)]
     assert held.permission == "deny" and "Because of tokens" in section
     assert section == live.historian("summary", "--pr", "main").stdout.strip()
-    assert before(agent, create) == agent.stop("It is open.") == Heard()
+    assert before(agent, create) == agent.stop("It is open.") == HookAnswer()
 
     prepared = ScriptedClient(live.root, os.environ)
-    assert before(prepared, f"gh pr create --title Tokens --body {shlex.quote(section)}") == Heard()
+    assert before(prepared, f"gh pr create --title Tokens --body {shlex.quote(section)}") == HookAnswer()
 
 
 def test_an_agent_in_each_work_tree_commits_only_its_own_entries(live):
@@ -69,6 +69,6 @@ def test_the_agent_and_git_work_after_the_environment_is_deleted(project, tmp_pa
     assert str(python) in repo.read(".claude/settings.local.json")
     python.unlink()
     agent = ScriptedClient(repo.root, os.environ)  # it raises if a hook or a command fails
-    assert agent.start() == agent.prompt("Commit.") == agent.write("a.py", "a") == Heard()
-    assert before(agent, "git commit") == agent.run("git add -A && git commit -m Change") == Heard()
-    assert agent.stop("Done.") == Heard() and repo.status() == []
+    assert agent.start() == agent.prompt("Commit.") == agent.write("a.py", "a") == HookAnswer()
+    assert before(agent, "git commit") == agent.run("git add -A && git commit -m Change") == HookAnswer()
+    assert agent.stop("Done.") == HookAnswer() and repo.status() == []

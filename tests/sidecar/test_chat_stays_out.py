@@ -3,7 +3,7 @@
 import json
 import os
 
-from historian.demo.scripted_client import Heard, ScriptedClient
+from historian.demo.scripted_client import HookAnswer, ScriptedClient
 from historian.mcp import tools
 from historian.protocols.tools import RecordArguments
 from tests.support.scripted_anthropic import MockAnthropic, text
@@ -43,7 +43,7 @@ def test_the_agent_is_led_to_word_the_reason_and_then_left_alone(agent, running)
     assert "“Amazon SQS” was picked" in heard.for_model and "private matters" in heard.for_model
     assert not heard.for_user
     tools.record(running.workspace(), RecordArguments(title="Amazon SQS", why=WORDED))
-    assert agent.stop("Done.") == agent.prompt("Thanks.") == Heard()
+    assert agent.stop("Done.") == agent.prompt("Thanks.") == HookAnswer()
     assert WORDED in committed(running)
     (entry,) = running.entries()
     assert [each["name"] for each in entry["alternatives"]] == ["RabbitMQ"]
@@ -55,7 +55,7 @@ def test_a_reason_that_was_missed_before_a_commit_is_asked_for_once(agent):
     assert not agent.stop("Done.").for_model
     assert agent.prompt("Thanks.").for_model.count("if the user said") == 1
     agent.stop("Welcome.")
-    assert agent.prompt("Bye.") == Heard()
+    assert agent.prompt("Bye.") == HookAnswer()
 
 
 def judged(project, monkeypatch, **fields):

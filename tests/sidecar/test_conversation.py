@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from historian.demo.scripted_client import Heard, ScriptedClient
+from historian.demo.scripted_client import HookAnswer, ScriptedClient
 from historian.entries.working_log import exclusive
 from historian.sidecar import control
 
@@ -30,10 +30,10 @@ def agent_records(agent, *arguments):
 
 
 def test_ordinary_work_is_met_with_silence(agent, running):
-    assert agent.prompt("Fix the typo in the README.") == Heard()
-    assert agent.write("README.md", "A fine project.\n") == Heard()
-    assert agent.stop("Fixed.") == Heard()
-    assert agent.before_tool("Bash", COMMIT) == Heard()
+    assert agent.prompt("Fix the typo in the README.") == HookAnswer()
+    assert agent.write("README.md", "A fine project.\n") == HookAnswer()
+    assert agent.stop("Fixed.") == HookAnswer()
+    assert agent.before_tool("Bash", COMMIT) == HookAnswer()
     assert running.entries() == []
 
 
@@ -62,7 +62,7 @@ def test_an_answer_in_words_revises_last_weeks_entry_even_across_a_crash(agent, 
 def test_the_agent_has_the_last_word(agent, running):
     choose_oauth(running)
     assert backtrack(agent).for_model
-    assert agent.stop("Nothing to record.", continued=True) == Heard()
+    assert agent.stop("Nothing to record.", continued=True) == HookAnswer()
     assert [entry["status"] for entry in running.entries()] == ["ACTIVE"]
     assert running.workspace().drafts.count() == 0
 
@@ -70,18 +70,18 @@ def test_the_agent_has_the_last_word(agent, running):
 def test_one_turn_in_ten_is_prolonged_and_the_rest_ride_along(agent):
     assert backtrack(agent).for_model
     agent.stop("Nothing to record.", continued=True)
-    assert backtrack(agent) == Heard()
+    assert backtrack(agent) == HookAnswer()
     heard = agent.prompt("Now the tests.")
     assert "about the previous turn" in heard.for_model and not heard.for_user
     agent.stop("Done.")
     for _ in range(7):
-        assert agent.prompt("Go on.") == agent.stop("Done.") == Heard()
+        assert agent.prompt("Go on.") == agent.stop("Done.") == HookAnswer()
     assert backtrack(agent).for_model
 
 
 def test_a_headless_backtrack_waits_in_review_with_its_quote(running):
     agent = ScriptedClient(running.root, os.environ, attended=False)
-    assert backtrack(agent) == Heard()
+    assert backtrack(agent) == HookAnswer()
     agent.hook("SessionEnd")
     assert running.entries() == []
     assert WALL in running.historian("review").stdout
@@ -110,7 +110,7 @@ def test_the_commit_check_in_waits_once_and_only_where_it_can(agent, running):
     agent_records(agent, "Use SQLite", "--area", "DB", "--why", "One file.")
     heard = agent.before_tool("Bash", COMMIT)
     assert heard.permission == "ask" and "DB-001 ACTIVE: Use SQLite" in heard.reason
-    assert agent.before_tool("Bash", COMMIT) == Heard()
+    assert agent.before_tool("Bash", COMMIT) == HookAnswer()
     agent_records(agent, "Use WAL", "--area", "DB", "--why", "Readers.")
     heard = agent.before_tool("Bash", COMMIT, permission_mode="bypassPermissions")
     assert not heard.permission and "DB-002" in heard.for_user
@@ -122,11 +122,11 @@ def test_a_summary_lists_what_is_unreviewed_once_and_check_ins_can_be_switched_o
     agent_records(agent, "Use SQLite", "--area", "DB", "--why", "One file.")
     assert "not yet reviewed:\n- DB-001" in agent.stop("Done.").for_user
     agent.prompt("More.")
-    assert agent.stop("Done.") == Heard()
+    assert agent.stop("Done.") == HookAnswer()
     running.historian("config", "check-ins", "off")
     agent.prompt("More.")
     agent_records(agent, "Pooling", "--area", "DB", "--status", "BACKTRACKED", "--why", "Locks.")
-    assert agent.stop("Done.") == agent.before_tool("Bash", COMMIT) == Heard()
+    assert agent.stop("Done.") == agent.before_tool("Bash", COMMIT) == HookAnswer()
 
 
 def test_an_interrupted_turn_is_read_at_the_next_prompt(agent):
@@ -143,7 +143,7 @@ def test_nothing_said_during_a_pause_is_stored(agent, running):
     agent.prompt("Before.")
     assert "paused" in agent.prompt("/historian pause").for_user
     agent.say("A confidential remark.")
-    assert backtrack(agent) == Heard()
+    assert backtrack(agent) == HookAnswer()
     running.historian("resume")
     agent.stop("On the record again.")
     stored = stored_bytes(running)
@@ -171,7 +171,7 @@ def test_a_broken_log_shows_once_and_is_not_overwritten(agent, running):
     broken = running.read("DECISIONS.md").replace("ACTIVE", "MAYBE")
     running.write("DECISIONS.md", broken)
     assert "DECISIONS.md, line" in agent.prompt("Hello.").for_user
-    assert agent.stop("Hello.") == Heard()
+    assert agent.stop("Hello.") == HookAnswer()
     assert running.read("DECISIONS.md") == broken
 
 

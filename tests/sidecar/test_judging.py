@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from historian.demo.scripted_client import Heard, ScriptedClient
+from historian.demo.scripted_client import HookAnswer, ScriptedClient
 from historian.sidecar import control
 from tests.support.loopback import Raw
 from tests.support.scripted_anthropic import MockAnthropic, text
@@ -46,7 +46,7 @@ def test_hooks_go_on_while_the_model_thinks_and_a_crash_loses_no_turn(wired, jud
     with MockAnthropic([slow, VERDICT]) as api:
         agent = judged_by(api)
         agent.prompt(f"{PROMPT} The old one is redis://app:hunter2secret@db.example.com.")
-        assert agent.stop("The queue is in SQLite.") == Heard()
+        assert agent.stop("The queue is in SQLite.") == HookAnswer()
         eventually(lambda: api.requests)
         assert control.ping(state_dir(wired), 60)["busy"]
         control.kill(state_dir(wired))

@@ -14,7 +14,7 @@ import pytest
 import zmq
 
 import historian
-from historian.demo.scripted_client import Heard, ScriptedClient
+from historian.demo.scripted_client import HookAnswer, ScriptedClient
 from historian.protocols.events import Event, Reply
 from historian.sidecar import control
 from tests.support.project import Project
@@ -45,7 +45,7 @@ def test_a_killed_sidecar_is_replaced_and_its_stale_socket_removed(agent, runnin
     os.kill(first, signal.SIGKILL)
     eventually(lambda: not control.holder(state_dir(running)))
     assert stale.exists()
-    assert agent.prompt("After the crash") == Heard()
+    assert agent.prompt("After the crash") == HookAnswer()
     running.wait_until_idle()
     assert prompts(running) == ["After the crash"]
     assert status(running)["pid"] != first
@@ -57,7 +57,7 @@ def test_a_hung_sidecar_stalls_no_hook_or_commit_and_is_replaced(agent, running)
     running.wait_until_idle()
     hung = status(running)["pid"]
     os.kill(hung, signal.SIGSTOP)
-    assert agent.prompt("While it hangs") == Heard()
+    assert agent.prompt("While it hangs") == HookAnswer()
     running.commit("Store", {"store.py": "import sqlite3\n"})
     assert "DB-001" in running.git("log", "-1", "--format=%B")
     running.wait_until_idle()

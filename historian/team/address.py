@@ -14,7 +14,7 @@ _URL = re.compile(
 )
 _ASSIGNMENT = re.compile(r"(?:export\s+)?\w+=(?=['\"]?postgres)")
 # Options that Supabase and its integrations add for other drivers. libpq refuses them.
-_OTHER_DRIVERS_OPTIONS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "schema")
+_IGNORED_OPTIONS = ("pgbouncer", "supa", "connection_limit", "pool_timeout", "schema")
 _THIS_MACHINE = re.compile(r"|localhost|127\.\d+\.\d+\.\d+|::1|/.*")
 
 
@@ -27,9 +27,7 @@ def normalise(pasted: str) -> str:
     user, password, place, query = parts.groups(default="")
     if "YOUR-PASSWORD" in password:
         raise HistorianError("The URL still says [YOUR-PASSWORD]. Put the database's password in its place.")
-    options = [
-        each for each in query.split("&") if each and each.partition("=")[0] not in _OTHER_DRIVERS_OPTIONS
-    ]
+    options = [each for each in query.split("&") if each and each.partition("=")[0] not in _IGNORED_OPTIONS]
     return _join(user, password, place, "&".join(options))
 
 

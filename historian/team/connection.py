@@ -76,11 +76,8 @@ class Connection:
         return self.rows(query, values)[0][0]
 
     def _disconnect(self) -> None:
-        with (
-            suppress(OSError, psycopg.Error),
-            socket.socket(fileno=os.dup(self.driver.fileno())) as duplicate,
-        ):
-            duplicate.shutdown(socket.SHUT_RDWR)
+        with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(self.driver.fileno())) as copy:
+            copy.shutdown(socket.SHUT_RDWR)
 
 
 @contextmanager
@@ -136,9 +133,7 @@ def _connect(url: str) -> "psycopg.Connection[Any]":
 
 
 def _refusal(message: str) -> HistorianError:
-    unquoted = re.sub(
-        r'"[^"]*"|\'[^\']*\'', "_", message
-    )  # a quoted host or user name must not match a cause
+    unquoted = re.sub(r'"[^"]*"|\'[^\']*\'', "_", message)  # a host's name must not match a cause
 
     def explained(causes: dict[str, str]) -> str:
         return next((text for words, text in causes.items() if re.search(words, unquoted, re.I)), "")

@@ -11,7 +11,7 @@ from historian.search.history import Heading
 
 Json = dict[str, Any]
 
-_MAX_REASON = 240  # characters on a card
+_WIDTH = 240  # the most characters of one text on a card
 
 
 class Place(NamedTuple):
@@ -39,12 +39,10 @@ def gist(content: Content) -> Json:
         "status": content.status,
         "title": content.title,
         "question": content.question,
-        "reason": shorten(reason, _MAX_REASON),
-        "lost": [{"name": e.name, "reason": shorten(e.reason, _MAX_REASON)} for e in content.alternatives],
-        "options": [
-            {"name": e.name, "reason": shorten(e.detail or e.pros, _MAX_REASON)} for e in content.options
-        ],
-        "instead": shorten(content.revised_approach, _MAX_REASON),
+        "reason": shorten(reason, _WIDTH),
+        "lost": [{"name": e.name, "reason": shorten(e.reason, _WIDTH)} for e in content.alternatives],
+        "options": [{"name": e.name, "reason": shorten(e.detail or e.pros, _WIDTH)} for e in content.options],
+        "instead": shorten(content.revised_approach, _WIDTH),
         "waiting": content.waiting_on,
         "tags": content.tags,
     }

@@ -20,14 +20,8 @@ from historian.protocols.transcripts.records import (
 from historian.protocols.turns import ToolCall, Turn
 
 _TYPES = (
-    "session_meta",
-    "response_item",
-    "event_msg",
-    "turn_context",
-    "compacted",
-    "token_usage_record",
-    "world_state",
-    "inter_agent_communication_metadata",
+    *("session_meta", "response_item", "event_msg", "turn_context", "compacted"),
+    *("token_usage_record", "world_state", "inter_agent_communication_metadata"),
 )
 _IDE_REQUEST = "## My request for Codex:"
 

@@ -20,16 +20,8 @@ from historian.protocols.transcripts.records import (
 from historian.protocols.turns import ToolCall, Turn
 
 _IGNORED_TYPES = (
-    "step-start",
-    "step-finish",
-    "patch",
-    "snapshot",
-    "file",
-    "agent",
-    "subtask",
-    "retry",
-    "compaction",
-    "reasoning",
+    *("step-start", "step-finish", "patch", "snapshot", "file"),
+    *("agent", "subtask", "retry", "compaction", "reasoning"),
 )
 
 

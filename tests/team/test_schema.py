@@ -7,7 +7,7 @@ from historian.protocols.errors import HistorianError
 psycopg = pytest.importorskip("psycopg", reason="the `team` extra is not installed")
 
 from historian.team import health  # noqa: E402
-from historian.team import store as schema  # noqa: E402
+from historian.team import store as team_store  # noqa: E402
 from historian.team.store import opened  # noqa: E402
 
 TABLES = ("migrations", "teams", "members", "pushes", "revisions")
@@ -15,7 +15,7 @@ TABLES = ("migrations", "teams", "members", "pushes", "revisions")
 
 def invite(url, team):
     with opened(url) as store:
-        return schema.invite(store.connection, url, team)[1]
+        return team_store.invite(store.connection, url, team)[1]
 
 
 def test_teams_do_not_see_each_other(api, web, url):
@@ -109,7 +109,9 @@ def test_the_owner_migrates_and_older_releases_stop(api, web, url, monkeypatch):
     api.record("Queue jobs in PostgreSQL")
     api.sync()
     with monkeypatch.context() as later:
-        later.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, "ALTER TABLE historian.teams ADD note text"])
+        later.setattr(
+            team_store, "MIGRATIONS", [*team_store.MIGRATIONS, "ALTER TABLE historian.teams ADD note text"]
+        )
         with pytest.raises(HistorianError, match="Ask its owner"):
             web.sync()
         api.sync()
@@ -119,7 +121,7 @@ def test_the_owner_migrates_and_older_releases_stop(api, web, url, monkeypatch):
 
 
 def test_a_migration_that_fails_leaves_nothing(api, postgres, database, monkeypatch):
-    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, "SELECT 1 / 0"])
+    monkeypatch.setattr(team_store, "MIGRATIONS", [*team_store.MIGRATIONS, "SELECT 1 / 0"])
     with pytest.raises(HistorianError, match="DivisionByZero"):
         api.sync()
     assert postgres.sql("SELECT to_regnamespace('historian')", database=database) == [(None,)]

@@ -13,7 +13,7 @@ from markdown_it.token import Token
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n((?:[\w-]+\s*[:=].*\n|#.*\n)(?:.*\n)*?)\1[ \t]*$", re.M)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # left in text that was saved from a terminal
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|\x00")  # a terminal's colours, and NUL, which would become U+FFFD
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _BULLET = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
 _MARK = re.compile(r"[\[*~_<&]")
@@ -68,7 +68,7 @@ def plain(text: str) -> str:
 def outline(text: str) -> Section:
     """The whole file as the root section. Front matter becomes its first items."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    text = unicodedata.normalize("NFC", _COLOUR.sub("", text))
+    text = unicodedata.normalize("NFC", _CONTROL.sub("", text))
     root = Section()
     if front := _FRONT_MATTER.match(text):
         pairs = re.findall(r"^(title|status|date|tags)[ \t]*[:=](.*)", front[2], re.M | re.I)

@@ -4,6 +4,7 @@ import zlib
 
 import pytest
 
+from historian.protocols.documents.reader import read_decisions
 from historian.protocols.model import decode_file
 
 RECORD = "# 1. Use MySQL\n\n## Context\n\n{}\n\n## Decision\n\nWe will use MySQL.\n"
@@ -38,3 +39,9 @@ def test_other_encodings_and_binary_data_are_refused(data):
 
 def test_an_empty_file_is_empty_text():
     assert decode_file(b"") == ""
+
+
+def test_a_stray_nul_leaves_no_mark_in_a_document():
+    data = RECORD.format("The café needs a database.").replace("MySQL\n", "MySQL\0\n").encode()
+    [decision] = read_decisions(decode_file(data), "0001-mysql.md")
+    assert decision.content.title == "Use MySQL"

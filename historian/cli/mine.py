@@ -12,7 +12,7 @@ from historian.cli.reading import count, print_json
 from historian.cli.screen import Row, note, print_rows, progress
 from historian.git.commits import shallow_boundary
 from historian.git.repository import GitError
-from historian.judges import mined_commits
+from historian.judges import questions
 from historian.judges.factory import make_judge
 from historian.mining import drafting, miner
 from historian.mining.scores import Score, Scores
@@ -85,14 +85,14 @@ def _judge(ws: Workspace, drafts: list[Draft]) -> None:
     assert judge
     for draft in drafts:
         try:
-            reading = mined_commits.read(judge, draft.proposal)
+            reading = questions.read_commit(judge, draft.proposal)
         except JudgeUnavailable as error:
             note(f"{error} The other drafts stay as they are.")
             return
         if reading.confidence < ws.repository.settings.min_confidence:
             continue
         if reading.decision:
-            entry = writer.record_mined(mined_commits.as_judged(draft.proposal, reading), draft.number)
+            entry = writer.record_mined(questions.as_judged(draft.proposal, reading), draft.number)
             note(f"Recorded {entry.id}: {entry.title}")
         else:
             ws.ledger.drafts.close(draft.number)

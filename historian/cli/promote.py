@@ -10,7 +10,7 @@ from historian.agents.ports import JudgeUnavailable
 from historian.cli.reading import current_history, print_json
 from historian.cli.screen import Row, note, print_rows
 from historian.judges.factory import make_judge
-from historian.judges.lasting_decisions import assess
+from historian.judges.questions import assess_entry
 from historian.protocols.entry import Entry
 from historian.verify.branch import Branch
 from historian.verify.promotion import bar, verdict_of
@@ -53,7 +53,7 @@ def _judged(ws: Workspace, entries: list[Entry]) -> Iterator[Entry]:
         moved_on = not latest or latest.entry.revision != entry.revision  # on another branch
         if judge and not (entry.promotion or entry.replaced_by or bar(entry) or moved_on):
             try:
-                entry = writer.set_verdict(entry.key, assess(judge, entry))
+                entry = writer.set_verdict(entry.key, assess_entry(judge, entry))
             except JudgeUnavailable as error:
                 note(f"{error} Rules stand in for it on the rest.")
                 judge = None

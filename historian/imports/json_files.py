@@ -1,24 +1,27 @@
 """Reads a JSON export, or per-scope JSON, into the log. Importing the same again changes nothing."""
 
+import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
+from historian.agents.rules.subjects import DEFAULT_AREA
 from historian.entries.writer import Imported, Writer
 from historian.exports import archive
 from historian.exports.archive import Archive, Revision
-from historian.imports import scopes
-from historian.imports.scopes import Scope
-from historian.protocols.entry import Entry
+from historian.protocols.entry import Entry, Lines, header_time, normalise_area, now
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import checksum
-from historian.protocols.model import Model, explain
+from historian.protocols.model import Line, Model, Text, decode_file, explain, shorten
+from historian.protocols.proposal import MAX_TITLE
 from historian.search.history import History
 from historian.storage.ledger import Ledger
 
@@ -28,8 +31,44 @@ _OURS = re.compile(rf'"{archive.MARK}"\s*:|\A\W*(?:"scope"\s*:\s*"[^"]*"\s*,\s*)
 _NODE = re.compile(r'(?=.*"scope"\s*:)(?=.*"decision"\s*:)(?!.*"(?:messages|sessionId)"\s*:)', re.S)
 _TOKEN = re.compile(r"[0-9A-Za-z]{1,64}")
 _FROM_SCOPE = ("title", "decided", "why", "constraints", "retired")
+_UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
 
 M = TypeVar("M", bound=Model)
+
+
+class Node(Model):
+    """One decision in a Scope."""
+
+    id: Line = ""
+    scope: Line = ""
+    decision: Annotated[Text, Field(min_length=1)]
+    status: Annotated[Literal["active", "deprecated"], BeforeValidator(lambda v: str(v).lower())] = "active"
+    rationale: Text = ""
+    constraints: Lines = ()
+    created: datetime = Field(_UNDATED, alias="createdAt")
+
+    @field_validator("created")
+    @classmethod
+    def _in_utc(cls, moment: datetime) -> datetime:
+        if not 1970 <= moment.year < 9999:
+            raise ValueError("the year is out of range")
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+class Scope(Model):
+    """A JSON file of the decisions about one topic, as the tool DecisionNode keeps them."""
+
+    scope: Line = ""
+    decisions: tuple[Node, ...]
+
+    @field_validator("decisions", mode="before")
+    @classmethod
+    def _without_blanks(cls, nodes: Any) -> Any:
+        if not isinstance(nodes, list):
+            return nodes
+        return [
+            {k: v for k, v in n.items() if v not in (None, "")} if isinstance(n, dict) else n for n in nodes
+        ]
 
 
 def holds_json_decisions(path: Path) -> bool:
@@ -60,7 +99,7 @@ class _NewRevisions:
             entry.key: self._ledger.paths.clean_entry(entry)
             for source, held in read
             if isinstance(held, Scope)
-            for entry in (scopes.as_entry(node, held.scope, source) for node in held.decisions)
+            for entry in (_as_entry(node, held.scope, source) for node in held.decisions)
         }
         news += [(entry, None) for entry in self._adopted(list(nodes.values()))]
         return [pair for pair in news if not self._ledger.is_forgotten(pair[0].key)]
@@ -102,6 +141,26 @@ class _NewRevisions:
             yield entry.model_copy(update={"id": id_, "extra": (("imported", _said(entry)),)})
 
 
+def _as_entry(node: Node, scope: str, source: str) -> Entry:
+    """The entry gets the same key at every import. Its id ends in 000 if the node has no number."""
+    scope = unicodedata.normalize("NFKC", node.scope or scope)
+    number = re.search(r"-(\d{1,9})$", node.id)
+    identity = f"{scope.lower()}\n{node.id or node.decision}\n{node.created.isoformat()}"
+    return Entry(
+        id=f"{normalise_area(scope) or DEFAULT_AREA}-{int(number[1]) if number else 0:03}",
+        key=hashlib.sha256(identity.encode()).hexdigest()[:12],
+        title=shorten(node.decision, MAX_TITLE).rstrip(".") or node.decision[:MAX_TITLE],
+        decided=node.decision,
+        why=node.rationale,
+        constraints=node.constraints,
+        tags=(scope,),
+        retired=node.status == "deprecated",
+        origin="scope",
+        source=source,
+        timestamp=header_time(now() if node.created == _UNDATED else node.created),
+    )
+
+
 def _said(entry: Entry) -> str:
     return checksum(entry.model_dump_json(include=set(_FROM_SCOPE)))
 
@@ -122,12 +181,12 @@ def _files(path: Path) -> list[Path]:
 def _read(file: Path) -> Archive | Scope:
     if file.stat().st_size > MAX_BYTES:
         raise HistorianError(f"{file} is larger than {MAX_BYTES // 10**6} MB. Export it with --by-area.")
+    if (text := decode_file(file.read_bytes())) is None:
+        raise HistorianError(f"{file} is not UTF-8 text. Save it as UTF-8 and import it again.")
     try:
-        data = json.loads(file.read_bytes(), object_pairs_hook=_distinct)
+        data = json.loads(text, object_pairs_hook=_distinct)
     except json.JSONDecodeError as error:
         raise FormatError(f"this is not JSON ({error.msg})", error.lineno, str(file)) from None
-    except UnicodeDecodeError:
-        raise HistorianError(f"{file} is not UTF-8 text. Save it as UTF-8 and import it again.") from None
     except (ValueError, RecursionError) as error:
         raise HistorianError(f"{file} cannot be read: {error}") from None
     if not (isinstance(data, dict) and archive.MARK in data):

@@ -1,6 +1,5 @@
-"""Finding transcripts on disk, and telling their formats apart by what they hold."""
+"""Finds transcripts on disk, and recognises their formats by their content."""
 
-import codecs
 import os
 import re
 import sqlite3
@@ -14,14 +13,9 @@ from typing import IO
 
 from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
+from historian.protocols.model import encoding_of
 from historian.protocols.transcripts import aider, claude_code, codex, gemini, opencode, specstory
-from historian.protocols.transcripts.records import (
-    Skipped,
-    as_str,
-    parse_record,
-    read_records,
-    read_text_lines,
-)
+from historian.protocols.transcripts.records import Skipped, as_str, parse_record, read_lines, read_records
 from historian.protocols.turns import Turn
 
 FORMATS = (
@@ -59,9 +53,7 @@ def transcripts_at(source: str, repository: Repository) -> list[Transcript]:
     if not (path.is_dir() or path.is_file()):
         raise HistorianError(f"{source} is neither a file nor a folder. Save it to a file first.")
     sources = _files_under(source) if path.is_dir() else [source]
-    if not path.is_dir() and path.suffix in (".jsonl", ".json"):
-        _refuse_utf16(path)
-    readers = ((each, _reader(Path(each), repository)) for each in sources)
+    readers = ((each, _reader(Path(each), repository, named=each == source)) for each in sources)
     return [Transcript(each, Path(each).stat().st_size, reader) for each, reader in readers if reader]
 
 
@@ -73,7 +65,7 @@ def claude_projects(repository: Repository) -> Path:
 def claude_sessions(repository: Repository) -> list[Transcript]:
     """Claude Code's sessions in this work tree or a folder of it, oldest first."""
     name = re.sub(r"[^a-zA-Z0-9]", "-", str(repository.root))
-    # The dashes make `app/web` and `app-web` alike, and a long name is cut, so the records decide.
+    # Folder names are ambiguous (`app/web` and `app-web` match, and long ones are cut), so check `cwd`.
     paths = [
         path
         for path in claude_projects(repository).glob(f"{name[:200]}*/*.jsonl")
@@ -84,14 +76,8 @@ def claude_sessions(repository: Repository) -> list[Transcript]:
 
 
 def files_passed_over(source: str, transcripts: Sequence[Transcript]) -> int:
-    """How many files in a folder could have been transcripts by their names, and are not."""
+    """How many files in a folder have a transcript's extension, but are in no known format."""
     return len(set(_files_under(source)) - {each.source for each in transcripts})
-
-
-def _refuse_utf16(path: Path) -> None:
-    with path.open("rb") as file:
-        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            raise HistorianError(f"{path} is in UTF-16. Save it as UTF-8 first.")
 
 
 def _started_in(path: Path) -> str:
@@ -111,19 +97,21 @@ def _files_under(source: str) -> Iterator[str]:
         yield from (str(path) for path in paths if path.is_file())
 
 
-def _reader(path: Path, repository: Repository) -> Reader | None:
+def _reader(path: Path, repository: Repository, named: bool) -> Reader | None:
     with path.open("rb") as file:
         head = file.read(4096)
         if head.startswith(b"SQLite format 3\0"):
             return partial(_opencode_turns, path, repository) if _is_opencode(path) else None
+        if named and path.suffix in (".jsonl", ".json") and encoding_of(head).startswith("utf-16"):
+            raise HistorianError(f"{path} is in UTF-16. Save it as UTF-8 first.")
         if gemini.is_document(head):
             return gemini.read_document
         file.seek(0)
-        lines = (line for _, line in read_text_lines(file, Skipped()) if line.strip())
+        lines = (line for _, line in read_lines(file, Skipped()) if line.strip())
         for number, line in enumerate(islice(lines, LINES_TO_RECOGNISE)):
             if reader := _reader_for_line(line, path):
                 return reader
-            # A transcript may begin with torn or unknown records, but prose that quotes one is a document.
+            # Look past damaged or unknown records, but not past prose: a document may quote a record.
             if number >= 3 and not line.startswith("{"):
                 return None
     return None
@@ -171,7 +159,7 @@ def _opencode_turns(path: Path, repository: Repository, _file: IO[bytes], skippe
     with _open_database(path) as db:
         sessions = opencode.sessions(db)
         ours = [session for session, folder in sessions.items() if _is_within(folder, repository)]
-        # One project's database, named by the user, is a copy or was left by a repository that has moved.
+        # If all sessions ran in one other folder, read them: the repository has moved, or this is a copy.
         if not ours and len(set(sessions.values())) > 1:
             raise HistorianError(f"none of its {len(sessions)} sessions ran in {repository.root}")
         yield from opencode.read_turns(db, ours or sessions, skipped)

@@ -1,4 +1,4 @@
-"""Reading lines and JSON that another program wrote, and may have left torn."""
+"""Reads lines and JSON that another program wrote, and may have left half-written."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -10,33 +10,27 @@ Json = dict[str, Any]
 
 # Parsing takes several times a line's size in memory. Only pasted media makes a line this long.
 MAX_LINE = 8 * 2**20
-BOM = b"\xef\xbb\xbf"
 
 
 @dataclass
 class Skipped:
     """How many lines of a transcript could not be used."""
 
-    unreadable: int = 0  # torn, not a record, or longer than MAX_LINE
+    unreadable: int = 0  # cut off, not a record, or longer than MAX_LINE
     unknown: int = 0  # a type of record that this release does not know
 
 
-def read_lines(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, bytes]]:
-    """Lines with their numbers, from 1. One that is too long is passed over without being held."""
+def read_lines(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, str]]:
+    """Lines with their numbers, from 1. One that is too long is skipped, and never held in memory."""
     number = 0
     while line := file.readline(MAX_LINE):
         number += 1
         if len(line) < MAX_LINE or line.endswith(b"\n"):
-            yield number, line.removeprefix(BOM) if number == 1 else line
+            yield number, line.decode("utf-8-sig", errors="replace").rstrip("\r\n")
             continue
         skipped.unreadable += 1
         while line and not line.endswith(b"\n"):
             line = file.readline(MAX_LINE)
-
-
-def read_text_lines(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, str]]:
-    for number, line in read_lines(file, skipped):
-        yield number, line.decode(errors="replace").rstrip("\r\n")
 
 
 def read_records(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, Json]]:
@@ -50,7 +44,7 @@ def read_records(file: IO[bytes], skipped: Skipped) -> Iterator[tuple[int, Json]
 def parse_record(line: object) -> Json:
     """The JSON object that `line` holds; empty if it holds anything else."""
     if isinstance(line, bytes):
-        line = line.decode(errors="replace")
+        line = line.decode("utf-8-sig", errors="replace")
     try:
         return as_dict(json.loads(as_str(line)))
     except (ValueError, RecursionError):
@@ -79,15 +73,15 @@ def text_of(content: object) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """Valid Unicode of about `limit` characters at most. Both ends stay, since conclusions come last."""
+    """Valid Unicode of about `limit` characters at most. The middle is cut, since conclusions come last."""
     if len(text) > limit:
         head, tail = text[: limit // 2], text[-(limit // 2) :]
-        text = f"{_from_a_break(head[::-1])[::-1]}\n[…]\n{_from_a_break(tail)}"
+        text = f"{_drop_cut_start(head[::-1])[::-1]}\n[…]\n{_drop_cut_start(tail)}"
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _from_a_break(text: str) -> str:
-    """Without its broken first line or word. Half a secret, or one without its name, escapes redaction."""
+def _drop_cut_start(text: str) -> str:
+    """Drops the first line or word, which was cut. Redaction would not recognise part of a secret."""
     for gap in "\n ":
         if (position := text.find(gap, 0, len(text) // 3)) >= 0:
             return text[position + 1 :]

@@ -5,11 +5,12 @@ from typing import Any, Literal, NamedTuple
 from historian.agents.ports import Log
 from historian.agents.rules.matching import answered_differently, is_inferred, same_decision
 from historian.agents.rules.signals import lost
-from historian.agents.rules.subjects import choose_area, named_in, overlap, words
+from historian.agents.rules.subjects import choose_area, named_in, overlap
 from historian.protocols.entry import Alternative, Author, Entry, normalise_area
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
+from historian.protocols.text.words import subject_terms
 
 _ABANDONED = "”, which was abandoned."
 _PROVENANCE = ("origin", "session", "turn", "source", "describes", "confidence")
@@ -151,10 +152,11 @@ def _link(old: Entry, new: Entry, author: Author, stored: list[Entry | None]) ->
         return entry.revise(author, **changes) if entry in stored else entry.model_copy(update=changes)
 
     revived = named_in(new.title, [old.title, *(alternative.name for alternative in old.alternatives)])
-    swapped_in = words(new.title) - words(old.title)  # the titles may differ in the option's name alone
+    # The titles may differ in the option's name alone.
+    swapped_in = subject_terms(new.title) - subject_terms(old.title)
     alternatives = tuple(
         each
         for at, each in enumerate(old.alternatives, 1)
-        if at != revived and not (swapped_in and swapped_in == words(each.name))
+        if at != revived and not (swapped_in and swapped_in == subject_terms(each.name))
     )
     return changed(old, replaced_by=new.link, alternatives=alternatives), changed(new, replaces=old.link)

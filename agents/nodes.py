@@ -7,11 +7,11 @@ from langgraph.types import interrupt
 
 from historian.agents import backtrack_detector, commit_drafter, curator, interviewer, reviewer, scout, scribe
 from historian.agents.rules.matching import is_inferred, same_decision
-from historian.agents.rules.subjects import words
 from historian.agents.state import Answer, Context, Finding, Inquiry, State
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Nomination, Proposal
+from historian.protocols.text.words import subject_terms
 
 
 def nominate(state: State, runtime: Runtime[Context]) -> State:
@@ -87,12 +87,12 @@ def _explains(proposal: Proposal, context: Context) -> bool:
 
 
 def _draft(proposal: Proposal, context: Context) -> tuple[str, None]:
-    said = words(" ".join([proposal.title, *proposal.quotes]))
+    said = subject_terms(" ".join([proposal.title, *proposal.quotes]))
     fingerprint = _fingerprint(proposal)
     known = [e for e in context.log.related(proposal.title) if e.session and e.session == proposal.session]
     if proposal.status == "BACKTRACKED":  # that it was once chosen does not say that it was given up
         known = [e for e in known if e.status == "BACKTRACKED" or e.replaces]
-    logged = any(len(words(e.title) & said) * 2 >= len(words(e.title)) for e in known)
+    logged = any(len(subject_terms(e.title) & said) * 2 >= len(subject_terms(e.title)) for e in known)
     if logged or proposal.status == "EXPLORING" or context.log.has_seen(fingerprint):
         return "unchanged", None
     context.log.save_draft(proposal, fingerprint)

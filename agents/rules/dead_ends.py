@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from historian.agents.rules.everyday import EVERYDAY
 from historian.agents.rules.intent import Effect, Piece
 from historian.protocols.entry import Entry
-from historian.protocols.text.terms import terms, whole_terms, words, wrapped
+from historian.protocols.text.words import all_terms, everyday_terms, whole_terms, words, wrapped_products
 
 Kind = Literal["backtracked", "rejected", "constraint"]
 
@@ -81,14 +80,14 @@ class DeadEnd(NamedTuple):
             return True
         # Common words meet by chance on a line of code, but not within one identifier.
         return any(
-            len(terms(name) & self.terms) >= self.needed for name in re.findall(r"[\w.-]+", piece.text)
+            len(all_terms(name) & self.terms) >= self.needed for name in re.findall(r"[\w.-]+", piece.text)
         )
 
     def _is_asked_for(self, piece: Piece) -> bool:
         """As in "use click" or "parse it with Click", but not "click the button"."""
         word = re.escape(next((each for each in words(self.approach) if whole_terms(each)), ""))
         pattern = rf"(?i:\b(?:use|using|install|adopt|switch to) {word}\b)|[a-z,] (?=[A-Z])(?i:{word})\b"
-        rare = len(word) > 3 and word.islower() and self.terms.isdisjoint(EVERYDAY)
+        rare = len(word) > 3 and word.islower() and self.terms.isdisjoint(everyday_terms())
         return piece.kind == "prose" and (rare or bool(re.search(pattern, piece.text)))
 
     def _is_spelt_out(self, piece: Piece, found: set[str]) -> bool:
@@ -102,13 +101,13 @@ def dead_ends(entry: Entry) -> list[DeadEnd]:
     if entry.retired:
         return []
     chosen = _AGAINST.sub("", ". ".join(in_force(entry)))
-    kept = terms(chosen) | wrapped(chosen)
+    kept = all_terms(chosen) | wrapped_products(chosen)
     found = []
     for kind, name, reason, approach in _ruled_out(entry):
         every = frozenset(whole_terms(approach))
         own = every if kind == "constraint" else every - kept
         if own:
-            topic = frozenset(terms(f"{entry.title} {entry.question}") - terms(approach))
+            topic = frozenset(all_terms(f"{entry.title} {entry.question}") - all_terms(approach))
             packages = frozenset(each for each in _packages(approach) if each & own)
             names = own & _names(approach, entry)
             found.append(DeadEnd(entry.key, kind, name, reason, approach, every, own, names, packages, topic))
@@ -117,7 +116,7 @@ def dead_ends(entry: Entry) -> list[DeadEnd]:
 
 def is_revived(end: DeadEnd, successors: list[Entry]) -> bool:
     """Whether an option that once lost may be what a later decision chose. Doubt keeps the guard quiet."""
-    chosen = terms(". ".join(text for entry in successors for text in in_force(entry)))
+    chosen = all_terms(". ".join(text for entry in successors for text in in_force(entry)))
     return bool(end.names & chosen) or 2 * len(end.own & chosen) >= len(end.own)
 
 
@@ -154,7 +153,7 @@ def _packages(approach: str) -> Iterator[frozenset[str]]:
     placed = {word.rstrip(".") for word in _LIBRARY.findall(approach)}
     for word in re.findall(r"\w(?:[\w@/.-]*\w)?", approach):
         found = frozenset(whole_terms(word.removesuffix(".js")))
-        if word in placed or not found <= EVERYDAY:
+        if word in placed or not found <= everyday_terms():
             yield found
 
 
@@ -185,7 +184,7 @@ def _names(approach: str, entry: Entry) -> set[str]:
             continue
         leads = len(spelt) == 1 or approach.startswith((f"{word} for", f"{word} as", f"{word} ("))
         if word in inside or (leads if at == 0 else not title_case):
-            marked |= whole_terms(word) - EVERYDAY
+            marked |= whole_terms(word) - everyday_terms()
     return marked
 
 

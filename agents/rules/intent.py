@@ -4,8 +4,7 @@ import re
 import shlex
 from typing import Literal, NamedTuple
 
-from historian.agents.rules.everyday import EVERYDAY
-from historian.protocols.text import terms
+from historian.protocols.text.words import all_terms, everyday_terms, joined_terms, wrapped_products
 from historian.protocols.turns import ToolCall
 
 MAX_TEXT = 20_000
@@ -85,10 +84,10 @@ class Piece(NamedTuple):
 
     @property
     def terms(self) -> set[str]:
-        found = terms.terms(self.text)
+        found = all_terms(self.text)
         if self.kind == "package":
-            return found | (terms.wrapped(self.text) - EVERYDAY)
-        return found | terms.joined(self.text) if self.kind == "prose" else found
+            return found | (wrapped_products(self.text) - everyday_terms())
+        return found | joined_terms(self.text) if self.kind == "prose" else found
 
 
 class Effect(NamedTuple):

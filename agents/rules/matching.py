@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from historian.agents.rules.subjects import named_in, overlap, same_subject, words
+from historian.agents.rules.subjects import named_in, overlap, same_subject
 from historian.protocols.entry import Content, Entry
 from historian.protocols.proposal import Proposal
+from historian.protocols.text.words import subject_terms
 
 _INFERRED = ("choice", "plan", "judge", "import")
 
@@ -26,8 +27,8 @@ def answered_differently(proposal: Proposal, entries: Sequence[Entry]) -> Entry 
     """A standing entry that settled the same question over the same code."""
     for entry in entries:
         standing = proposal.status == entry.status == "ACTIVE" and not entry.replaced_by and not entry.retired
-        same_question = proposal.question and words(proposal.question) == words(entry.question)
-        if standing and same_question and set(proposal.files) & set(entry.files):
+        same_question = subject_terms(proposal.question) == subject_terms(entry.question)
+        if standing and proposal.question and same_question and set(proposal.files) & set(entry.files):
             return entry
     return None
 
@@ -36,9 +37,8 @@ def _same_title(proposal: Proposal, entry: Entry) -> bool:
     same_place = not proposal.area or is_inferred(proposal) or proposal.area == entry.area
     # "Yes" to two different questions is two decisions.
     asked = not (proposal.question and entry.question) or overlap(proposal.question, entry.question) >= 0.5
-    return (
-        same_place and asked and words(proposal.title) == words(entry.title) and same_subject(proposal, entry)
-    )
+    same_terms = subject_terms(proposal.title) == subject_terms(entry.title)
+    return same_place and asked and same_terms and same_subject(proposal, entry)
 
 
 def _stages_fit(proposal: Proposal, entry: Entry) -> bool:

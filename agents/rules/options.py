@@ -2,9 +2,10 @@
 
 import re
 
-from historian.agents.rules.subjects import named_in, words
+from historian.agents.rules.subjects import named_in
 from historian.protocols.entry import Option
 from historian.protocols.model import shorten
+from historian.protocols.text.words import subject_terms
 
 _MAX_NAME = 80
 _MAX_DETAIL = 300
@@ -27,7 +28,7 @@ _BY_PLACE = re.compile(
     re.I,
 )
 _RULES_OUT = re.compile(rf"^not [^,;?]+[,;]\s*(?=(?:let's )?{_CHOOSING} )", re.I)
-_PICKING = words(
+_PICKING = (
     f"{' '.join(_ORDINALS)} last one ok okay yes sure please thanks let's i'd i'll do going pick prefer take"
     " try implement want like then not sounds looks good"
 )
@@ -104,5 +105,5 @@ def read_pick(prompt: str, menu: dict[str, Option]) -> tuple[Option, bool] | Non
         position = named_in(choice, [option.name for option in options])
         plain = re.search(_CHOOSING, choice, re.I) or len(choice.split()) <= 4
         picked = options[position] if position is not None and plain else None
-    naming = words(" ".join([*menu, *(option.name for option in menu.values())]))
-    return (picked, bool(words(prompt[:1000]) - naming - _PICKING)) if picked else None
+    of_the_pick = subject_terms(" ".join([_PICKING, *menu, *(option.name for option in menu.values())]))
+    return (picked, bool(subject_terms(prompt[:1000]) - of_the_pick)) if picked else None

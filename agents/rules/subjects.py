@@ -4,13 +4,9 @@ import re
 from collections.abc import Sequence
 
 from historian.protocols.entry import Content, normalise_area
+from historian.protocols.text.words import subject_terms
 
-_FILLER = frozenset(
-    {"a", "an", "and", "as", "at", "be", "by", "for", "from", "in", "is", "it", "of", "on", "our", "that"}
-    | {"the", "this", "to", "via", "we", "with"}
-    | {"approach", "choose", "chose", "go", "option", "switch", "use", "used", "using"}
-)
-_NEGATIONS = frozenset(["avoid", "drop", "never", "no", "not", "remove", "stop", "without"])
+_NEGATIONS = "avoid drop never no not remove stop without"
 _COMMON_AREAS = {
     "AUTH": r"auth\w*|oauth|log-?in|sign[- ]?in|jwt|password",
     "DB": r"database|db|sql\w*|postgres\w*|mysql|mongo\w*|schema|migration|orm",
@@ -25,30 +21,25 @@ _COMMON_AREAS = {
 DEFAULT_AREA = "GEN"
 
 
-def words(text: str) -> frozenset[str]:
-    """The words that carry the meaning, without their commonest endings."""
-    found = re.findall(r"(?:[^\W_]|[+#])+", text.lower().replace("n't", " not"))
-    return frozenset(re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e)$", "", w) for w in found if w not in _FILLER)
-
-
 def same_subject(one: Content, other: Content) -> bool:
     """One title says nothing that the other entry does not. "Redis cache" and "SQLite cache" differ."""
-    first, second = words(one.title), words(other.title)
+    first, second = subject_terms(one.title), subject_terms(other.title)
     if not first or not second:
         return one.title == other.title
-    if bool(first & _NEGATIONS) != bool(second & _NEGATIONS):
+    negations = subject_terms(_NEGATIONS)
+    if bool(first & negations) != bool(second & negations):
         return False
     return first <= second or second <= first
 
 
 def overlap(one: str, other: str) -> float:
-    first, second = words(one), words(other)
+    first, second = subject_terms(one), subject_terms(other)
     return len(first & second) / max(min(len(first), len(second)), 1)
 
 
 def named_in(text: str, names: Sequence[str]) -> int | None:
     """The position of the only name that `text` mentions, judged by the words that set the names apart."""
-    said, each = words(text), [words(name) for name in names]
+    said, each = subject_terms(text), [subject_terms(name) for name in names]
     mentioned = []
     for position, own in enumerate(each):
         distinctive = own.difference(*each[:position], *each[position + 1 :])

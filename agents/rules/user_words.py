@@ -4,23 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from historian.agents.rules.subjects import words
+from historian.protocols.text.words import chat_terms, subject_terms, word_sequence
 from historian.protocols.turns import ToolCall, Turn
 
 REMEMBERED = 40  # of a session's latest prompts
 LONG_RUN = 6  # words in a row that two writers do not choose alike by chance
 _SHORTEST_COPY = 3  # words
 _ENDS = 3_000  # characters: the middle of a longer prompt is something pasted
-# Chinese and Japanese have no spaces, so there each character counts as a word.
-_TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])|\n")
 _PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,}\b")
-_COMMON = words(
-    "about add all also any are because been being but can could did do does each get had has have how i if"
-    " instead into its just like ll m make me more my need no not now one only or out over own rather re s"
-    " should since so some than them then there they too up us ve want was were what when where which who"
-    " why will without would you your"
-)
 
 
 class UserWords:
@@ -28,26 +20,26 @@ class UserWords:
         self.texts = [text for text in texts if text]
 
     def holds(self, text: str) -> bool:
-        return self.share_a_run(text, len(_tokens(text)))
+        return self.share_a_run(text, len(word_sequence(text)))
 
     def copied_by(self, sentence: str) -> bool:
         """Whether the sentence, or a long stretch of it, is the user's word for word."""
-        return self.share_a_run(sentence, max(min(len(_tokens(sentence)), LONG_RUN), _SHORTEST_COPY))
+        return self.share_a_run(sentence, max(min(len(word_sequence(sentence)), LONG_RUN), _SHORTEST_COPY))
 
     def share_a_run(self, text: str, length: int) -> bool:
-        said = _tokens(text)
+        said = word_sequence(text)
         runs = (" ".join(said[start : start + length]) for start in range(len(said) - length + 1))
         return any(f" {run} " in self._running_text for run in runs)
 
     def echoed_by(self, sentence: str, subject: str = "") -> bool:
         """Whether it takes up a name, or two words of one sentence, beyond those of `subject`."""
-        own = words(sentence) - words(subject) - _COMMON
+        own = subject_terms(sentence) - subject_terms(subject) - chat_terms()
         shares = own & self._names or any(len(own & each) >= 2 for each in self._sentences)
         return bool(shares) or self.share_a_run(sentence, LONG_RUN)
 
     @cached_property
     def _running_text(self) -> str:
-        return "\n".join(f" {' '.join(_tokens(text))} " for text in self.texts)
+        return "\n".join(f" {' '.join(word_sequence(text))} " for text in self.texts)
 
     @cached_property
     def _typed(self) -> str:
@@ -55,11 +47,11 @@ class UserWords:
 
     @cached_property
     def _sentences(self) -> list[frozenset[str]]:
-        return list(map(words, sentences(self._typed)))
+        return list(map(subject_terms, sentences(self._typed)))
 
     @cached_property
     def _names(self) -> frozenset[str]:
-        return words(" ".join(_PROPER_NAME.findall(self._typed)))
+        return subject_terms(" ".join(_PROPER_NAME.findall(self._typed)))
 
 
 def sentences(text: str) -> list[str]:
@@ -80,7 +72,3 @@ def typed_into(call: ToolCall) -> Iterator[str]:
             for agents_own in sorted(filter(None, offered), key=len, reverse=True):
                 text = re.sub(rf"(?<!\w){re.escape(agents_own)}(?!\w)", "", text)
             yield text
-
-
-def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(text.casefold())

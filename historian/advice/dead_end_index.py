@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 from historian.agents.rules.dead_ends import DeadEnd, dead_ends
 from historian.agents.rules.intent import Piece
-from historian.protocols.text.terms import whole_terms
+from historian.protocols.text.words import whole_terms
 from historian.search.disposable import database
 from historian.search.index import AMONG, among
 from historian.storage.database import transaction

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from historian.agents.rules.dead_ends import DeadEnd, dead_ends, in_force
 from historian.agents.rules.intent import Piece
 from historian.protocols.entry import Entry, Record
-from historian.protocols.text.terms import terms, whole_terms
+from historian.protocols.text.words import all_terms, whole_terms
 from historian.search import embedding_model, ranking
 from historian.search.copies import mark_of
 from historian.search.embedding_model import Embedder
@@ -106,7 +106,7 @@ def in_other_words(ws: Workspace, wanted: list[Piece], records: list[Record]) ->
 def _shares_subject(entry: Entry, asked: set[str]) -> bool:
     """Without a model: much of the prompt is in the entry's headlines, or much of its title in the prompt."""
     names = [entry.title, entry.question, entry.decided[:200], *(each.name for each in entry.alternatives)]
-    shared = asked & terms(" ".join([*names, *entry.tags]))
+    shared = asked & all_terms(" ".join([*names, *entry.tags]))
     title = whole_terms(entry.title)
     if len(shared) < min(2, len(asked)):
         return False

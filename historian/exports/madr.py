@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
 from historian.protocols.entry import NO_REASON, Entry, Link, Record
-from historian.protocols.text.terms import COMMON
+from historian.protocols.text.words import COMMON
 from historian.verify.proof import Proof
 
 _INLINE = re.compile(r"(?<!`)(`[^`\n]+`)(?!`)|([\\`*\[\]<{~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_]))")

@@ -176,7 +176,7 @@ class History:
     @_self_repairing
     def match(self, text: str, limit: int = 10) -> list[tuple[str, float]]:
         """As `search`, but only each entry's key and score."""
-        terms = words.terms(text)
+        terms = words.query_terms(text)
         query = f"SELECT key, -score FROM ({_BEST}) CROSS JOIN entries USING (number) ORDER BY score"
         found = self._index.db.execute(query, (words.any_of(terms), limit)).fetchall() if terms else []
         if not found and (beginnings := [term for term in terms if len(term) >= 4]):

@@ -175,7 +175,7 @@ def _score(
     vector, centres = embedded(model, text), store.centres(quick)
     likeness = store.likeness(vector, {*store.nearest(vector, centres, limit), *matched})
     # BM25 grows with the logarithm of the number of entries, and with the length of the text.
-    scale = math.log(max(len(centres.keys), 20)) * math.sqrt(max(len(words.terms(text)) / 10, 1))
+    scale = math.log(max(len(centres.keys), 20)) * math.sqrt(max(len(words.query_terms(text)) / 10, 1))
     for key in likeness.keys() & matched.keys():
         likeness[key] += min(WORD_WEIGHT * matched[key] / scale, MAX_WORD_BONUS)
     return Scores(dict(sorted(likeness.items(), key=lambda pair: -pair[1])), vector, len(centres.keys))
@@ -183,10 +183,10 @@ def _score(
 
 def _dead_ends_first(hits: list[Hit], text: str) -> list[Hit]:
     """A replacement names what it replaced, so it can outscore the very entry that was asked about."""
-    asked, ordered = set(words.terms(text)), list(hits)
+    asked, ordered = set(words.query_terms(text)), list(hits)
 
     def named(hit: Hit) -> int:
-        return len(asked.intersection(words.terms(hit.record.entry.title)))
+        return len(asked.intersection(words.query_terms(hit.record.entry.title)))
 
     for hit in hits:
         if hit.record.entry.status == "BACKTRACKED" and (link := hit.record.entry.replaced_by):
@@ -202,4 +202,4 @@ def _holds_all(entry: Entry, text: str) -> bool:
     held = words.searchable(
         " ".join([entry.id, entry.title, *entry.tags, *entry.files, *fields(entry)])
     ).lower()
-    return all(term[: max(4, len(term) - 3)] in held for term in words.terms(text))
+    return all(term[: max(4, len(term) - 3)] in held for term in words.query_terms(text))

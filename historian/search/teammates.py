@@ -70,7 +70,7 @@ class Teammates:
 
     def search(self, text: str, limit: int = 10) -> list[Shared]:
         """Those of `records` that share the most telling words with `text`, best first."""
-        terms = words.terms(text)
+        terms = words.query_terms(text)
         query = f"{_MATCHING} WHERE {NOT_OURS} AND {_CURRENT}"
         return list(islice(self._select(query, words.any_of(terms)), limit)) if terms else []
 

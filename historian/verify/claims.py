@@ -9,13 +9,12 @@ from historian.agents.rules.intent import Effect, Piece, effect_of
 from historian.git.patches import FileChange
 from historian.mining.kinds import kind_of
 from historian.protocols.entry import Entry
-from historian.protocols.text.terms import terms, whole_terms, words
+from historian.protocols.text.words import all_terms, parts, whole_terms, words
 from historian.protocols.turns import ToolCall
 from historian.verify.naming import choice, names
 
 _MOST_READ = 200_000  # characters of one file's change
 _NAME_START = 7  # enough of a long name to know it by: `postgres://` shows PostgreSQL
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMMENT = re.compile(r"^[ \t]*(?:#(?!include)|//|/?\* ).*", re.M)
 
 
@@ -73,7 +72,7 @@ def contradiction(entry: Entry, files: Sequence[FileChange]) -> Contradiction | 
 
 
 def _brings(piece: Piece, end: DeadEnd) -> bool:
-    telling = piece.kind == "package" or end.names & terms(piece.text)
+    telling = piece.kind == "package" or end.names & all_terms(piece.text)
     return bool(telling and added(Effect([piece], []), [end]))
 
 
@@ -97,6 +96,4 @@ def _shown(entry: Entry, claim: str, texts: dict[str, str]) -> Support | None:
 
 
 def _tokens(text: str) -> set[str]:
-    spelt = set(words(text))
-    parts = {part for word in spelt if len(word) <= 60 for part in _PART.findall(word)}
-    return {each.lower() for each in spelt | parts}
+    return {each.lower() for word in set(words(text)) for each in (word, *parts(word))}

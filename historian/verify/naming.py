@@ -3,7 +3,7 @@
 import re
 
 from historian.protocols.entry import Entry
-from historian.protocols.text.terms import COMMON, words
+from historian.protocols.text.words import COMMON, words
 
 _AGAINST = re.compile(
     r"\b(?:instead of|rather than|not|never|without|over)\b[^.;,]*"

@@ -158,7 +158,7 @@ def test_a_draft_keeps_the_users_sentence_only_as_a_quote(context, said, title):
     ],
 )
 def test_an_answer_in_words_is_logged_only_as_the_agents_own(context, text, direct, logged):
-    context.notebook.save(entry := Entry(id="MQ-001", title="RabbitMQ"))
+    context.log.save(entry := Entry(id="MQ-001", title="RabbitMQ"))
     nomination = Nomination(kind="backtrack", score=1, strong=True, quotes=("Dropping RabbitMQ.",))
     inquiry = Inquiry(text="?", urgent=True, entry=entry.key, nomination=nomination)
     proposals, drafts = scribe.read_answer(inquiry, Answer(text=text, direct=direct), context)

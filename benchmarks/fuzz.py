@@ -24,7 +24,7 @@ with atheris.instrument_imports(include=["historian"]):
     from historian.protocols.entry import Alternative, Entry, Option
     from historian.protocols.errors import HistorianError
     from historian.protocols.events import Reply, decode_event
-    from historian.protocols.text import git_commands
+    from historian.protocols.text import shell
     from historian.protocols.text.redaction import redact
     from historian.protocols.transcripts import aider, claude_code, codex, gemini, specstory
     from historian.protocols.transcripts.records import Skipped
@@ -64,9 +64,9 @@ def message(text: str) -> None:
     assert all(commit_section.render_trailer(entry) in with_section for entry in ENTRIES)
 
 
-def shell(text: str) -> None:
-    git_commands.makes_commit(text)
-    git_commands.opens_pull_request(text)
+def shell_line(text: str) -> None:
+    shell.makes_commit(text)
+    shell.opens_pull_request(text)
 
 
 def hook(text: str) -> None:
@@ -92,7 +92,10 @@ def turn(text: str) -> None:
 TARGETS: dict[str, tuple[Callable[[str], object], list[str]]] = {
     "log": (log, [log_format.render_log([entry]) for entry in ENTRIES]),
     "message": (message, [commit_message.add_section("Fix\n\nSigned-off-by: D\n# c\n", ENTRIES, (), "#")]),
-    "shell": (shell, ["cd a && git -C b commit -m \"$(cat <<'E'\nx\nE\n)\"; gh pr create -B main -b 'x'"]),
+    "shell": (
+        shell_line,
+        ["cd a && git -C b commit -m \"$(cat <<'E'\nx\nE\n)\"; gh pr create -B main -b 'x'"],
+    ),
     "event": (
         lambda text: redacted(decode_event(text.encode())).encode(),
         ['{"type": "decision", "time": "2025-01-01T00:00:00+01:00", "decision": {"title": "X"}}'],

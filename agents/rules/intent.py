@@ -1,9 +1,9 @@
 """What a prompt, a plan or a tool call brings in, as opposed to what it removes or only mentions."""
 
 import re
-import shlex
 from typing import Literal, NamedTuple
 
+from historian.protocols.text import shell
 from historian.protocols.text.words import all_terms, everyday_terms, joined_terms, wrapped_products
 from historian.protocols.turns import ToolCall
 
@@ -36,28 +36,6 @@ _REMOVING = re.compile(
     r"|^.*\b(?:was|were|is|are|been) (?:rejected|abandoned|removed|dropped|ruled out)\b.*",
     re.I,
 )
-_INSTALL = re.compile(
-    r"(?:^|[\s/])(?:pip[\d.]*|pipx|uv|poetry|pdm|pipenv|conda|mamba|micromamba|npm|pnpm|yarn|bun|deno|cargo|go|gem|"
-    r"bundle|composer|dotnet|brew|apt|apt-get|apk|dnf|yum|pub|expo)\s+(?:-\S+\s+(?:[^-\s]\S*\s+)??)*"
-    r"(?:(install|add|i|get|require)|uninstall|remove|rm|un|del|purge)\s+(.*)"
-)
-_TAKES_A_VALUE = frozenset(
-    [
-        "-r",
-        "-c",
-        "-e",
-        "-i",
-        "-t",
-        "--group",
-        "--filter",
-        "--index-url",
-        "--features",
-        "--python",
-        "--target",
-        "--prefix",
-    ]
-)
-_HEREDOC = re.compile(r"^([^\n]*?)<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n(.*?)(?:^\s*\2$|\Z)", re.M | re.S)
 _PROSE_FILE = re.compile(
     r"\.(?:md|mdx|markdown|rst|adoc|lock|log|snap)$|(?<!requirements)(?<!dev)\.txt$|-lock\.\w+$|(?:^|/)\.gitignore$",
     re.I,
@@ -70,9 +48,6 @@ _COMMENT = re.compile(
     r"^\s*(?:#(?!include)|//|/?\*|--\s|<!--|;).*|\s(?:#|//) .*|(\"\"\"|''')(?s:.*?)\1", re.M
 )
 _SENTENCE_IN_QUOTES = re.compile(r"([\"'`])(?:[^\s\"'`]+ ){3}[^\n\"'`]*\1")
-_UNDO = re.compile(
-    r"\bgit (?:reset --hard|stash(?! (?:pop|apply|list|show)))|\b(?:git restore|git checkout|rm) ([^;&|\n]+)"
-)
 _IMPORT = re.compile(r"^\s*(?:import|from|use|using|require|#include|extern crate)\b|\brequire\(|\} from ")
 
 
@@ -109,17 +84,8 @@ def effect_of(call: ToolCall) -> Effect:
     if call.kind == "edit" and call.ok:
         return Effect(_code(call.path, call.after), _code(call.path, call.before))
     if call.kind == "shell" and call.ok:
-        return _shell(call.command[:MAX_TEXT])
+        return _shell(call.command)
     return Effect([], [])
-
-
-def undoes(call: ToolCall, path: str) -> bool:
-    """Whether a command throws away the edits to a file."""
-    found = _UNDO.search(call.command[:MAX_TEXT]) if call.kind == "shell" and call.ok else None
-    if not found or not path:
-        return False
-    targets = (found[1] or ".").split()
-    return "." in targets or any(path.endswith(target.removeprefix("./")) for target in targets)
 
 
 def _code(path: str, text: str) -> list[Piece]:
@@ -131,8 +97,7 @@ def _code(path: str, text: str) -> list[Piece]:
             Piece("package", name) for name in dict.fromkeys(re.findall(r"@?[A-Za-z][\w/.-]{0,80}", code))
         ]
     lines = [line[:300] for line in dict.fromkeys(code.split("\n")) if line.strip()]
-    modules = filter(None, map(_imported, lines))
-    return [*(Piece("code", line) for line in lines), *(Piece("package", name) for name in modules)]
+    return [*(Piece("code", line) for line in lines), *map(_package, filter(None, map(_imported, lines)))]
 
 
 def _imported(line: str) -> str:
@@ -141,38 +106,23 @@ def _imported(line: str) -> str:
     if not found:
         return ""
     if quoted := re.search(r"[\"'<]([^\"'<>\s]+)[\"'>]", line):
-        return "" if quoted[1].startswith((".", "/", "@/", "~")) else re.sub(r"^[\w.]+\.\w+/", "", quoted[1])
+        return "" if quoted[1].startswith((".", "/", "@/", "~")) else quoted[1]
     first = re.match(r"\s*(?:static )?((?:(?:org|com|io|net)\.(?:\w+\.)?)?\w+)", line[found.end() :])
     return first[1] if first else ""
 
 
-def _shell(command: str) -> Effect:
+def _shell(line: str) -> Effect:
     change = Effect([], [])
-    for before, _, after, body in _HEREDOC.findall(command) if "<<" in command else ():
-        if target := re.search(
-            r"(?:\bcat\b[^>|]*>>?|\btee(?: -a)?)\s*['\"]?([^\s'\"]+)", f"{before} {after}"
-        ):
-            change.added.extend(_code(target[1], body))
-    unquoted = re.sub(
-        r"\"[^\"]*\"|'[^']*'",
-        lambda text: "''" if " " in text[0] else text[0],
-        _HEREDOC.sub(r"\1\3", command) if "<<" in command else command,
-    )
-    for step in re.split(r"[;&|\n]", unquoted.replace("\\\n", " ")):
-        if (
-            (found := _INSTALL.search(step))
-            and not re.match(r"\s*(?:echo|grep|rg|#)", step)
-            and "--dry-run" not in step
-        ):
-            (change.added if found[1] else change.removed).extend(_packages(found[2]))
+    for command in shell.commands(line):
+        files = command.outputs if command.program == "cat" else []
+        files += shell.operands(command.arguments_of("tee"))
+        if command.here_document and files:
+            change.added.extend(_code(files[0], command.here_document))
+        change.added.extend(map(_package, shell.installed(command)))
+        change.removed.extend(map(_package, shell.uninstalled(command)))
     return change
 
 
-def _packages(arguments: str) -> list[Piece]:
-    try:
-        words = shlex.split(arguments)
-    except ValueError:
-        words = arguments.split()
-    names = (word for flag, word in zip(["", *words], words, strict=False) if flag not in _TAKES_A_VALUE)
-    bare = (re.split(r"(?<=.)[@=<>~\[]", name)[0] for name in names if re.match(r"[@A-Za-z]", name))
-    return [Piece("package", re.sub(r"^[\w.]+\.\w+/", "", name)) for name in bare]
+def _package(name: str) -> Piece:
+    """Without the host, as in Go's `github.com/lib/pq`."""
+    return Piece("package", re.sub(r"^[\w.]+\.\w+/", "", name))

@@ -1,29 +1,24 @@
 """Acts that undo the session's own work, whatever was said about them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from historian.protocols.text import shell
 from historian.protocols.turns import ToolCall, Turn
 
 MAX_CALLS = 400
 _MIN_LINE = 8
 _MIN_LINES_TAKEN_OUT = 3
 
-_GIT_UNDO = re.compile(r"\bgit (?:revert\b|reset --hard|restore (?!--staged)|checkout (?:\S{1,80} )?-- )")
-_PACKAGES = re.compile(
-    r"\b(?:npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|gem|bundle|composer)"
-    r" (install|add|i|uninstall|remove|rm) ([^;&|\n]{1,200})"
-)
-_SHELL_EDIT = re.compile(r"\bsed -i|\bapply_patch\b|\bcat >>? ?(?!/tmp)[\w./]|\bgit (?:mv|rm) |\buninstall ")
 _EDITING_TOOL = re.compile(r"edit|patch|replace|(?:write|create|delete)_?file", re.IGNORECASE)
-_DELETES = re.compile(r"\brm ([^;&|\n]{1,400})")
+_ELSEWHERE = ("/tmp", "/dev/", "~", "$")  # starts of paths that are not the project's
 _SCRATCH = re.compile(r"(?:^|[/_.-])(?:te?mp|scratch|debug|repro|plans)(?:[/_.-]|$)")
 
 
 def changes_files(call: ToolCall) -> bool:
     """Edits also come through the shell, and through the tools of MCP servers."""
     if call.kind == "shell":
-        return call.ok and bool(_SHELL_EDIT.search(call.command) or _GIT_UNDO.search(call.command))
+        return any(map(_edits, _commands(call)))
     return call.ok and (
         call.kind == "edit" or (call.kind == "other" and bool(_EDITING_TOOL.search(call.name)))
     )
@@ -34,7 +29,13 @@ def edited_files(turn: Turn) -> tuple[str, ...]:
 
 
 def restores_with_git(turn: Turn) -> bool:
-    return any(_GIT_UNDO.search(call.command) for call in _done(turn) if call.kind == "shell")
+    return any(_restores(command) for call in _done(turn) for command in _commands(call))
+
+
+def undoes(call: ToolCall, path: str) -> bool:
+    """Whether a command throws away the edits to a file."""
+    targets = (target.removeprefix("./") for command in _commands(call) for target in _discarded(command))
+    return bool(path) and any(target == "." or path.endswith(target) for target in targets)
 
 
 def undone(turn: Turn) -> tuple[str, ...]:
@@ -59,8 +60,8 @@ class _History:
     def apply(self, call: ToolCall) -> Iterator[str]:
         if call.kind == "edit" and call.path and self._edit(call):
             yield call.path
-        elif call.kind == "shell":
-            yield from self._shell(call.command)
+        for command in _commands(call):
+            yield from self._shell(command)
 
     def _edit(self, call: ToolCall) -> bool:
         before, after = _lines(call.before), _lines(call.after)
@@ -75,20 +76,48 @@ class _History:
             self.created[name] = call.path
         return puts_back or takes_out
 
-    def _shell(self, command: str) -> Iterator[str]:
-        for verb, arguments in _PACKAGES.findall(command):
-            names = {re.split(r"(?<=\w)[@=<>\[]", word)[0] for word in _operands(arguments)}
-            if verb in ("install", "add", "i"):
-                self.installed |= names
-            else:
-                yield from sorted(names & self.installed)
-        for arguments in _DELETES.findall(command):
-            names = {word.rpartition("/")[2] for word in _operands(arguments) if not _SCRATCH.search(word)}
-            yield from (self.created.pop(name) for name in sorted(names & self.created.keys()))
+    def _shell(self, command: shell.Command) -> Iterator[str]:
+        self.installed.update(shell.installed(command))
+        yield from sorted(self.installed.intersection(shell.uninstalled(command)))
+        deleted = shell.operands(command.arguments_of("rm"))
+        names = {path.rpartition("/")[2] for path in deleted if not _SCRATCH.search(path)}
+        yield from (self.created.pop(name) for name in sorted(names & self.created.keys()))
 
 
-def _operands(arguments: str) -> list[str]:
-    return [word.strip("'\"") for word in arguments.split() if not word.startswith("-")]
+def _commands(call: ToolCall) -> Sequence[shell.Command]:
+    return shell.commands(call.command) if call.kind == "shell" and call.ok else ()
+
+
+def _edits(command: shell.Command) -> bool:
+    return (
+        _restores(command)
+        or any(word.startswith("-i") for word in command.arguments_of("sed"))
+        or command.program == "apply_patch"
+        or (command.words == ("cat",) and any(not path.startswith(_ELSEWHERE) for path in command.outputs))
+        or shell.subcommand(command, "git")[:1] in (("mv",), ("rm",))
+        or "uninstall" in command.words[1:-1]
+    )
+
+
+def _restores(command: shell.Command) -> bool:
+    match shell.subcommand(command, "git"):
+        case ["revert", *_] | ["reset", "--hard", *_] | ["checkout", "--", *_] | ["checkout", _, "--", *_]:
+            return True
+        case ["restore", first, *_]:
+            return first != "--staged"
+    return False
+
+
+def _discarded(command: shell.Command) -> Sequence[str]:
+    """The paths whose edits the command throws away, or "." for all."""
+    match shell.subcommand(command, "git"):
+        case ["stash", "pop" | "apply" | "list" | "show", *_]:
+            return ()
+        case ["stash", *_] | ["reset", "--hard", *_]:
+            return ["."]
+        case ["restore" | "checkout", *paths]:
+            return paths
+    return command.arguments_of("rm")
 
 
 def _lines(text: str) -> set[str]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from historian.advice import guard, related, wording
 from historian.advice.briefing import brief
 from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends, is_revived
-from historian.agents.rules.intent import MAX_TEXT, Effect, effect_of, undoes, wanted
+from historian.agents.rules.intent import MAX_TEXT, Effect, effect_of, wanted
+from historian.agents.rules.undoing import undoes
 from historian.protocols.entry import Record
 from historian.protocols.turns import ToolCall, Turn
 from historian.search import ranking

@@ -10,7 +10,7 @@ from historian.protocols import pull_request_section
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import HistorianError
 from historian.protocols.pull_request_section import HEADING, MAX_SECTION
-from historian.protocols.text.git_commands import makes_commit, opens_pull_request
+from historian.protocols.text.shell import makes_commit, opens_pull_request
 from historian.workspace import Workspace
 
 _MAX_HANDED = 8_000  # clients cut a longer reply short

@@ -12,7 +12,7 @@ from historian.entries.writer import Writer
 from historian.imports.source_turns import journal_turn
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Question, Reply
-from historian.protocols.text.git_commands import makes_commit, opens_pull_request
+from historian.protocols.text.shell import makes_commit, opens_pull_request
 from historian.protocols.turns import Turn
 from historian.sidecar import transcript_tail
 from historian.sidecar.advice import joined

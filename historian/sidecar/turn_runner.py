@@ -13,7 +13,7 @@ from historian.commits import pending
 from historian.entries.stored_log import StoredLog
 from historian.protocols.entry import Entry, new_token, newest_revisions, now
 from historian.protocols.events import Question
-from historian.protocols.text.git_commands import makes_commit
+from historian.protocols.text.shell import makes_commit
 from historian.protocols.turns import Turn
 from historian.storage.journal import Journal, Mark, OpenQuestion, Session
 from historian.wiring import git_setup

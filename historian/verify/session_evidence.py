@@ -1,6 +1,7 @@
 """Test runs and reviews that the coding session saw after its last edit and before the commit."""
 
 import re
+import shlex
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -8,15 +9,15 @@ from historian.git.repository import Repository
 from historian.protocols.entry import Entry
 from historian.protocols.events import Event
 from historian.protocols.model import shorten
+from historian.protocols.text import shell
 from historian.protocols.text.words import all_terms, whole_terms
 from historian.storage.journal import FILE, Journal
 from historian.verify.proof import Evidence
 
 _MOST_EVENTS = 300
-_RUNS_TESTS = re.compile(
-    r"(?:^|[;&(]|\b(?:run|exec|npx)\s|\s-m\s)\s*(?:\S*/)?(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
-    r"|(?:npm|pnpm|yarn|bun|deno|cargo|go|mix|dotnet|swift|mvnw?|gradlew?|make|just|rake)(?: run)? test)\b",
-    re.M,
+_TEST_RUNNER = re.compile(
+    r"(?:^|\b(?:run|exec|npx) | -m )(?:\S*/)?(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
+    r"|(?:npm|pnpm|yarn|bun|deno|cargo|go|mix|dotnet|swift|mvnw?|gradlew?|make|just|rake)(?: run)? test)\b"
 )
 # A pipe hides the exit code, so the output has a say too.
 _FAILED = re.compile(r"\b[1-9]\d* (?:fail|error)|\bFAIL|\bno tests (?:ran|found)")
@@ -41,12 +42,16 @@ def seen_in_session(repository: Repository, entry: Entry, commit: str, time: int
 
 
 def _test_run(events: list[Event], commit: str) -> list[Evidence]:
-    runs = [event.call for event in events if event.call and _RUNS_TESTS.search(event.call.command[:2000])]
+    runs = [event.call for event in events if event.call and _runs_tests(event.call.command)]
     if not runs or not runs[-1].ok or _FAILED.search(runs[-1].output):
         return []
     if re.search(r"[|;]", runs[-1].command) and not _PASSED.search(runs[-1].output):
         return []
     return [Evidence(kind="tests", text=f"`{shorten(runs[-1].command, 80)}` passed", commit=commit)]
+
+
+def _runs_tests(line: str) -> bool:
+    return any(_TEST_RUNNER.search(shlex.join(each.words)[:2000]) for each in shell.commands(line))
 
 
 def _review(events: list[Event], entry: Entry, commit: str) -> list[Evidence]:

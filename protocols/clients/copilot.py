@@ -9,7 +9,7 @@ from pathlib import Path
 from historian.protocols.clients.adapter import Adapter, Json, OwnFile, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook, tool_events
 from historian.protocols.events import Event, Reply
-from historian.protocols.text.git_commands import makes_commit
+from historian.protocols.text.shell import makes_commit
 from historian.protocols.transcripts.other_tools import tool_calls
 from historian.protocols.transcripts.records import as_dict, as_str, as_time, first_str, parse_record
 from historian.protocols.turns import ToolCall

@@ -10,7 +10,7 @@ from historian.protocols.clients.adapter import Adapter, Json, Obstacle, OwnFile
 from historian.protocols.clients.hook import Hook, tool_events
 from historian.protocols.clients.hook_format import hook_settings, output
 from historian.protocols.events import Event, Reply
-from historian.protocols.text.git_commands import makes_commit
+from historian.protocols.text.shell import makes_commit
 from historian.protocols.transcripts.claude_tools import tool_call
 from historian.protocols.transcripts.other_tools import succeeded, tool_calls
 from historian.protocols.transcripts.records import as_dict, as_str, as_time, dicts, parse_record, text_of

@@ -1,9 +1,9 @@
 """The tools in other clients' transcripts, read as the Claude Code tools that do the same."""
 
 import re
-import shlex
 from collections.abc import Iterator
 
+from historian.protocols.text import shell
 from historian.protocols.transcripts.claude_tools import tool_call
 from historian.protocols.transcripts.records import Json, as_str, first_str
 from historian.protocols.turns import ToolCall
@@ -36,7 +36,7 @@ def tool_calls(
         return
     given = {_FIELDS.get(key, key): value for key, value in given.items()}
     if isinstance(given.get("command"), list):
-        given["command"] = _command_line([as_str(word) for word in given["command"]])
+        given["command"] = shell.line_of([as_str(word) for word in given["command"]])
     tool = f"mcp__historian__{name}" if _HISTORIAN.match(name) else _SAME_AS.get(name, name)
     yield tool_call(tool, given, {"content": output, "answers": answers}, ok)
 
@@ -51,7 +51,3 @@ def succeeded(output: str) -> bool:
     """Codex and Gemini CLI give a command's exit code only in its output."""
     code = _EXIT_CODE.search(output)
     return not code or code[1] == "0"
-
-
-def _command_line(words: list[str]) -> str:
-    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else shlex.join(words)

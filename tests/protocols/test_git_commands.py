@@ -1,6 +1,6 @@
 import pytest
 
-from historian.protocols.text.git_commands import makes_commit, opens_pull_request
+from historian.protocols.text.shell import makes_commit, opens_pull_request
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from historian.agents.rules import undoing, wording
-from historian.agents.rules.clues import Clues, probability, quotes
-from historian.agents.rules.sentences import Sentence, Speech, read_speech, saying
+from historian.agents.rules.sentences import Clues, Sentence, Speech, probability, quotes, read_speech, saying
 from historian.protocols.proposal import Nomination
 from historian.protocols.turns import Turn
 

@@ -3,9 +3,15 @@
 from typing import Any, Literal, NamedTuple
 
 from historian.agents.ports import Log
-from historian.agents.rules.matching import answered_differently, is_inferred, same_decision
 from historian.agents.rules.signals import lost
-from historian.agents.rules.subjects import choose_area, named_in, overlap
+from historian.agents.rules.subjects import (
+    answered_differently,
+    choose_area,
+    is_inferred,
+    named_in,
+    overlap,
+    same_decision,
+)
 from historian.protocols.entry import Alternative, Author, Entry, normalise_area
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten

@@ -1,15 +1,22 @@
-"""Turns a model's finding into a proposal, keeping only the claims whose quotes are in the turn."""
+"""The format of a model judge's answer, and the check that keeps only claims whose quotes are in the turn.
+
+In the format each quote comes before its claim, so that the model writes the claim from the quote.
+"""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field
 
 from historian.agents.passages import Part
-from historian.agents.verdict import Claim, Finding
 from historian.protocols.entry import Alternative, Entry, Option, normalise_area
-from historian.protocols.model import shorten
+from historian.protocols.model import Line, Model, Text, shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
+from historian.protocols.tools import AnyCaseStatus, AnyCaseType, in_lower_case
+
+_FOR_THE_RECORD = "In your own words, for teammates. Nothing about people or private matters"
 
 # A shorter quote is found in almost any turn. Counted in bytes, since some scripts say more with a character.
 _MIN_QUOTE = 10
@@ -17,6 +24,54 @@ _MIN_QUOTE = 10
 _MAX_TEXT = 700
 _MAX_ITEM = 250
 _MAX_ITEMS = 6
+
+
+def _strict(schema: dict[str, Any]) -> None:
+    """Providers enforce a schema only if every field is required. Reading stays lenient."""
+    schema.update(required=list(schema["properties"]), additionalProperties=False)
+    for part in (schema, *schema["properties"].values()):
+        for keyword in ("title", "default", "minimum", "maximum"):
+            part.pop(keyword, None)
+
+
+class _StrictModel(Model):
+    model_config = ConfigDict(json_schema_extra=_strict)
+
+
+class Claim(_StrictModel):
+    quote: str = ""
+    text: Text = Field("", description=_FOR_THE_RECORD)
+
+
+class Candidate(_StrictModel):
+    quote: str = ""
+    name: Line = ""
+    reason: Text = Field("", description=_FOR_THE_RECORD)
+
+
+class Finding(_StrictModel):
+    evidence: tuple[str, ...]
+    status: AnyCaseStatus
+    title: Line
+    question: Line = ""
+    answer: Text = ""
+    context: Claim = Claim()
+    reason: Claim = Claim()
+    replacement: Claim = Claim()
+    waiting_on: Claim = Claim()
+    options: tuple[Candidate, ...] = ()
+    constraints: tuple[Claim, ...] = ()
+    type: AnyCaseType = None
+    area: Line = ""
+    tags: tuple[Line, ...] = ()
+    files: tuple[Line, ...] = ()
+    relation: Annotated[Literal["new", "updates", "supersedes"], in_lower_case(if_blank="new")] = "new"
+    related: Claim = Claim()
+    confidence: float = Field(ge=0, le=1)
+
+
+class Verdict(_StrictModel):
+    findings: tuple[Finding, ...]
 
 
 class Source:

@@ -6,7 +6,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 
 from historian.agents import backtrack_detector, commit_drafter, curator, interviewer, reviewer, scout, scribe
-from historian.agents.rules.matching import is_inferred, same_decision
+from historian.agents.rules.subjects import is_inferred, same_decision
 from historian.agents.state import Answer, Context, Finding, Inquiry, State
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import HistorianError

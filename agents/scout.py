@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from historian.agents.rules import undoing, wording
-from historian.agents.rules.clues import Clues, probability, quotes
-from historian.agents.rules.sentences import Sentence, read_speech, saying
+from historian.agents.rules.sentences import Clues, Sentence, probability, quotes, read_speech, saying
 from historian.protocols.proposal import Nomination
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.turns import Turn

@@ -7,9 +7,9 @@ from typing import Any
 from historian.agents import scout
 from historian.agents.ports import JudgeUnavailable
 from historian.agents.rules import chat_filter
+from historian.agents.rules.chat_filter import UserWords, said_in
 from historian.agents.rules.signals import read_signals
 from historian.agents.rules.subjects import named_in
-from historian.agents.rules.user_words import UserWords, said_in
 from historian.agents.state import Answer, Context, Inquiry
 from historian.protocols.entry import Entry, Status
 from historian.protocols.model import shorten

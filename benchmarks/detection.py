@@ -17,8 +17,7 @@ import numpy as np
 from benchmarks.detection_data import Example, whole_turns, windows
 from historian.agents import backtrack_detector, scout
 from historian.agents.rules import undoing
-from historian.agents.rules.clues import Clues
-from historian.agents.rules.sentences import read_speech
+from historian.agents.rules.sentences import Clues, read_speech
 from historian.agents.rules.signals import read_signals
 from historian.protocols.proposal import Nomination
 from historian.protocols.turns import Turn

@@ -18,7 +18,7 @@ import atheris
 
 with atheris.instrument_imports(include=["historian"]):
     from historian.agents import backtrack_detector, scout
-    from historian.protocols import commit_message, commit_section, log_format, log_parser
+    from historian.protocols import commit_section, log_format, log_parser
     from historian.protocols.clients.registry import ADAPTERS
     from historian.protocols.documents.reader import read_decisions
     from historian.protocols.entry import Alternative, Entry, Option
@@ -59,8 +59,8 @@ def log(text: str) -> None:
 
 def message(text: str) -> None:
     commit_section.parse_section(text)
-    commit_message.says_nothing(commit_message.subject_first(text, "#"), "#")
-    with_section = commit_message.add_section(text, ENTRIES, (), "#")
+    commit_section.says_nothing(commit_section.subject_first(text, "#"), "#")
+    with_section = commit_section.add_section(text, ENTRIES, (), "#")
     assert all(commit_section.render_trailer(entry) in with_section for entry in ENTRIES)
 
 
@@ -91,7 +91,7 @@ def turn(text: str) -> None:
 
 TARGETS: dict[str, tuple[Callable[[str], object], list[str]]] = {
     "log": (log, [log_format.render_log([entry]) for entry in ENTRIES]),
-    "message": (message, [commit_message.add_section("Fix\n\nSigned-off-by: D\n# c\n", ENTRIES, (), "#")]),
+    "message": (message, [commit_section.add_section("Fix\n\nSigned-off-by: D\n# c\n", ENTRIES, (), "#")]),
     "shell": (
         shell_line,
         ["cd a && git -C b commit -m \"$(cat <<'E'\nx\nE\n)\"; gh pr create -B main -b 'x'"],

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from historian.protocols.any_case import AnyCaseStatus
 from historian.protocols.entry import Alternative, Option
 from historian.protocols.model import Line, Model, Text
 from historian.protocols.proposal import MAX_TITLE
+from historian.protocols.tools import AnyCaseStatus
 
 _MAX_TEXT = 4000
 

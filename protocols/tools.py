@@ -1,11 +1,27 @@
 """The arguments of the MCP tool `record_decision`. Their descriptions are read by the coding agent."""
 
-from pydantic import Field
+from typing import Annotated
 
-from historian.protocols.any_case import AnyCaseStatus, AnyCaseType
-from historian.protocols.entry import Alternative, Name, Option
+from pydantic import BeforeValidator, Field
+
+from historian.protocols.entry import Alternative, DecisionType, Name, Option, Status
 from historian.protocols.model import Line, Model, Text
 from historian.protocols.proposal import MAX_TITLE, Proposal
+
+
+def _upper(value: object) -> object:
+    return value.strip().upper() if isinstance(value, str) else value
+
+
+def in_lower_case(if_blank: str | None) -> BeforeValidator:
+    return BeforeValidator(
+        lambda value: value.strip().lower() or if_blank if isinstance(value, str) else value
+    )
+
+
+# Providers make a model pick one of the allowed values, but do not always enforce its letter case.
+AnyCaseStatus = Annotated[Status, BeforeValidator(_upper)]
+AnyCaseType = Annotated[DecisionType | None, in_lower_case(if_blank=None)]
 
 
 class RecordArguments(Model):

@@ -1,7 +1,8 @@
-"""A turn's prose as sentences, with who said each and whether it commits to anything."""
+"""A turn's prose as sentences, which the scout and the backtrack detector search for clues and quote."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -18,6 +19,7 @@ MAX_TURN = 40_000
 MAX_SENTENCES = 500
 MAX_TYPED = 15  # sentences
 MANY_EDITS = 4
+MAX_QUOTES = 4
 
 _BOUNDARY = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\d\.)\s+(?=\S)|(?<=\d\.)\s+(?=[A-Z])"
@@ -87,6 +89,10 @@ class Sentence:
             clause = wording.CLAUSE_END.split(self.words[found.start() :], maxsplit=1)[0]
             if not (wording.ROUTINE_OBJECT.search(clause) or wording.PASSING.search(self.words)):
                 yield self.words[max(found.start() - 60, 0) : found.start()], clause
+
+
+# Each clue's name, with the sentences that show it. A clue that comes from tool calls is True or False.
+Clues = Mapping[str, Sequence[Sentence] | bool]
 
 
 def saying(pattern: re.Pattern[str], sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -181,3 +187,16 @@ def _prose_lines(text: str) -> Iterator[str]:
             fenced = not fenced and line != "```end" and line.count("```") == 1
         elif line and not fenced and not line.startswith(_NOT_PROSE):
             yield line
+
+
+def probability(clues: Clues, weights: Mapping[str, float]) -> float:
+    total = weights["bias"] + sum(weights[name] for name, shown in clues.items() if shown)
+    return 1 / (1 + math.exp(-total))
+
+
+def quotes(*groups: Sequence[Sentence] | bool) -> tuple[str, ...]:
+    """Up to two sentences from each group, in order. Those that name nothing are a last resort."""
+    spoken = [group for group in groups if not isinstance(group, bool)]
+    sentences = [sentence for group in spoken for sentence in group[:2]]
+    telling = [sentence for sentence in sentences if not wording.NAMES_NOTHING.fullmatch(sentence.words)]
+    return tuple(dict.fromkeys(sentence.text for sentence in telling or sentences))[:MAX_QUOTES]

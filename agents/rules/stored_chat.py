@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from historian.agents.rules import chat_filter
+from historian.agents.rules.chat_filter import UserWords
 from historian.agents.rules.signals import OFFERED_AS, menu_title
-from historian.agents.rules.user_words import UserWords
 from historian.protocols.entry import Entry
 from historian.protocols.proposal import Proposal
 

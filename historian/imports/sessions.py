@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from historian.agents import scout
-from historian.agents.rules.user_words import REMEMBERED, said_in
+from historian.agents.rules.chat_filter import REMEMBERED, said_in
 from historian.agents.state import Context, Finding
 from historian.entries import working_log
 from historian.entries.graph_runner import GraphRunner

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from historian.agents.grounding import Verdict
 from historian.agents.passages import render, split_turn
-from historian.agents.prompts.judge import JUDGE_INSTRUCTIONS
-from historian.agents.verdict import Verdict
+from historian.agents.prompts import JUDGE_INSTRUCTIONS
 from historian.judges.endpoint import Tokens
 from historian.judges.model_judge import ModelJudge, input_tokens
 from historian.judges.provider import Provider

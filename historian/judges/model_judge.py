@@ -8,11 +8,10 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from historian.agents.grounding import ground
+from historian.agents.grounding import Verdict, ground
 from historian.agents.passages import MAX_PARTS, render, split_turn
 from historian.agents.ports import JudgeUnavailable
-from historian.agents.prompts.judge import JUDGE_INSTRUCTIONS
-from historian.agents.verdict import Verdict
+from historian.agents.prompts import JUDGE_INSTRUCTIONS
 from historian.judges.cut_prompts import PADDING, is_too_few, may_be_a_context
 from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Endpoint, Reply, Tokens, Unanswered
 from historian.judges.provider import Provider

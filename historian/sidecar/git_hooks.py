@@ -14,7 +14,7 @@ from historian.entries.working_log import exclusive
 from historian.git import commit_command, worktree
 from historian.git.paths import FOLDER
 from historian.install import lost_wiring
-from historian.protocols import commit_message
+from historian.protocols import commit_section
 from historian.protocols.commit_section import find_items
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import FormatError, HistorianError
@@ -96,9 +96,9 @@ def _current_plan(ws: Workspace) -> Plan | None:
 
 
 def _with_section(message: str, plan: Plan, comment: str) -> str:
-    message = commit_message.remove_items(message, plan.forgotten)
+    message = commit_section.remove_items(message, plan.forgotten)
     return (
-        commit_message.add_section(message, plan.entries, plan.new, comment, plan.more)
+        commit_section.add_section(message, plan.entries, plan.new, comment, plan.more)
         if plan.entries
         else message
     )
@@ -122,13 +122,13 @@ def _commit_msg(ws: Workspace, args: list[str]) -> None:
         return
     message = worktree.read_text(path := ws.repository.root / args[0])
     comment = _comment(ws, plan.preview or message) if _uses_editor(ws) else ""
-    if commit_message.says_nothing(message, comment) or (plan.message and message == plan.preview):
+    if commit_section.says_nothing(message, comment) or (plan.message and message == plan.preview):
         if plan.preview:
             _write(path, plan.message or "")
         if not plan.command.allow_empty_message:
             staging.withdraw(ws, plan)
     elif plan.preview and not _was_replaced(message, plan.preview, comment):
-        _write(path, commit_message.subject_first(message, comment))
+        _write(path, commit_section.subject_first(message, comment))
     else:
         _write(path, _with_section(message, plan, comment))
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 from historian.agents.interviewer import about_pick, riding_along
 from historian.agents.ports import Judge
+from historian.agents.rules.chat_filter import REMEMBERED, typed_into
 from historian.agents.rules.signals import explained_pick
-from historian.agents.rules.user_words import REMEMBERED, typed_into
 from historian.agents.state import Answer, Context
 from historian.commits import pending
 from historian.entries.stored_log import StoredLog

@@ -3,8 +3,8 @@
 import pytest
 
 from historian.agents import scribe
+from historian.agents.rules.chat_filter import UserWords
 from historian.agents.rules.signals import explained_pick, read_signals
-from historian.agents.rules.user_words import UserWords
 from historian.agents.state import Answer, Context, Inquiry
 from historian.entries.stored_log import StoredLog
 from historian.protocols.entry import Entry, Option

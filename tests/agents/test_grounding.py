@@ -1,8 +1,7 @@
 import pytest
 
-from historian.agents.grounding import Source, ground
+from historian.agents.grounding import Finding, Source, ground
 from historian.agents.passages import MAX_PARTS, render, split_turn
-from historian.agents.verdict import Finding
 from historian.protocols.entry import Entry
 from historian.protocols.turns import Message, ToolCall, Turn
 

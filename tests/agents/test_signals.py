@@ -1,7 +1,6 @@
 import pytest
 
-from historian.agents.rules.options import read_menu, read_pick
-from historian.agents.rules.signals import read_signals
+from historian.agents.rules.signals import read_menu, read_pick, read_signals
 from historian.protocols.entry import Entry, Option
 from historian.protocols.turns import Choice, Message, ToolCall, Turn
 

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from historian.agents.grounding import Claim
 from historian.agents.ports import JudgeUnavailable
-from historian.agents.verdict import Claim
 from historian.cli import init
 from historian.judges import factory, usage
 from historian.judges.provider import Provider

@@ -4,7 +4,16 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from historian.agents.rules import undoing, wording
-from historian.agents.rules.sentences import Clues, Sentence, Speech, probability, quotes, read_speech, saying
+from historian.agents.rules.sentences import (
+    TERSE,
+    Clues,
+    Sentence,
+    Speech,
+    probability,
+    quotes,
+    read_speech,
+    saying,
+)
 from historian.protocols.proposal import Nomination
 from historian.protocols.turns import Turn
 
@@ -28,7 +37,6 @@ WEIGHTS = {
 }
 THRESHOLD = 0.3
 OUTRIGHT = ("agent_retreats", "user_retreats")
-_TERSE = 30  # characters: "Let me revert." and "That didn't work." name nothing
 _LOOK_BACK = 12  # sentences
 _OFFER = 3  # sentences at the end of a message
 
@@ -116,7 +124,7 @@ def _explained(undoes: Sequence[Sentence], prose: Sequence[Sentence]) -> list[Se
     undo = undoes[0]
     before = prose[: prose.index(undo)][-_LOOK_BACK:]
     doubt = [s for s in before if wording.DOUBTS.match(s.words) or wording.FAILS.search(s.words)][-1:]
-    return [*doubt, undo] if len(undo.text) < _TERSE else [undo, *doubt]
+    return [*doubt, undo] if len(undo.text) < TERSE else [undo, *doubt]
 
 
 def _after_failure(
@@ -127,12 +135,12 @@ def _after_failure(
         failure = fails.search(sentence.words)
         if failure and not wording.CONDITIONAL.search(sentence.words, 0, failure.start()):
             for move in filter(moves_on, sentences[position : position + 3]):
-                return [move, sentence] if len(sentence.text) < _TERSE else [sentence, move]
+                return [move, sentence] if len(sentence.text) < TERSE else [sentence, move]
     return []
 
 
 def _removes(sentence: Sentence) -> bool:
-    return bool(wording.REMOVE.search(sentence.words) or wording.UNDO.search(sentence.words))
+    return sentence.mentions(wording.REMOVE, wording.UNDO)
 
 
 def _offers_retreat(sentence: Sentence) -> bool:

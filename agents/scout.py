@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from historian.agents.rules import undoing, wording
-from historian.agents.rules.sentences import Clues, Sentence, probability, quotes, read_speech, saying
+from historian.agents.rules.sentences import TERSE, Clues, Sentence, probability, quotes, read_speech, saying
 from historian.protocols.proposal import Nomination
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.turns import Turn
@@ -39,7 +39,6 @@ WEIGHTS = {
 THRESHOLD = 0.25
 OUTRIGHT = "choice_stated"
 
-_TERSE = 30  # characters
 _BRIEF_REPLY = 400
 _ERRAND = re.compile(
     r"/[\w:-]{1,60}|(?:(?:now|and|it|this|the changes|thanks|thank you|commit|push|hi|hello)\b\W{0,3}){1,8}"
@@ -63,7 +62,7 @@ def nominate(turn: Turn, weights: Mapping[str, float] = WEIGHTS) -> Nomination |
     if not (shown and (found[OUTRIGHT] or score >= THRESHOLD)):
         return None
     if len(shown) == 1:  # the reply tends to name what the user only calls "that"
-        reply = (s.text for s in read_speech(turn).opening if len(s.text) > _TERSE and s.text not in shown)
+        reply = (s.text for s in read_speech(turn).opening if len(s.text) > TERSE and s.text not in shown)
         shown = (*shown, *islice(reply, 1))
     return Nomination(kind="decision", score=score, quotes=shown, files=undoing.edited_files(turn))
 
@@ -73,9 +72,7 @@ def clues(turn: Turn) -> Clues:
     speech = read_speech(turn)
     acted, typed = speech.acted, speech.typed
     stated = [s for s in typed if acted or not s.asks]
-    firm = [
-        s for s in speech.agent if s.is_firm and not _mentions(s, wording.ROUTINE_OBJECT, wording.PASSING)
-    ]
+    firm = [s for s in speech.agent if s.is_firm and not s.mentions(wording.ROUTINE_OBJECT, wording.PASSING)]
     # The middle of a long turn is debugging, where every one of these words turns up sooner or later.
     ends = {*speech.opening, *speech.closing}
     done = [s for s in firm if acted and s in ends]
@@ -83,7 +80,7 @@ def clues(turn: Turn) -> Clues:
     if turn.calls and not acted:  # "I'll use the docs rather than my memory"
         own = saying(wording.SETTLED, own)
     replies = acted and not all(s.asks for s in typed) and any(s.asks for s in speech.previous[-3:])
-    chooses = [s for s in stated if _mentions(s, wording.CHOOSES, wording.CONTRASTS, wording.RULES_OUT)]
+    chooses = [s for s in stated if s.mentions(wording.CHOOSES, wording.CONTRASTS, wording.RULES_OUT)]
     return {
         OUTRIGHT: _outright(typed, wording.RULES_OUT) + _outright(own),
         "user_chooses": chooses,
@@ -91,7 +88,7 @@ def clues(turn: Turn) -> Clues:
         "agent_settles": saying(wording.SETTLED, firm) + [s for s in done if s.does(wording.SWITCH)],
         "opens_with_switch": saying(wording.SWITCH, [s for s in done if s in speech.opening]),
         "plan_contrasts": acted
-        and [s for s in speech.pasted if _mentions(s, wording.CONTRASTS, wording.SWITCH)],
+        and [s for s in speech.pasted if s.mentions(wording.CONTRASTS, wording.SWITCH)],
         "agent_contrasts": saying(wording.CONTRASTS, done),
         "advice_accepted": saying(wording.WEIGHS, speech.accepted or (speech.previous if replies else ())),
         "plan_decides": [s for s in speech.user if s.listed and wording.DECISION_HEADING.match(s.words)],
@@ -124,14 +121,10 @@ def _outright(sentences: Sequence[Sentence], *other_verbs: re.Pattern[str]) -> l
         sentence
         for sentence in sentences
         if not sentence.asks
-        and _mentions(sentence, wording.CHOOSES, *other_verbs)
-        and _mentions(sentence, wording.REASON, wording.LOSER)
+        and sentence.mentions(wording.CHOOSES, *other_verbs)
+        and sentence.mentions(wording.REASON, wording.LOSER)
         and not wording.PASSING.search(sentence.words)
     ]
-
-
-def _mentions(sentence: Sentence, *patterns: re.Pattern[str]) -> bool:
-    return any(pattern.search(sentence.words) for pattern in patterns)
 
 
 def _may_choose(reply: str) -> bool:

@@ -82,14 +82,15 @@ class UserWords:
 
     @cached_property
     def _sentences(self) -> list[frozenset[str]]:
-        return list(map(subject_terms, sentences(self._typed)))
+        return list(map(subject_terms, _sentences_of(self._typed)))
 
     @cached_property
     def _names(self) -> frozenset[str]:
         return subject_terms(" ".join(_PROPER_NAME.findall(self._typed)))
 
 
-def sentences(text: str) -> list[str]:
+def _sentences_of(text: str) -> list[str]:
+    """Also split at semicolons, so that a remark after one can be dropped by itself."""
     return list(filter(None, map(str.strip, _SENTENCE_END.split(text))))
 
 
@@ -171,7 +172,7 @@ def question(text: str, user: UserWords, subject: str) -> str:
     """A question shares its topic with the request, so of one that echoes it the clause that asks is kept."""
     if from_chat(text, user, subject) == text:
         return text
-    clauses = (clause.strip(" ?") for each in sentences(text) for clause in _ASIDE.split(each))
+    clauses = (clause.strip(" ?") for each in _sentences_of(text) for clause in _ASIDE.split(each))
     asking = next(filter(_ASKS.match, clauses), "")
     return _capitalised(f"{asking}?") if asking and from_answer(asking, user) else ""
 
@@ -198,7 +199,7 @@ def _is_personal(sentence: str) -> bool:
 
 
 def _keeping(text: str, may_stay: Callable[[str], bool]) -> str:
-    whole = sentences(text)
+    whole = _sentences_of(text)
     kept = list(filter(may_stay, whole))
     return text if kept == whole else " ".join(kept)
 

@@ -8,7 +8,15 @@ from typing import Literal, NamedTuple
 
 from historian.agents.rules.intent import Effect, Piece
 from historian.protocols.entry import Entry
-from historian.protocols.text.words import all_terms, everyday_terms, whole_terms, words, wrapped_products
+from historian.protocols.text.words import (
+    all_terms,
+    everyday_terms,
+    first_sentence,
+    proper_names,
+    whole_terms,
+    words,
+    wrapped_products,
+)
 
 Kind = Literal["backtracked", "rejected", "constraint"]
 
@@ -123,7 +131,7 @@ def is_revived(end: DeadEnd, successors: list[Entry]) -> bool:
 def in_force(entry: Entry) -> list[str]:
     """What is done instead, in each of the entry's ways of saying it."""
     texts = [entry.title, entry.decided] if entry.status == "ACTIVE" else [entry.revised_approach]
-    return [_first_sentence(text) for text in texts if text]
+    return [first_sentence(text) for text in texts if text]
 
 
 def _ruled_out(entry: Entry) -> Iterator[tuple[Kind, str, str, str]]:
@@ -131,7 +139,7 @@ def _ruled_out(entry: Entry) -> Iterator[tuple[Kind, str, str, str]]:
     standing = entry.replaced_by is None
     if entry.status == "BACKTRACKED" or (entry.status == "REJECTED" and standing):
         kind: Kind = "backtracked" if entry.status == "BACKTRACKED" else "rejected"
-        tried = _first_sentence(entry.decided)
+        tried = first_sentence(entry.decided)
         # A rejection's text is often the verdict, as in "We will not use it".
         for approach in dict.fromkeys(
             filter(None, [_forbidden(tried) or tried if kind == "rejected" else tried, entry.title])
@@ -164,28 +172,12 @@ def _forbidden(rule: str) -> str:
     return (found["after"] or found["before"]).strip() if found else ""
 
 
-def _first_sentence(text: str) -> str:
-    return re.split(r"(?<=[.;!])\s|\n\n", text[:300], maxsplit=1)[0]
-
-
 def _names(approach: str, entry: Entry) -> set[str]:
-    """There is no dictionary here, so a name is known by how it is written."""
-    spelt = words(approach)
-    names = [word for word in spelt if _is_code(word)] + re.findall(
-        r"(?<=`)[^`\s]+(?=`)|\w+(?=\.js\b)", approach
-    )
-    marked = {term for name in names for term in whole_terms(name)}
-    prose = f"{entry.context} {entry.decided} {entry.reason} {entry.revised_approach}"
-    lower, inside = set(words(prose[:2000])), set(re.findall(r"(?<=[a-z,] )[A-Z]\w+", prose[:2000]))
-    opening = words(approach.partition("(")[0])
-    title_case = len(opening) > 2 and all(word[0].isupper() for word in opening if len(word) > 3)
-    for at, word in enumerate(spelt):
-        if not word[0].isupper() or word.lower() in lower:
-            continue
-        leads = len(spelt) == 1 or approach.startswith((f"{word} for", f"{word} as", f"{word} ("))
-        if word in inside or (leads if at == 0 else not title_case):
-            marked |= whole_terms(word) - everyday_terms()
-    return marked
+    """The terms of the words that are written like names: as code, or with a capital."""
+    code = [*filter(_is_code, words(approach)), *re.findall(r"(?<=`)[^`\s]+(?=`)|\w+(?=\.js\b)", approach)]
+    prose = f"{entry.context} {entry.decided} {entry.reason} {entry.revised_approach}"[:2000]
+    capitalised = proper_names(approach, prose, shortest_title=3)
+    return whole_terms(" ".join(code)) | (whole_terms(" ".join(capitalised)) - everyday_terms())
 
 
 def _is_code(word: str) -> bool:

@@ -20,6 +20,7 @@ MAX_SENTENCES = 500
 MAX_TYPED = 15  # sentences
 MANY_EDITS = 4
 MAX_QUOTES = 4
+TERSE = 30  # characters: "Let me revert." and "That didn't work." name nothing
 
 _BOUNDARY = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\d\.)\s+(?=\S)|(?<=\d\.)\s+(?=[A-Z])"
@@ -73,6 +74,9 @@ class Sentence:
             and not lead.startswith("if ")
             for lead, _ in self._uses(verb)
         )
+
+    def mentions(self, *patterns: re.Pattern[str]) -> bool:
+        return any(pattern.search(self.words) for pattern in patterns)
 
     def names(self, verb: re.Pattern[str]) -> bool:
         """Whether this act comes up at all, on something that matters."""

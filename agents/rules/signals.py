@@ -10,7 +10,7 @@ from historian.agents.rules.subjects import named_in
 from historian.protocols.entry import Alternative, Entry, Option
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
-from historian.protocols.text.words import subject_terms
+from historian.protocols.text.words import sentences, subject_terms
 from historian.protocols.turns import Choice, Turn
 
 OFFERED_AS = "Not picked. Offered as: "
@@ -168,8 +168,7 @@ def _approved(plan: str, related: Sequence[Entry], user: UserWords) -> Iterator[
             yield from _picked(entry.options, chosen, False, user, chosen.name, origin="plan")
             return
     prose = re.sub(r"(?s)```.*?```|\*\*", "", plan)
-    sentences = (each.lstrip("-*#0123456789.) ") for each in re.split(r"(?<=[.!?])\s+|\n", prose))
-    for sentence in sentences:
+    for sentence in (each.lstrip("-*#0123456789.) ") for each in sentences(prose)):
         if len(sentence) < 400 and _CHOOSES.match(sentence) and (contrast := _CONTRAST.search(sentence)):
             yield from _preferred(sentence, contrast, user)
             return
@@ -244,9 +243,7 @@ def _tidy(text: str) -> str:
 
 def read_pick(prompt: str, menu: dict[str, Option]) -> tuple[Option, bool] | None:
     """The option that the prompt's first sentence plainly picks, and whether the prompt says more."""
-    sentence = re.split(
-        r"(?<=[.!?])\s|\n", re.sub(r"(?i)^\s*(?:ok|okay|yes|sure)\W+", "", prompt[:1000].strip())
-    )[0]
+    sentence = sentences(re.sub(r"(?i)^\s*(?:ok|okay|yes|sure)\W+", "", prompt[:1000].strip()))[0]
     choice = _BEFORE_REASON.split(_RULES_OUT.sub("", sentence), maxsplit=1)[0]
     if not menu or _DOUBT.search(choice):
         return None

@@ -3,7 +3,7 @@
 import re
 
 from historian.protocols.entry import Entry
-from historian.protocols.text.words import COMMON, words
+from historian.protocols.text.words import COMMON, first_sentence, proper_names, words
 
 _AGAINST = re.compile(
     r"\b(?:instead of|rather than|not|never|without|over)\b[^.;,]*"
@@ -19,11 +19,11 @@ _TOO_GENERAL = {"api", "cli", "ui", "db", "id", "url", "http", "json", "ci", "io
 
 def choice(entry: Entry) -> str:
     """What the code should now have; empty if the decision only takes something away."""
-    if entry.status != "ACTIVE":
-        return _AGAINST.sub(" ", _first_sentence(entry.revised_approach))
-    if _TAKES_AWAY.match(entry.title):
+    if entry.status == "ACTIVE" and _TAKES_AWAY.match(entry.title):
         return ""
-    return _AGAINST.sub(" ", f"{entry.title}. {_first_sentence(entry.decided)}")
+    text = entry.decided if entry.status == "ACTIVE" else entry.revised_approach
+    opening = first_sentence(text.partition("\n")[0])
+    return _AGAINST.sub(" ", f"{entry.title}. {opening}" if entry.status == "ACTIVE" else opening)
 
 
 def only_takes_away(entry: Entry) -> bool:
@@ -33,19 +33,10 @@ def only_takes_away(entry: Entry) -> bool:
 def names(entry: Entry, text: str) -> list[str]:
     """Names of products and of things in code, known by how they are written."""
     prose = f"{entry.context} {entry.decided} {entry.reason}"[:3000]
-    plain, inside = set(words(prose)), set(re.findall(r"(?<=[a-z,] )[A-Z]\w+", prose))
     found = [word for span in re.findall(r"`([^`\s]+)`", text) for word in words(span)]
     for sentence in text.split(". "):
-        spelt = words(sentence)
-        title_case = len(spelt) > 1 and all(word[0].isupper() for word in spelt if len(word) > 3)
-        for at, word in enumerate(spelt):
-            leads = at == 0 and spelt[1:2] in ([], ["for"], ["as"])
-            proper = word in inside or leads or (at > 0 and not title_case)
-            if re.search(r".[A-Z]", word) or (word[0].isupper() and proper and word.lower() not in plain):
-                found.append(re.sub(r"(?<=[A-Z]{2})s$", "", word))
+        capitalised = proper_names(sentence, prose, shortest_title=2)
+        named = (word for word in words(sentence) if word in capitalised or re.search(r".[A-Z]", word))
+        found += (re.sub(r"(?<=[A-Z]{2})s$", "", word) for word in named)  # JWTs as JWT
     wanted = (word for word in found if len(word) > 1 and word.lower() not in COMMON | _TOO_GENERAL)
     return list(dict.fromkeys(wanted))
-
-
-def _first_sentence(text: str) -> str:
-    return re.split(r"(?<=[.;!])\s|\n", text[:300], maxsplit=1)[0]

@@ -10,7 +10,7 @@ from historian.protocols.entry import Entry
 from historian.protocols.events import Event
 from historian.protocols.model import shorten
 from historian.protocols.text import shell
-from historian.protocols.text.words import all_terms, whole_terms
+from historian.protocols.text.words import all_terms, sentences, whole_terms
 from historian.storage.journal import FILE, Journal
 from historian.verify.proof import Evidence
 
@@ -58,7 +58,7 @@ def _review(events: list[Event], entry: Entry, commit: str) -> list[Evidence]:
     """A subagent's sentence that names the decision and finds it carried out."""
     subject = whole_terms(entry.title)
     said = (event.text[:20_000] for event in reversed(events) if event.type == "message" and event.subagent)
-    for sentence in (each for text in said for each in re.split(r"(?<=[.!?])\s+|\n", text)):
+    for sentence in (each for text in said for each in sentences(text)):
         about = subject and len(subject & all_terms(sentence)) >= min(len(subject), 2)
         if about and _APPROVES.search(sentence) and not _DOUBTS.search(sentence):
             return [Evidence(kind="review", text=f"a review found “{shorten(sentence, 160)}”", commit=commit)]

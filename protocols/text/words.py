@@ -90,6 +90,32 @@ def parts(word: str) -> list[str]:
     return re.findall(r"[A-Za-z]+", _CAMEL_CASE.sub(r" \g<0>", word)) if len(word) <= 60 else []
 
 
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|\n", text)
+
+
+def first_sentence(text: str) -> str:
+    """Of an entry's field, which may be wrapped over several lines."""
+    return re.split(r"(?<=[.;!])\s|\n\n", text[:300], maxsplit=1)[0]
+
+
+def proper_names(phrase: str, prose: str, shortest_title: int) -> list[str]:
+    """The words of `phrase` that are capitalised because they are names, judging also by `prose` about it.
+
+    A capital says nothing in a phrase of `shortest_title` words or more that is all in Title Case.
+    """
+    in_prose, mid_sentence = set(words(prose)), set(re.findall(r"(?<=[a-z,] )[A-Z]\w+", prose))
+    head = words(phrase.partition("(")[0])
+    is_title = len(head) >= shortest_title and all(word[0].isupper() for word in head if len(word) > 3)
+    starts_with_name = head[1:2] in ([], ["for"], ["as"])  # "Redis", "Redis for sessions"
+    return [
+        word
+        for at, word in enumerate(words(phrase))
+        if word[0].isupper() and word.lower() not in in_prose
+        if word in mid_sentence or (starts_with_name if at == 0 else not is_title)
+    ]
+
+
 def whole_terms(text: str) -> set[str]:
     """The terms of the words that are not in COMMON."""
     return {term for word in words(text) for term in _whole(word)}

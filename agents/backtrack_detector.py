@@ -1,4 +1,4 @@
-"""The backtrack detector matches what was tried with what was undone or replaced, in words and in acts."""
+"""The backtrack detector nominates a turn in which someone retreats: undoes or replaces what was tried."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -46,7 +46,7 @@ def detect(turn: Turn, weights: Mapping[str, float] = WEIGHTS) -> Nomination | N
     found = clues(turn)
     score, strong = probability(found, weights), any(found[name] for name in OUTRIGHT)
     shown = quotes(*found.values())
-    # Rare, so that no weight could be learnt for them, but each is a backtrack by definition.
+    # These cases are backtracks by definition, but too rare in the data for a weight to be learnt.
     objected = found["user_takes_back"] or found["user_objects"]
     plain = found["retreat_accepted"] or (objected and found["work_undone"])
     if not (shown and (strong or plain or score >= THRESHOLD)):
@@ -56,13 +56,13 @@ def detect(turn: Turn, weights: Mapping[str, float] = WEIGHTS) -> Nomination | N
 
 
 def clues(turn: Turn) -> Clues:
-    """In the order in which their sentences are worth quoting."""
+    """Every clue to a backtrack. Those whose sentences make the best quotes come first."""
     speech = read_speech(turn)
     acted = speech.acted
     only_looked = bool(turn.calls) and not acted
     firm = [sentence for sentence in speech.agent if sentence.is_firm]
     midway = [sentence for sentence in firm if 0 < sentence.edits_before < speech.edits]
-    lasting = [s for s in (*speech.typed, *firm) if not wording.EXPERIMENT.search(s.words)]
+    not_experiments = [s for s in (*speech.typed, *firm) if not wording.EXPERIMENT.search(s.words)]
     objects = saying(wording.OBJECTS, speech.typed[:3]) or saying(wording.FAILS, speech.typed[:3])
     return {
         "user_retreats": _user_retreats(speech, only_looked),
@@ -73,7 +73,7 @@ def clues(turn: Turn) -> Clues:
         "own_work_removed": acted
         and [s for s in saying(wording.OWN_WORK, [*speech.typed, *firm]) if _removes(s)],
         "retreat_accepted": acted and [s for s in speech.accepted[-_OFFER:] if _offers_retreat(s)],
-        "undo_mentioned": acted and saying(wording.UNDO, lasting),
+        "undo_mentioned": acted and saying(wording.UNDO, not_experiments),
         "user_takes_back": acted
         and [s for s in speech.typed if s.requests(wording.REMOVE) or wording.UNWANTED.search(s.words)],
         "opens_with_removal": acted and [s for s in speech.opening if s.is_firm and _removes(s)],
@@ -94,8 +94,8 @@ def _user_retreats(speech: Speech, only_looked: bool) -> list[Sentence]:
 
 
 def _agent_retreats(speech: Speech, only_looked: bool) -> list[Sentence]:
-    """When tools ran and changed nothing, what the agent switches is most often its way of looking."""
-    # In a list, a bare verb is as likely a step of a proposal as a deed.
+    """`only_looked`: tools ran but changed nothing, so a "switch" is usually to another way of searching."""
+    # A list item without "I" or "we" may be a proposed step rather than something done.
     prose = [s for s in speech.agent if not s.listed or wording.FIRST_PERSON.search(s.words)]
     tidies_up = bool(saying(wording.FIRST_PERSON, saying(wording.EXPERIMENT, prose)))
     undo = () if tidies_up else (wording.UNDO,) if only_looked else (wording.UNDO, wording.RETURNS)

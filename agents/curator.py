@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from historian.agents.ports import Log
-from historian.agents.rules.signals import lost
+from historian.agents.rules.signals import as_alternative
 from historian.agents.rules.subjects import (
     answered_differently,
     choose_area,
@@ -100,7 +100,7 @@ def _transition(entry: Entry, proposal: Proposal, changes: dict[str, Any]) -> di
         picked = named_in(f"{proposal.title} {proposal.decided}", [option.name for option in entry.options])
         if picked is None:
             picked = named_in(proposal.title, [option.name for option in entry.options])
-        others = tuple(lost(option) for at, option in enumerate(entry.options) if at != picked)
+        others = tuple(as_alternative(option) for at, option in enumerate(entry.options) if at != picked)
         if picked is not None or proposal.status == "REJECTED":
             moved["alternatives"] = _merged(others, changes["alternatives"], rewrites=True)
         moved |= {"title": proposal.title, "decided": proposal.decided or proposal.title}

@@ -92,7 +92,7 @@ class Source:
 
 
 def ground(finding: Finding, part: Part, known: Sequence[Entry], areas: Sequence[str]) -> Proposal | None:
-    """None if nothing that was said or done bears the finding out."""
+    """The finding as a proposal, or None if none of its evidence is in the turn."""
     passages = part.opening + part.passages
     # A command's output can explain a failure, but it decides nothing.
     said = Source([part.previous, *(each.text for each in passages if each.label != "output")])

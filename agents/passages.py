@@ -41,7 +41,7 @@ class Part(NamedTuple):
 
 
 def split_turn(turn: Turn, size: int) -> list[Part]:
-    """At most MAX_PARTS parts of about `size` characters. Actions are given up first, then the middle."""
+    """At most MAX_PARTS parts of about `size` characters. If too long, tool calls go, then the middle."""
     previous = _clip(turn.previous, size // 6)
     prompt = list(_pieces("user", turn.prompt))
     passages = prompt[1:] + [passage for step in turn.steps for passage in _step(step)]
@@ -111,7 +111,7 @@ def _asked(choice: Choice) -> str:
 
 
 def _pieces(label: str, text: str) -> Iterator[Passage]:
-    """Long speech is cut at line ends, where it has any, and nothing of it is lost."""
+    """Splits a long message into several passages, at line ends where it can."""
     text, start = text.strip(), 0
     while start < len(text):
         end = start + _PIECE

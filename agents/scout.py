@@ -1,4 +1,4 @@
-"""The scout reads a finished turn cheaply, and nominates it or lets it pass."""
+"""The scout reads a finished turn without a model, and nominates it if it may hold a decision."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -40,7 +40,7 @@ THRESHOLD = 0.25
 OUTRIGHT = "choice_stated"
 
 _BRIEF_REPLY = 400
-_ERRAND = re.compile(
+_ROUTINE_PROMPT = re.compile(
     r"/[\w:-]{1,60}|(?:(?:now|and|it|this|the changes|thanks|thank you|commit|push|hi|hello)\b\W{0,3}){1,8}"
 )
 
@@ -51,12 +51,12 @@ def is_empty(turn: Turn) -> bool:
         return False
     prompt = typed_text(turn.prompt)
     replies = [message for message in turn.messages if not message.startswith("Historian")]
-    is_errand = not prompt or bool(_ERRAND.fullmatch(prompt.lower()))
-    return is_errand and sum(map(len, replies)) < _BRIEF_REPLY and not any(map(_may_choose, replies))
+    is_routine = not prompt or bool(_ROUTINE_PROMPT.fullmatch(prompt.lower()))
+    return is_routine and sum(map(len, replies)) < _BRIEF_REPLY and not any(map(_may_choose, replies))
 
 
 def nominate(turn: Turn, weights: Mapping[str, float] = WEIGHTS) -> Nomination | None:
-    """Always weak: a decision can wait for the next prompt, unlike the reason for a retreat."""
+    """Never `strong`: a question about a decision can wait for the next prompt."""
     found = clues(turn)
     score, shown = probability(found, weights), quotes(_plan_title(turn), *found.values())
     if not (shown and (found[OUTRIGHT] or score >= THRESHOLD)):
@@ -68,7 +68,7 @@ def nominate(turn: Turn, weights: Mapping[str, float] = WEIGHTS) -> Nomination |
 
 
 def clues(turn: Turn) -> Clues:
-    """In the order in which their sentences are worth quoting."""
+    """Every clue to a decision. Those whose sentences make the best quotes come first."""
     speech = read_speech(turn)
     acted, typed = speech.acted, speech.typed
     stated = [s for s in typed if acted or not s.asks]
@@ -82,7 +82,7 @@ def clues(turn: Turn) -> Clues:
     replies = acted and not all(s.asks for s in typed) and any(s.asks for s in speech.previous[-3:])
     chooses = [s for s in stated if s.mentions(wording.CHOOSES, wording.CONTRASTS, wording.RULES_OUT)]
     return {
-        OUTRIGHT: _outright(typed, wording.RULES_OUT) + _outright(own),
+        OUTRIGHT: _explicit_choices(typed, wording.RULES_OUT) + _explicit_choices(own),
         "user_chooses": chooses,
         "user_directs": saying(wording.RESHAPES, saying(wording.DIRECTS, stated)),
         "agent_settles": saying(wording.SETTLED, firm) + [s for s in done if s.does(wording.SWITCH)],
@@ -115,8 +115,8 @@ def _plan_title(turn: Turn) -> list[Sentence]:
     return [s for s in speech.typed if s.listed] if speech.pasted else []
 
 
-def _outright(sentences: Sequence[Sentence], *other_verbs: re.Pattern[str]) -> list[Sentence]:
-    """Choices that come with what lost, or with why."""
+def _explicit_choices(sentences: Sequence[Sentence], *other_verbs: re.Pattern[str]) -> list[Sentence]:
+    """Sentences that state a choice together with a reason or a rejected option."""
     return [
         sentence
         for sentence in sentences

@@ -80,7 +80,7 @@ def keywords(example: Example) -> Nomination | None:
     return DECISION if DECISION_WORDS.search(text) else None
 
 
-def acts(example: Example) -> Nomination | None:
+def undoing_calls(example: Example) -> Nomination | None:
     return BACKTRACK if undoing.undone(example.turn) or undoing.restores_with_git(example.turn) else None
 
 
@@ -91,7 +91,7 @@ def shape(turn: Turn) -> list[float]:
     return [*work, length < 30, 80 < length < 600, bool(speech.pasted), any(asks), all(asks)]
 
 
-def meaning(turn: Turn) -> list[float]:
+def embeddings(turn: Turn) -> list[float]:
     """The prompt, the first reply and the last, as vectors, scaled to weigh about as much as clues do."""
     replies = turn.messages or [""]
     texts = turn.prompt, replies[0], replies[-1]
@@ -99,7 +99,7 @@ def meaning(turn: Turn) -> list[float]:
 
 
 def classifier(examples: Sequence[Example], describe: Callable[[Turn], list[float]]) -> Finder:
-    """Each repository is judged by what the others taught, at the rules' own thresholds."""
+    """Scores each repository with weights fitted to the others, at the rules' own thresholds."""
     rows = np.array([describe(e.turn) for e in examples], float)
     # Centred, or the descent overshoots; and rotated, which loses nothing and leaves fewer columns.
     directions, lengths, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
@@ -159,7 +159,7 @@ def score(seen: Sequence[Example], held_out: Sequence[Example]) -> None:
 
 
 def count_alarms(turns: Sequence[Turn]) -> None:
-    """Right or wrong, so it bounds the false alarms without relying on any label."""
+    """Counts right and wrong nominations alike, which bounds the false ones without any label."""
     found = list(filter(None, map(rules, turns)))
     if turns:
         strong = sum(each.strong for each in found)
@@ -168,9 +168,9 @@ def count_alarms(turns: Sequence[Turn]) -> None:
 
 def compare(seen: Sequence[Example]) -> None:
     report("Keywords", seen, keywords)
-    report("Undone edits and git undo commands", seen, acts)
+    report("Undone edits and git undo commands", seen, undoing_calls)
     report("The turn's shape", seen, classifier(seen, shape))
-    report("A small local model", seen, classifier(seen, meaning))
+    report("A small local model", seen, classifier(seen, embeddings))
     report("The rules", seen, left_out(seen))
 
 

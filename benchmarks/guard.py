@@ -1,4 +1,4 @@
-"""What the dead-end guard catches, and how often it cries wolf on real sessions.
+"""What the dead-end guard catches, and how often it warns wrongly in real sessions.
 
 usage: python benchmarks/guard.py [SESSIONS ADRS] [--misses]
 
@@ -29,7 +29,7 @@ def is_warning(advice: Advice) -> bool:
     return advice.for_agent.startswith("Historian warning")
 
 
-def put(advisor: Advisor, case: str) -> tuple[str, Advice]:
+def advise(advisor: Advisor, case: str) -> tuple[str, Advice]:
     session = uuid.uuid4().hex
     path, edit, text = case.partition(" <- ")
     if edit:
@@ -39,11 +39,11 @@ def put(advisor: Advisor, case: str) -> tuple[str, Advice]:
     return "prompts", advisor.on_prompt(session, case)
 
 
-def catches(advisor: Advisor, misses: bool) -> None:
+def score_cases(advisor: Advisor, misses: bool) -> None:
     tally = Counter[tuple[str, str]]()
     for number, case in enumerate(CASES):
         for text in [*case["warn"], *case["quiet"]]:
-            kind, advice = put(advisor, text)
+            kind, advice = advise(advisor, text)
             group = f"{kind} that should {'warn' if text in case['warn'] else 'not warn'}"
             told = f"CASE-{number:03}" in advice.for_agent
             warned = is_warning(advice) and (told or text in case["quiet"])
@@ -83,7 +83,7 @@ def main() -> None:
         ws.history.refresh()
         advisor = Advisor(ws)
         advisor.warm()
-        catches(advisor, options.misses)
+        score_cases(advisor, options.misses)
         if options.folders:
             sessions, adrs = options.folders
             documents.import_documents(ws, adrs)

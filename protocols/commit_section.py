@@ -64,8 +64,8 @@ def render_trailer(entry: Entry) -> str:
 
 def render_item(entry: Entry) -> str:
     start, end = f"- {entry.id} {entry.status}: ", f" [{entry.key}]"
-    title = shorten(_inert(entry.title), max(WIDTH - len(start) - len(end), 20))
-    return "\n".join([f"{start}{title}{end}", *_wrapped(_inert(_reason(entry)))])
+    title = shorten(_without_host_commands(entry.title), max(WIDTH - len(start) - len(end), 20))
+    return "\n".join([f"{start}{title}{end}", *_wrapped(_without_host_commands(_reason(entry)))])
 
 
 def parse_section(message: str) -> list[SectionItem]:
@@ -94,8 +94,8 @@ def _reason(entry: Entry) -> str:
     return "" if entry.origin == "file" else NO_REASON
 
 
-def _inert(text: str) -> str:
-    """Words that a host would take as an order to skip its checks or close an issue."""
+def _without_host_commands(text: str) -> str:
+    """Rewords "[skip ci]" and "fixes #1", which a host such as GitHub would act on."""
     return _CLOSES_ISSUE.sub(r"\1 issue ", _SKIP_CI.sub(r"(\1)", shorten(text, WIDTH * _REASON_LINES * 2)))
 
 
@@ -130,7 +130,7 @@ def says_nothing(message: str, comment: str) -> bool:
 def add_section(
     message: str, entries: Sequence[Entry], new: Collection[str], comment: str, more: int = 0
 ) -> str:
-    """List the entries, and count `more`. An item keeps its wording unless its key is in `new`."""
+    """List the entries, then how many `more` there are. An item is rewritten only if its key is in `new`."""
     text, tail = split_comments(message, comment)
     text, trailers = _split_trailers(MORE.sub("", text))
     for entry in entries:

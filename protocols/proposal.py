@@ -19,7 +19,7 @@ class Nomination(Model):
     kind: FindingKind
     score: float
     strong: bool = False  # sure enough to prolong the turn with a question
-    quotes: tuple[str, ...] = ()  # the turn's own sentences, the most telling first
+    quotes: tuple[str, ...] = ()  # the turn's own sentences, the best evidence first
     files: tuple[str, ...] = ()
 
 

@@ -1,6 +1,6 @@
 """The Markdown section of a pull request's description.
 
-Entries' text is escaped so that it is only ever read: it forms no markup, mentions nobody, closes no issue,
+Entries' text is escaped so that it forms no markup, mentions nobody, closes no issue,
 and holds nothing that a shell would act on between quotes.
 """
 

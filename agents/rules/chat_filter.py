@@ -15,17 +15,17 @@ from historian.protocols.model import shorten
 from historian.protocols.text.words import chat_terms, subject_terms, word_sequence
 from historian.protocols.turns import ToolCall, Turn
 
-REMEMBERED = 40  # of a session's latest prompts
+REMEMBERED = 40  # how many of a session's latest prompts are compared
 LONG_RUN = 6  # words in a row that two writers do not choose alike by chance
 _SHORTEST_COPY = 3  # words
-_ENDS = 3_000  # characters: the middle of a longer prompt is something pasted
+_READ_AT_EACH_END = 3_000  # characters: the middle of a longer prompt is something pasted
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])|\n")
 _PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,}\b")
 
 C = TypeVar("C", bound=Content)
 
 _PROSE = ("question", "context", "decided", "why", "went_wrong", "revised_approach", "current_thinking")
-_MAX_ACT = 80  # characters
+_MAX_ACTION = 80  # characters
 _PERSONAL = re.compile(
     r"\b(?:he|she|him|his|her|boss\w*|colleagues?|co-?workers?|teammates?|staffing|headcount|c[eft]o"
     r"|(?:my|your|our|their|the|a) manager|lay-?offs?|laid off|let go|(?:being|getting) fired|sacked"
@@ -44,13 +44,15 @@ _ASIDE = re.compile(
     re.I,
 )
 _ASKS = re.compile(r"(?:which|what|where|how|should|shall|do|does|is|are)\b", re.I)
-_ACTS = (
+_ACTION_VERBS = (
     *(wording.CHOOSES, wording.UNDO, wording.RETURNS, wording.SWITCH, wording.REMOVE, wording.USES_INSTEAD),
     re.compile(r"\buse\b|^(?:adopt|store|keep)\b"),
 )
 
 
 class UserWords:
+    """What the user typed, and whether someone else's text repeats it."""
+
     def __init__(self, texts: Iterable[str]) -> None:
         self.texts = [text for text in texts if text]
 
@@ -66,8 +68,8 @@ class UserWords:
         runs = (" ".join(said[start : start + length]) for start in range(len(said) - length + 1))
         return any(f" {run} " in self._running_text for run in runs)
 
-    def echoed_by(self, sentence: str, subject: str = "") -> bool:
-        """Whether it takes up a name, or two words of one sentence, beyond those of `subject`."""
+    def paraphrased_by(self, sentence: str, subject: str = "") -> bool:
+        """Whether it has a name from the user, or two words of one of their sentences, besides `subject`."""
         own = subject_terms(sentence) - subject_terms(subject) - chat_terms()
         shares = own & self._names or any(len(own & each) >= 2 for each in self._sentences)
         return bool(shares) or self.share_a_run(sentence, LONG_RUN)
@@ -78,7 +80,10 @@ class UserWords:
 
     @cached_property
     def _typed(self) -> str:
-        return "\n".join(t if len(t) <= 2 * _ENDS else f"{t[:_ENDS]}\n{t[-_ENDS:]}" for t in self.texts)
+        return "\n".join(
+            t if len(t) <= 2 * _READ_AT_EACH_END else f"{t[:_READ_AT_EACH_END]}\n{t[-_READ_AT_EACH_END:]}"
+            for t in self.texts
+        )
 
     @cached_property
     def _sentences(self) -> list[frozenset[str]]:
@@ -111,23 +116,23 @@ def typed_into(call: ToolCall) -> Iterator[str]:
 
 
 def from_chat(text: str, user: UserWords, subject: str = "") -> str:
-    """The sentences of the agent's chat that may go on the record. `subject` is what they may share."""
-    return _keeping(text, lambda each: not (_is_personal(each) or user.echoed_by(each, subject)))
+    """The sentences of the agent's chat that may be logged. Words of `subject` may be the user's too."""
+    return _filtered(text, lambda each: not (_is_personal(each) or user.paraphrased_by(each, subject)))
 
 
 def from_answer(text: str, user: UserWords) -> str:
     """The same for the agent's answer to Historian, which the user reads too."""
-    return _keeping(text, lambda each: not (_is_personal(each) or user.copied_by(each)))
+    return _filtered(text, lambda each: not (_is_personal(each) or user.copied_by(each)))
 
 
 def from_judge(finding: C, user: UserWords) -> C:
-    """The finding without what it copies. Its title is empty if that was nothing but a copy."""
+    """The finding without the text that it copies from the user. This may leave its title empty."""
 
     def named(text: str) -> str:
         return name(text, user) if user.share_a_run(text, LONG_RUN) else text
 
     def own(text: str) -> str:
-        return _keeping(text, lambda each: not user.copied_by(each))
+        return _filtered(text, lambda each: not user.copied_by(each))
 
     lists = {
         field: tuple(filter(None, map(own, getattr(finding, field)))) for field in ("constraints", "tags")
@@ -136,7 +141,7 @@ def from_judge(finding: C, user: UserWords) -> C:
 
 
 def rewritten(content: C, prose: Callable[[str], str], named: Callable[[str], str]) -> C:
-    """With its prose and its names passed through these. An option left without a name is left out."""
+    """A copy with `prose` applied to its texts and `named` to its names. Nameless options are dropped."""
     changes = {
         "title": named(content.title),
         "options": tuple(filter(None, (_option(each, prose, named) for each in content.options))),
@@ -150,7 +155,7 @@ def rewritten(content: C, prose: Callable[[str], str], named: Callable[[str], st
 
 
 def offered(options: Sequence[Option], user: UserWords) -> dict[Option, Option]:
-    """Each option of a menu as it may go on the record. One that cannot even be named is missing."""
+    """Maps each option of a menu to its filtered form. One whose name may not be logged is left out."""
     subject = " ".join(name(option.name, user) for option in options)
     cleaned = (
         _option(option, lambda text: from_chat(text, user, subject), lambda text: name(text, user))
@@ -160,16 +165,16 @@ def offered(options: Sequence[Option], user: UserWords) -> dict[Option, Option]:
 
 
 def name(text: str, user: UserWords) -> str:
-    """A choice may keep the name that the user gave it, less any remark. Empty if it is only a remark."""
+    """A title or an option's name, without any private remark after it. Empty if it is private itself."""
     head = _ASIDE.split(text, maxsplit=1)[0]
     aside = text[len(head) :]
-    if _PERSONAL.search(head) or (user.share_a_run(head, LONG_RUN) and _act_start(head) != 0):
+    if _PERSONAL.search(head) or (user.share_a_run(head, LONG_RUN) and _action_start(head) != 0):
         return ""
     return text if from_chat(aside, user, head) == aside else head
 
 
 def question(text: str, user: UserWords, subject: str) -> str:
-    """A question shares its topic with the request, so of one that echoes it the clause that asks is kept."""
+    """The agent's question. If it paraphrases the user, as questions do, only the clause that asks."""
     if from_chat(text, user, subject) == text:
         return text
     clauses = (clause.strip(" ?") for each in _sentences_of(text) for clause in _ASIDE.split(each))
@@ -178,14 +183,16 @@ def question(text: str, user: UserWords, subject: str) -> str:
 
 
 def act(sentence: str) -> str:
-    """The few words of a sentence that say what is chosen or undone, without the why or the who."""
-    start = _act_start(sentence)
+    """The few words of a sentence that say what is chosen or undone, without reasons or people."""
+    start = _action_start(sentence)
     clause = "" if start is None else _ASIDE.split(sentence[start:], maxsplit=1)[0]
-    return "" if _PERSONAL.search(clause) else _capitalised(shorten(clause, _MAX_ACT))
+    return "" if _PERSONAL.search(clause) else _capitalised(shorten(clause, _MAX_ACTION))
 
 
-def _act_start(text: str) -> int | None:
-    return min((found.start() for verb in _ACTS if (found := verb.search(text.lower()))), default=None)
+def _action_start(text: str) -> int | None:
+    return min(
+        (found.start() for verb in _ACTION_VERBS if (found := verb.search(text.lower()))), default=None
+    )
 
 
 def _option(option: Option, prose: Callable[[str], str], named: Callable[[str], str]) -> Option | None:
@@ -198,7 +205,7 @@ def _is_personal(sentence: str) -> bool:
     return bool(_PERSONAL.search(sentence) or _ADDRESSES_USER.search(sentence))
 
 
-def _keeping(text: str, may_stay: Callable[[str], bool]) -> str:
+def _filtered(text: str, may_stay: Callable[[str], bool]) -> str:
     whole = _sentences_of(text)
     kept = list(filter(may_stay, whole))
     return text if kept == whole else " ".join(kept)

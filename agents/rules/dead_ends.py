@@ -1,4 +1,4 @@
-"""The approaches that an entry rules out, and the terms by which each is known again."""
+"""The approaches that an entry rules out, and whether a prompt or an edit brings one back."""
 
 import math
 import re
@@ -46,14 +46,14 @@ _LIBRARY = re.compile(
 class DeadEnd(NamedTuple):
     key: str
     kind: Kind
-    name: str  # as it is told
+    name: str  # as a warning gives it
     reason: str
     approach: str  # in words that someone might ask for it
-    terms: frozenset[str]
+    terms: frozenset[str]  # of `approach`
     own: frozenset[str]  # the terms that the approach in force does not share
     names: frozenset[str]  # of those, the names of products and of things in code
     packages: frozenset[frozenset[str]]  # the terms of each word that could be a library's name
-    topic: frozenset[str]
+    topic: frozenset[str]  # the other terms of the entry's title and question
 
     @property
     def identity(self) -> str:
@@ -61,6 +61,7 @@ class DeadEnd(NamedTuple):
 
     @property
     def needed(self) -> int:
+        """How many of its terms a text must have, if it has none of its names."""
         return min(len(self.terms), max(3, math.ceil(len(self.terms) * 0.6)))
 
     def matches(self, piece: Piece, found: set[str]) -> bool:
@@ -80,7 +81,7 @@ class DeadEnd(NamedTuple):
             and (shared > len(self.names) or found & self.topic)
         ):
             return True
-        if piece.kind == "code" and self._is_spelt_out(piece, found):
+        if piece.kind == "code" and self._is_named_in_code(piece, found):
             return True
         if shared < self.needed or (self.names and not found & self.names):
             return False
@@ -98,7 +99,7 @@ class DeadEnd(NamedTuple):
         rare = len(word) > 3 and word.islower() and self.terms.isdisjoint(everyday_terms())
         return piece.kind == "prose" and (rare or bool(re.search(pattern, piece.text)))
 
-    def _is_spelt_out(self, piece: Piece, found: set[str]) -> bool:
+    def _is_named_in_code(self, piece: Piece, found: set[str]) -> bool:
         """A name such as `localStorage` is proof by itself. One such as `S3` or `E2E` needs the others."""
         named = [word for word in words(piece.text) if whole_terms(word) & self.names and _is_code(word)]
         return any(word.isalpha() or self.names <= found for word in named)
@@ -123,21 +124,21 @@ def dead_ends(entry: Entry) -> list[DeadEnd]:
 
 
 def is_revived(end: DeadEnd, successors: list[Entry]) -> bool:
-    """Whether an option that once lost may be what a later decision chose. Doubt keeps the guard quiet."""
+    """Whether a later decision may have chosen this rejected option. In doubt True, so as not to warn."""
     chosen = all_terms(". ".join(text for entry in successors for text in in_force(entry)))
     return bool(end.names & chosen) or 2 * len(end.own & chosen) >= len(end.own)
 
 
 def in_force(entry: Entry) -> list[str]:
-    """What is done instead, in each of the entry's ways of saying it."""
+    """The approach that the entry chose, as each of its fields words it."""
     texts = [entry.title, entry.decided] if entry.status == "ACTIVE" else [entry.revised_approach]
     return [first_sentence(text) for text in texts if text]
 
 
 def _ruled_out(entry: Entry) -> Iterator[tuple[Kind, str, str, str]]:
-    # Superseding lifts an entry's own verdict and its constraints. The options that lost to it still lost.
-    standing = entry.replaced_by is None
-    if entry.status == "BACKTRACKED" or (entry.status == "REJECTED" and standing):
+    # A superseded entry's rejection and constraints no longer hold, but its rejected options still do.
+    not_superseded = entry.replaced_by is None
+    if entry.status == "BACKTRACKED" or (entry.status == "REJECTED" and not_superseded):
         kind: Kind = "backtracked" if entry.status == "BACKTRACKED" else "rejected"
         tried = first_sentence(entry.decided)
         # A rejection's text is often the verdict, as in "We will not use it".
@@ -148,7 +149,7 @@ def _ruled_out(entry: Entry) -> Iterator[tuple[Kind, str, str, str]]:
     if entry.status != "EXPLORING":
         for lost in entry.alternatives:
             yield "rejected", lost.name, lost.reason, lost.name
-    if entry.status == "ACTIVE" and standing:
+    if entry.status == "ACTIVE" and not_superseded:
         for constraint in entry.constraints:
             if approach := _forbidden(constraint):
                 yield "constraint", constraint, entry.why, approach
@@ -157,7 +158,7 @@ def _ruled_out(entry: Entry) -> Iterator[tuple[Kind, str, str, str]]:
 
 
 def _packages(approach: str) -> Iterator[frozenset[str]]:
-    """An everyday word counts only where a library's name would stand."""
+    """The terms of each word that may name a library. An everyday word needs a cue, as in "use click"."""
     placed = {word.rstrip(".") for word in _LIBRARY.findall(approach)}
     for word in re.findall(r"\w(?:[\w@/.-]*\w)?", approach):
         found = frozenset(whole_terms(word.removesuffix(".js")))
@@ -185,7 +186,7 @@ def _is_code(word: str) -> bool:
 
 
 def added(change: Effect, candidates: Iterable[DeadEnd]) -> list[DeadEnd]:
-    """An edit to code that already had the approach does not bring it back."""
+    """The dead ends that a change brings back, best match first, unless the old code had them too."""
     new = _matched(change.added, candidates)
     old = _matched(change.removed, new)
     return sorted((end for end in new if end not in old), key=lambda end: (-new[end], end.key, end.name))

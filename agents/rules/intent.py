@@ -11,7 +11,7 @@ MAX_TEXT = 20_000
 
 Kind = Literal["prose", "code", "package"]
 
-_READING = re.compile(
+_ONLY_ASKS = re.compile(
     r"\W*(?:(?:so|and|but|ok|also|please|can you|could you|remind me)\W+)*"
     r"(?:why(?! not| don['’]?t we| can['’]?t we)|what(?! about| if)|how(?! about)|where|when did|who|which"
     r"|did|do we|does|was|were|is there|are there|have we|explain|describe|summari[sz]e|tell me|show me"
@@ -25,12 +25,12 @@ _AGAINST = (
     r"|rather than|away from|(?:migrate|move) off|rejected|abandoned|ruled out|already tried|we tried)\b"
     r"|(?<!why )\b(?:do|does|did|wo|ca|should|must)n['’]?t\b|删除|移除|不要|不用"
 )
-_AFTER_ALL = (
+_NEXT_REQUEST = (
     r"(?:[,，:]|\b(?:and|but|then|so)\b)\s*(?:use|add|switch|go|just|put|install|let|store|keep|make)\b"
     r"|\bin favou?r of\b|$"
 )
 _REMOVING = re.compile(
-    rf"(?:{_AGAINST}).*?(?={_AFTER_ALL})"
+    rf"(?:{_AGAINST}).*?(?={_NEXT_REQUEST})"
     r"|\b(?:replac(?:e|ing)|swap(?:ping)?)\b.*?\b(?:with|for|by)\b"
     r"|\b(?:switch|migrat|mov)\w*(?: \w+){0,3} from\b.*?\bto\b"
     r"|^.*\b(?:was|were|is|are|been) (?:rejected|abandoned|removed|dropped|ruled out)\b.*",
@@ -74,7 +74,7 @@ def wanted(text: str) -> list[Piece]:
     """The sentences that ask for something, each without what it asks to remove or to avoid."""
     prose = re.sub(r"```.*?(?:```|\Z)", "", text[:MAX_TEXT], flags=re.S)
     sentences = (each[:500] for each in re.split(r"(?<=[.?!;])\s+|[\n。？！；]", prose))
-    kept = (_REMOVING.sub(" ", each).strip() for each in sentences if not _READING.match(each))
+    kept = (_REMOVING.sub(" ", each).strip() for each in sentences if not _ONLY_ASKS.match(each))
     return [Piece("prose", each) for each in kept if re.search(r"\w", each)]
 
 
@@ -101,7 +101,7 @@ def _code(path: str, text: str) -> list[Piece]:
 
 
 def _imported(line: str) -> str:
-    """The outside library that a line imports. The names that it takes from there say nothing."""
+    """The outside library that a line imports, or an empty string."""
     found = _IMPORT.search(line)
     if not found:
         return ""

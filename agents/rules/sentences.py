@@ -27,7 +27,7 @@ _BOUNDARY = re.compile(
 )
 _MARKER = re.compile(r"(?:#{1,6}|[-*+•]|\d{1,2}[.)])\s+")
 _LITERAL = re.compile(r'`[^`]{0,200}`|"[^"]{0,200}"|“[^”]{0,200}”|https?://\S+')
-# Historian's words, recaps, and a model thinking aloud, which weighs many things that it never does.
+# Messages to skip: Historian's own, recaps, and a model's thinking aloud, which is full of passing ideas.
 _NOTHING_NEW = re.compile(
     r"Historian\b|(?i:\W{0,6}(?:(?:here(?:'s| is) )?(?:an? )?(?:quick |short )?|to |session )recap\b)"
     r"|.{0,80}\b[Tt]he user(?: is|'s)? (?:ask|want|sa[iy]|point|right)"
@@ -54,20 +54,20 @@ class Sentence:
         return not self.asks and not wording.HEDGED.search(self.words)
 
     def does(self, verb: re.Pattern[str], at_work: bool = True) -> bool:
-        """Whether the speaker takes this act on or reports it done, on something that matters.
+        """Whether the speaker says that they will do this or have done it. Routine work does not count.
 
-        An imperative ("Now revert the flag") is a deed only `at_work`. Otherwise it is advice.
+        An imperative ("Now revert the flag") counts only if the speaker is `at_work`. Otherwise it is advice.
         """
         return not self.asks and any(
             wording.COMMITS.search(lead)
             and not wording.HEDGED.search(lead + rest)
             and (at_work or wording.FIRST_PERSON.search(lead) or wording.UNDER_WAY.match(rest))
-            and not self._tells_of_another(lead)
+            and not self._has_another_subject(lead)
             for lead, rest in self._uses(verb)
         )
 
     def requests(self, verb: re.Pattern[str]) -> bool:
-        """Whether the speaker orders this act or asks for it, on something that matters."""
+        """Whether the speaker orders this or asks for it. Routine work does not count."""
         return any(
             wording.REQUESTS.search(lead)
             and not wording.SUPPOSES.search(wording.CLAUSE_END.split(lead)[-1])
@@ -79,16 +79,16 @@ class Sentence:
         return any(pattern.search(self.words) for pattern in patterns)
 
     def names(self, verb: re.Pattern[str]) -> bool:
-        """Whether this act comes up at all, on something that matters."""
+        """Whether the verb is used at all, other than of routine work."""
         return any(self._uses(verb))
 
-    def _tells_of_another(self, lead: str) -> bool:
+    def _has_another_subject(self, lead: str) -> bool:
         """In "that commit added it and then reverted it", the verb shares a subject that is not "I"."""
         is_own = wording.FIRST_PERSON.search(self.words) or wording.UNDER_WAY.match(self.words)
         return lead.endswith(("and ", "and then ")) and not (is_own or ", " in lead[-12:])
 
     def _uses(self, verb: re.Pattern[str]) -> Iterator[tuple[str, str]]:
-        """The words before each use of the verb, and its clause from the verb on."""
+        """For each use that is not about routine work: the words before the verb, and its clause."""
         for found in islice(verb.finditer(self.words), 3):
             clause = wording.CLAUSE_END.split(self.words[found.start() :], maxsplit=1)[0]
             if not (wording.ROUTINE_OBJECT.search(clause) or wording.PASSING.search(self.words)):
@@ -105,6 +105,8 @@ def saying(pattern: re.Pattern[str], sentences: Iterable[Sentence]) -> list[Sent
 
 @dataclass(frozen=True)
 class Speech:
+    """What was said in a turn. `previous` is the agent's last message before it."""
+
     previous: tuple[Sentence, ...]
     user: tuple[Sentence, ...]
     agent: tuple[Sentence, ...]
@@ -199,8 +201,8 @@ def probability(clues: Clues, weights: Mapping[str, float]) -> float:
 
 
 def quotes(*groups: Sequence[Sentence] | bool) -> tuple[str, ...]:
-    """Up to two sentences from each group, in order. Those that name nothing are a last resort."""
+    """Up to two sentences from each group, in order. "Let me try another way" is a last resort."""
     spoken = [group for group in groups if not isinstance(group, bool)]
     sentences = [sentence for group in spoken for sentence in group[:2]]
-    telling = [sentence for sentence in sentences if not wording.NAMES_NOTHING.fullmatch(sentence.words)]
-    return tuple(dict.fromkeys(sentence.text for sentence in telling or sentences))[:MAX_QUOTES]
+    specific = [sentence for sentence in sentences if not wording.NAMES_NOTHING.fullmatch(sentence.words)]
+    return tuple(dict.fromkeys(sentence.text for sentence in specific or sentences))[:MAX_QUOTES]

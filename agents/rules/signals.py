@@ -41,7 +41,7 @@ _LABELS = (
 _NUMBERED = re.compile(_LEAD + r"([1-8])[.)]", re.M)
 _ANNOUNCES = re.compile(r"\b(?:options|approaches|alternatives)\b[^\n]{0,80}\s*\Z", re.I)
 _ASKS = re.compile(r"\?|\blet me know\b|\byour call\b", re.I)
-_VERDICT = re.compile(r"(?:^|(?<=[\s(]))[*_]{0,2}(Pros?|Cons?|Downsides?)[*_]{0,2}:[*_]{0,2}", re.I)
+_PRO_OR_CON = re.compile(r"(?:^|(?<=[\s(]))[*_]{0,2}(Pros?|Cons?|Downsides?)[*_]{0,2}:[*_]{0,2}", re.I)
 _CHOOSING = r"\b(?:go(?:ing)? (?:with|for)|use|do|pick|choose|prefer|take|try|implement|want|like)"
 _DOUBT = re.compile(r"\?|\b(?:not|no|never|neither|unless|if|maybe|explain|compare|more about)\b|n't", re.I)
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
@@ -61,14 +61,14 @@ _BEFORE_REASON = re.compile(r"\b(?=(?:because|since)\s)", re.I)
 def read_signals(
     turn: Turn, related: Sequence[Entry], said_before: Callable[[], Sequence[str]] = tuple
 ) -> Iterator[Proposal]:
-    """`said_before` gives the user's words from earlier turns, which the agent may be echoing."""
+    """`said_before` gives the user's words from earlier turns, which the agent may be repeating."""
 
     @cache
     def user() -> UserWords:
         return UserWords([*said_before(), *said_in(turn)])
 
     if (menu := read_menu(turn.previous)) and (pick := read_pick(turn.prompt, menu)):
-        # The menu came before this prompt, so it cannot be an echo of it.
+        # The menu came before this prompt, so it cannot repeat it.
         yield from _picked(list(menu.values()), *pick, UserWords(said_before()), quote=turn.prompt)
     for call in turn.calls:
         for choice in call.choices:
@@ -101,8 +101,8 @@ def menu_title(options: Sequence[Option]) -> str:
     return shorten(" or ".join(filter(None, [", ".join(others), last])), MAX_TITLE)
 
 
-def lost(option: Option) -> Alternative:
-    """An option that was not picked. Its description is kept as that, and not passed off as the reason."""
+def as_alternative(option: Option) -> Alternative:
+    """An option that was not picked. If it lists no cons, its description is given, labelled as such."""
     described = option.detail or option.pros
     return Alternative(name=option.name, reason=option.cons or (described and f"{OFFERED_AS}{described}"))
 
@@ -135,7 +135,7 @@ def _picked(
             question=chat_filter.question(shorten(question, 300), user, subject),
             decided=f"{decided}\n{advantages}" if says_more else decided,
             why="" if says_more else advantages,
-            alternatives=tuple(lost(kept[option]) for option in kept if option != chosen),
+            alternatives=tuple(as_alternative(kept[option]) for option in kept if option != chosen),
             origin=origin,
             quotes=(shorten(quote, 300),),
         )
@@ -160,7 +160,7 @@ def _plain(label: str) -> str:
 
 
 def _approved(plan: str, related: Sequence[Entry], user: UserWords) -> Iterator[Proposal]:
-    """A plan settles the open options of which it names one, and what it says to use instead of what."""
+    """An approved plan decides by naming one of an entry's open options, or with "use X instead of Y"."""
     for entry in related:
         position = named_in(plan, [option.name for option in entry.options])
         if entry.status == "EXPLORING" and position is not None:
@@ -225,13 +225,13 @@ def _option(block: str) -> Option | None:
     name = name.strip().rstrip(".:")
     if not 0 < len(name) <= _MAX_NAME:
         return None
-    # What follows a blank line belongs to the option only if it weighs it.
+    # What follows a blank line belongs to the option only if it gives pros or cons.
     own, *later = re.split(
         r"\n\s*\n", "".join(tail) + "\n" + rest.lstrip("\n" if not "".join(tail).strip() else "")
     )
-    body = "\n".join([own, *filter(_VERDICT.search, later)])
-    detail, *verdicts = _VERDICT.split(re.sub(r"(?m)^\s*[-*] +|[^.\n]*\?[^\n]*$", "", body))
-    sides = {label[0].upper() == "P": text for label, text in zip(verdicts[::2], verdicts[1::2], strict=True)}
+    body = "\n".join([own, *filter(_PRO_OR_CON.search, later)])
+    detail, *labelled = _PRO_OR_CON.split(re.sub(r"(?m)^\s*[-*] +|[^.\n]*\?[^\n]*$", "", body))
+    sides = {label[0].upper() == "P": text for label, text in zip(labelled[::2], labelled[1::2], strict=True)}
     return Option(
         name=name, detail=_tidy(detail), pros=_tidy(sides.get(True, "")), cons=_tidy(sides.get(False, ""))
     )

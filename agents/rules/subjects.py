@@ -25,7 +25,7 @@ _INFERRED = ("choice", "plan", "judge", "import")
 
 
 def same_subject(one: Content, other: Content) -> bool:
-    """One title says nothing that the other entry does not. "Redis cache" and "SQLite cache" differ."""
+    """Whether one title has all the terms of the other. "Redis cache" and "SQLite cache" differ."""
     first, second = subject_terms(one.title), subject_terms(other.title)
     if not first or not second:
         return one.title == other.title
@@ -54,8 +54,10 @@ def named_in(text: str, names: Sequence[str]) -> int | None:
 def choose_area(asked: str, text: str, in_use: Sequence[str], exact: bool = False) -> str:
     """An area already in use if one fits, so that AUTH and AUTHENTICATION do not both grow."""
     if area := normalise_area(asked):
-        kin = (a for a in in_use if min(len(a), len(area)) > 3 and (a.startswith(area) or area.startswith(a)))
-        return area if exact or area in in_use else next(kin, area)
+        similar = (
+            a for a in in_use if min(len(a), len(area)) > 3 and (a.startswith(area) or area.startswith(a))
+        )
+        return area if exact or area in in_use else next(similar, area)
     patterns = {area: re.escape(area) + (r"\w*" if len(area) > 3 else "") for area in in_use}
     for known in (patterns, _COMMON_AREAS):
         counts = {area: len(re.findall(rf"\b(?:{p})\b", text, re.I)) for area, p in known.items()}
@@ -70,19 +72,20 @@ def is_inferred(proposal: Proposal) -> bool:
 
 
 def same_decision(proposal: Proposal, entries: Sequence[Entry]) -> Entry | None:
+    """The entry that the proposal repeats or revises. Similar wording alone is never enough."""
     live = [entry for entry in entries if not entry.retired]
-    if exact := [e for e in live if _stages_fit(proposal, e) and _same_title(proposal, e)]:
+    if exact := [e for e in live if _statuses_fit(proposal, e) and _same_title(proposal, e)]:
         return exact[0]
     close = [entry for entry in live if _same_menu(proposal, entry) or _about_the_same(proposal, entry)]
     return close[0] if len(close) == 1 else None
 
 
 def answered_differently(proposal: Proposal, entries: Sequence[Entry]) -> Entry | None:
-    """A standing entry that settled the same question over the same code."""
+    """An entry in force that settled the same question over the same code."""
     for entry in entries:
-        standing = proposal.status == entry.status == "ACTIVE" and not entry.replaced_by and not entry.retired
+        in_force = proposal.status == entry.status == "ACTIVE" and not entry.replaced_by and not entry.retired
         same_question = subject_terms(proposal.question) == subject_terms(entry.question)
-        if standing and proposal.question and same_question and set(proposal.files) & set(entry.files):
+        if in_force and proposal.question and same_question and set(proposal.files) & set(entry.files):
             return entry
     return None
 
@@ -95,40 +98,42 @@ def _same_title(proposal: Proposal, entry: Entry) -> bool:
     return same_place and asked and same_terms and same_subject(proposal, entry)
 
 
-def _stages_fit(proposal: Proposal, entry: Entry) -> bool:
-    """Whether the entry could be this proposal, or the stage before it."""
+def _statuses_fit(proposal: Proposal, entry: Entry) -> bool:
+    """Whether the entry has the proposal's status, or one that can change into it."""
     if proposal.status == entry.status:
         return entry.status != "ACTIVE" or not entry.replaced_by
     if entry.status == "EXPLORING" or (entry.status, proposal.status) == ("ACTIVE", "BACKTRACKED"):
         return True
-    return _retold(proposal, entry)
+    return _found_again(proposal, entry)
 
 
-def _retold(proposal: Proposal, entry: Entry) -> bool:
-    """A second witness to what one session already wrote down."""
+def _found_again(proposal: Proposal, entry: Entry) -> bool:
+    """Whether Historian inferred the proposal from the session that made the entry by other means."""
     same_session = bool(proposal.session) and proposal.session == entry.session
     return same_session and is_inferred(proposal) and proposal.origin != entry.origin
 
 
 def _about_the_same(proposal: Proposal, entry: Entry) -> bool:
-    if not _stages_fit(proposal, entry):
+    if not _statuses_fit(proposal, entry):
         return False
     same_turn = proposal.turn and (proposal.session, proposal.turn) == (entry.session, entry.turn)
-    if same_turn and proposal.status == entry.status and _retold(proposal, entry):
+    if same_turn and proposal.status == entry.status and _found_again(proposal, entry):
         return overlap(proposal.title, entry.title) > 0.5
     if proposal.status == entry.status and not is_inferred(proposal):
         # A deliberate record with a title of its own is its own entry, unless it repeats what was inferred.
         return (
             entry.origin in _INFERRED and entry.session == proposal.session and same_subject(proposal, entry)
         )
-    same_place = _retold(proposal, entry) or not proposal.area or proposal.area == entry.area
+    same_place = _found_again(proposal, entry) or not proposal.area or proposal.area == entry.area
     return same_place and same_subject(proposal, entry)
 
 
 def _same_menu(proposal: Proposal, entry: Entry) -> bool:
     """The proposal lists the entry's options again, or picks one of them."""
     offered = _menu(entry)
-    if entry.status != "EXPLORING" and not (_retold(proposal, entry) and proposal.status != "BACKTRACKED"):
+    if entry.status != "EXPLORING" and not (
+        _found_again(proposal, entry) and proposal.status != "BACKTRACKED"
+    ):
         return False
     if sum(named_in(name, offered) is not None for name in _menu(proposal)) >= 2:
         return True

@@ -1,4 +1,4 @@
-"""Acts that undo the session's own work, whatever was said about them."""
+"""Finds the tool calls that change files, and those that undo the session's own work."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -40,17 +40,17 @@ def undoes(call: ToolCall, path: str) -> bool:
 
 def undone(turn: Turn) -> tuple[str, ...]:
     """The files and packages in which this turn takes back what the session put there."""
-    history = _History()
+    work = _SessionWork()
     for call in turn.earlier_edits[-MAX_CALLS:]:
-        list(history.apply(call))
-    return tuple(dict.fromkeys(name for call in _done(turn) for name in history.apply(call)))
+        list(work.apply(call))
+    return tuple(dict.fromkeys(name for call in _done(turn) for name in work.apply(call)))
 
 
 def _done(turn: Turn) -> list[ToolCall]:
     return [call for call in turn.calls[-MAX_CALLS:] if call.ok]
 
 
-class _History:
+class _SessionWork:
     def __init__(self) -> None:
         self.added: dict[str, set[str]] = {}
         self.removed: dict[str, set[str]] = {}

@@ -20,7 +20,7 @@ UNDO = _any(
     r"(?:giv(?:e|ing)|gave) up on|start(?:ing)? over",
     r"rip(?:ped|ping)? (?:\w+ )?out|throw(?:ing)? (?:\w+ )?away",
 )
-# One also goes back to a folder, a document or a topic, so this needs an edit or a failure beside it.
+# "Go back" is also said of a folder or a topic, so this counts only along with an edit or a failure.
 RETURNS = _any(
     r"(?:go|going|went|gone|switch(?:ed|ing)?|mov(?:e|ed|ing)|chang(?:e|ed|ing))"
     r" (?:(?:it|that|this|them) )?back(?! to (?!using|polling|caching|storing)\w+ing (?:the|an?|\w+s) )",
@@ -71,7 +71,7 @@ HEDGED = _any(
     r"(?:you|we|i) can(?!')|option \w|recommend\w*|suggest\w*|consider|want me|should i",
 )
 
-# What may stand just before a verb, for the speaker to be doing the thing or asking for it.
+# The words just before a verb that show the speaker doing it ("I'll") or asking for it ("can you").
 _ADVERBS = (
     r"(?:(?:going to|need to|have to|had to|decided to|should|just|also|now|first|then|instead|\w+ly) ){0,3}"
 )
@@ -98,7 +98,7 @@ SUPPOSES = _any(
 CONDITIONAL = _any(r"if|unless|when(?:ever)?|in case|whether")
 CLAUSE_END = re.compile(r"[,:;—–(]| - |\b(?:and|but|because|since|so|as|which|instead)\b")
 
-# Undoing or swapping these is part of any day's work.
+# Undoing or replacing one of these is routine work, not a backtrack.
 ROUTINE_OBJECT = _any(
     r"temp|unrelated|unintended|stray|typos?|debug\w*",
     r"stash\w*|lint\w*|formatt\w+|whitespace|indent\w*|unused",
@@ -108,6 +108,7 @@ ROUTINE_OBJECT = _any(
     r"(?:to|on) (?:\S+ ){1,3}(?:branch|directory|folder|work(?:space|tree)?|repo|task|question|review)",
     r"again|status|checkout",
 )
+# A step on the way, which is not meant to last.
 PASSING = _any(
     r"before (?:committing|pushing)|unrelated|temporar\w+",
     r"accident\w*|mistakenly|by mistake|for a (?:moment|second)",

@@ -10,7 +10,7 @@ from historian.cli.reading import current_history, print_json
 from historian.cli.screen import Row, note, print_rows
 from historian.protocols.entry import Entry
 from historian.verify.branch import Branch
-from historian.verify.promotion import bar, verdict_of
+from historian.verify.promotion import certain_skip, verdict_of
 from historian.workspace import Workspace
 
 
@@ -48,7 +48,7 @@ def _judged(ws: Workspace, entries: list[Entry]) -> Iterator[Entry]:
     for entry in entries:
         latest = ws.history.by_key(entry.key)
         moved_on = not latest or latest.entry.revision != entry.revision  # on another branch
-        if judge and not (entry.promotion or entry.replaced_by or bar(entry) or moved_on):
+        if judge and not (entry.promotion or entry.replaced_by or certain_skip(entry) or moved_on):
             try:
                 entry = registrar.set_verdict(entry.key, assess(judge, entry))
             except JudgeUnavailable as error:

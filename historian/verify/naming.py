@@ -1,4 +1,4 @@
-"""What an entry says that the code should have, and the names in that."""
+"""What an entry says that the code should have, and the products and identifiers that this names."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Lets through the decisions that are durable across features, non-obvious and relevant to future work."""
+"""Promotes the decisions that are durable across features, non-obvious and relevant to future work."""
 
 import re
 
@@ -6,7 +6,7 @@ from historian.mining.kinds import kind_of
 from historian.protocols.entry import Entry, Promotion
 from historian.verify.naming import choice, names
 
-_LEAST_REASON = 3  # words
+_MIN_REASON = 3  # words
 _TEMPORARY = re.compile(
     r"\b(?:for now|for the time being|temporar\w+|stopgap|work-?around|hot-?fix|quick fix|one-off|interim"
     r"|throwaway|placeholder|for (?:this|the) (?:pr|ticket|task|demo|prototype|spike|sprint))\b",
@@ -35,11 +35,11 @@ def verdict_of(entry: Entry) -> Promotion:
     """The user's or the judge's verdict, or else what the rules propose. It changes only with the entry."""
     if entry.promotion and entry.promotion.by == "user":
         return entry.promotion
-    return bar(entry) or entry.promotion or _by_rules(entry)
+    return certain_skip(entry) or entry.promotion or _by_rules(entry)
 
 
-def bar(entry: Entry) -> Promotion | None:
-    """A skip that needs no judgement."""
+def certain_skip(entry: Entry) -> Promotion | None:
+    """The verdict on an entry that is open or has no reason, which no judge need be asked about."""
     if entry.status == "EXPLORING":
         return _skip("it is still open")
     if not entry.reason:
@@ -48,44 +48,45 @@ def bar(entry: Entry) -> Promotion | None:
 
 
 def _by_rules(entry: Entry) -> Promotion:
-    """Each clause needs a sign in its favour."""
+    """Promotes only if the entry shows all three: relevant, durable and non-obvious."""
     said = f"{entry.title}. {entry.decided}"[:2000]
-    if passing := _TEMPORARY.search(f"{said} {entry.reason[:2000]}"):
-        return _skip(f"not relevant to future work: it says “{passing[0]}”")
-    if len(entry.reason.split()) < _LEAST_REASON and entry.reason.isascii():
+    if temporary := _TEMPORARY.search(f"{said} {entry.reason[:2000]}"):
+        return _skip(f"not relevant to future work: it says “{temporary[0]}”")
+    if len(entry.reason.split()) < _MIN_REASON and entry.reason.isascii():
         return _skip("not relevant to future work: its reason is too short to act on")
     if detail := _DETAIL.search(entry.title):
         return _skip(f"not durable across features: it is about a detail (“{detail[0]}”)")
-    if not (reach := _reach(entry, said)):
+    if not (durable := _why_durable(entry, said)):
         return _skip("not shown to be durable across features: it seems to concern a single feature")
-    if not (contest := _contest(entry, said)):
+    if not (not_obvious := _why_not_obvious(entry, said)):
         return _skip("not shown to be non-obvious: it names no alternative and no trade-off")
-    return Promotion(promoted=True, reason=f"{reach}, and {contest}", by="rules")
+    return Promotion(promoted=True, reason=f"{durable}, and {not_obvious}", by="rules")
 
 
-def _reach(entry: Entry, said: str) -> str:
+def _why_durable(entry: Entry, said: str) -> str:
     if entry.type in ("architectural", "library"):
         return "it is architectural" if entry.type == "architectural" else "it settles a dependency"
     if entry.constraints:
         return "it sets a constraint"
-    # An entry about a past commit lists what that touched, which says little of what it settled.
+    # A mined entry lists every file of its commit, so the files say little about the decision.
     files = () if entry.describes else entry.files
     if any(kind_of(path) == "manifest" for path in files):
         return "it settles a dependency"
     if len({path.rpartition("/")[0] for path in files if kind_of(path) == "source"}) >= 3:
         return "it spans several modules"
-    if entry.alternatives and (named := names(entry, choice(entry))) and named[0] not in _spans(said):
+    named = names(entry, choice(entry)) if entry.alternatives else []
+    if named and named[0] not in _written_as_code(said):
         return f"it settles a technology ({named[0]})"
     wide = _FOUNDATION.search(f"{said} {entry.question}")
     return f"it reaches widely (“{wide[0]}”)" if wide else ""
 
 
-def _spans(text: str) -> str:
-    """What is written as code, which names a part of the program and no technology."""
+def _written_as_code(text: str) -> str:
+    """Code spans and camelCase words. These name parts of the program rather than technologies."""
     return " ".join(re.findall(r"`[^`]*`|\b[a-z]+[A-Z]\w*", text))
 
 
-def _contest(entry: Entry, said: str) -> str:
+def _why_not_obvious(entry: Entry, said: str) -> str:
     if entry.alternatives:
         return "it was chosen over an alternative"
     if entry.replaces or entry.status in ("BACKTRACKED", "REJECTED"):

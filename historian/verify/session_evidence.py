@@ -14,12 +14,12 @@ from historian.protocols.text.words import all_terms, sentences, whole_terms
 from historian.storage.journal import FILE, Journal
 from historian.verify.proof import Evidence
 
-_MOST_EVENTS = 300
+_MAX_EVENTS = 300
 _TEST_RUNNER = re.compile(
     r"(?:^|\b(?:run|exec|npx) | -m )(?:\S*/)?(?:pytest|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest"
     r"|(?:npm|pnpm|yarn|bun|deno|cargo|go|mix|dotnet|swift|mvnw?|gradlew?|make|just|rake)(?: run)? test)\b"
 )
-# A pipe hides the exit code, so the output has a say too.
+# A pipe hides the exit code, so the output is checked too.
 _FAILED = re.compile(r"\b[1-9]\d* (?:fail|error)|\bFAIL|\bno tests (?:ran|found)")
 _PASSED = re.compile(r"\b[1-9]\d* pass|\bok\b|\bPASS", re.I)
 _APPROVES = re.compile(
@@ -33,7 +33,7 @@ def seen_in_session(repository: Repository, entry: Entry, commit: str, time: int
         return []
     journal = Journal(repository.state_dir)
     with closing(journal.db):
-        events = journal.before(entry.session, 2**62, ["tool_end", "message"], _MOST_EVENTS)
+        events = journal.before(entry.session, 2**62, ["tool_end", "message"], _MAX_EVENTS)
     committed = datetime.fromtimestamp(time + 1, UTC)
     recent: list[Event] = []
     for event in sorted((e for e in events if e.time <= committed), key=lambda event: event.time):

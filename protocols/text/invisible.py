@@ -14,7 +14,7 @@ _FLAG_TAGS = "|".join(
     "".join(chr(0xE0000 + ord(letter)) for letter in f"{region}\x7f")
     for region in ("gbeng", "gbsct", "gbwls")
 )
-# The runs that spelling and emoji need, each with the character before it and the one after it.
+# Invisible characters that some scripts and emoji need, each with the character before and after it.
 # It is slow to compile and seldom used, so that is left to the first use.
 _NEEDED = "(?s)" + "|".join(
     [

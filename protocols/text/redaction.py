@@ -16,8 +16,8 @@ from historian.protocols.text.secret_logins import has_login_cue, passwords_in_l
 from historian.protocols.text.secret_shapes import has_secret_shape, library_rules, secrets_by_shape
 
 MARK = "[REDACTED]"
-_REMEMBERED = 5_000  # characters
-_MOST_PASSES = 8
+_MAX_CACHED = 5_000  # characters
+_MAX_PASSES = 8
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;]{0,20}[mK])?")
 _ENTRY_ID = re.compile(r"(?:global:)?[A-Z0-9-]+-\d+")
 
@@ -27,7 +27,7 @@ M = TypeVar("M", bound=BaseModel)
 def redact(text: str) -> str:
     if len(text) < 16 and text.isascii() and text.isalnum():  # most of an entry's fields
         return text
-    return _redact(text) if len(text) > _REMEMBERED else _remembered(text)
+    return _redact(text) if len(text) > _MAX_CACHED else _cached(text)
 
 
 def redact_model(model: M, rewrite: Callable[[str], str] = redact) -> M:
@@ -39,7 +39,7 @@ def redact_model(model: M, rewrite: Callable[[str], str] = redact) -> M:
     }
     if not changes:
         return model
-    # It must stay readable, which it would not be with a mark for an id or with an empty title.
+    # The model must stay valid, so an entry's id is kept and a required field is never left empty.
     if "id" in changes and _ENTRY_ID.fullmatch(vars(model)["id"]):
         del changes["id"]
     emptied = [name for name, new in changes.items() if isinstance(new, str) and not new.strip()]
@@ -48,7 +48,7 @@ def redact_model(model: M, rewrite: Callable[[str], str] = redact) -> M:
 
 
 def is_plain(text: str) -> bool:
-    """A quick look. True only if `redact` would change neither this text nor any piece of it."""
+    """A quick check. True only if `redact` would change neither this text nor any piece of it."""
     lower = lowered(text)
     has_cue = "\x1b" in text or has_context_cue(lower) or has_login_cue(lower)
     return not (has_cue or has_invisible(text) or has_secret_shape(text))
@@ -60,13 +60,13 @@ def warm() -> None:
 
 
 @lru_cache(maxsize=512)  # every turn carries the session's latest edits again
-def _remembered(text: str) -> str:
+def _cached(text: str) -> str:
     return _redact(text)
 
 
 def _redact(text: str) -> str:
     # Taking one secret out can bring the next within reach of its name.
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         before, text = text, _redact_once(text)
         if text == before:
             break
@@ -77,7 +77,7 @@ def _redact_once(text: str) -> str:
     text = _without_secrets(without_invisible(text))
     if "\x1b" not in text:
         return text
-    # Colour codes can part a secret from its name, as in grep's output. Only then are they dropped.
+    # Colour codes can separate a secret from its name, as in grep's output. Only then are they dropped.
     plain = _COLOUR.sub("", text)
     return text if (redacted := _without_secrets(plain)) == plain else redacted
 

@@ -1,4 +1,4 @@
-"""Secrets that only their surroundings give away: assignments, URLs, headers and command lines.
+"""Secrets that are recognised by the text around them: assignments, URLs, headers and command lines.
 
 Every repeat is possessive or bounded, which keeps the time linear in hostile text.
 """

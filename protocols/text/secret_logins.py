@@ -123,7 +123,7 @@ def _flags(text: str, lower: str) -> Iterator[Span]:
                 between = _QUOTED.sub("''", text[start : match.start()])
                 if match.start() >= following or _NEXT_COMMAND.search(between):
                     break
-                # After `mysql -p` and a space comes a database's name, unless the writer slipped.
+                # After `mysql -p` and a space comes a database's name, or a password by mistake.
                 in_doubt = (names == _MYSQL and match["space"]) or _SENTENCE.search(between)
                 if not _OTHER_FLAG.match(text, match.start()):
                     yield from (s for s in _value(text, match) if not in_doubt or _is_mixed(text[slice(*s)]))
@@ -159,7 +159,7 @@ def _value(text: str, match: re.Match[str]) -> Iterator[Span]:
 
 
 def _is_mixed(word: str) -> bool:
-    """Spelt as passwords are and names are not: with a symbol, or with digits among capitals or at length."""
+    """Whether it looks like a password rather than a name: it has a symbol, or mixes letters and digits."""
     return len(word) >= 6 and bool(
         re.search(r"[!#$%^&*+?@]", word)
         or (re.search(r"\d", word) and re.search(r"[A-Z]", word) and re.search(r"[a-z]", word))

@@ -57,14 +57,14 @@ def secrets_by_shape(text: str) -> Iterator[Span]:
 
 
 def has_secret_shape(text: str) -> bool:
-    """Quicker than finding where, since apart from a private key each lies within one long word."""
+    """Quicker than `secrets_by_shape`: unless there is a private key, only long words are searched."""
     if not _mentions_private_key(text):
         text = " ".join([word for word in text.split() if len(word) >= 16])
     return any(secrets_by_shape(text))
 
 
 def looks_random(word: str) -> bool:
-    """Letters and digits mixed as no name mixes them."""
+    """Whether case and digits alternate more often than they do in a name."""
     return len(_JOINT.findall(word)) * 8 >= max(len(word), 16) and not _WORDS.fullmatch(word)
 
 
@@ -124,6 +124,7 @@ def _known_to_library(text: str, start: int, end: int) -> Iterator[Span]:
 @cache
 def library_rules() -> list[re.Pattern[str]]:
     """Only the patterns of detect-secrets are used. Its scanner would call vendors to verify a find."""
+    # Imported late for start-up time.
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
     # Addresses are no secrets, and the other two match a header while leaving the secret itself.
@@ -135,5 +136,5 @@ def library_rules() -> list[re.Pattern[str]]:
         if plugin.__name__ not in unwanted
         for rule in getattr(plugin(), "denylist", ())
     )
-    # Its case-blind rules look for a name beside the value, which `secret_context` does with more care.
+    # Its case-insensitive rules look for a name beside the value, which `secret_context` does with more care.
     return [rule for rule in rules if not rule.flags & re.IGNORECASE]

@@ -136,7 +136,7 @@ def test_a_model_is_redacted_at_every_depth():
 
 def test_plain_text_does_not_load_the_rule_set():
     code = (
-        "import sys; from historian.protocols.redaction import redact;"
+        "import sys; from historian.protocols.text.redaction import redact;"
         f"redact('See src/storage/connection_pool.py at {noise(40, HEX)}');"
         "sys.exit('detect_secrets' in sys.modules)"
     )

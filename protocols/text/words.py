@@ -29,10 +29,13 @@ _WRAPPER = re.compile(r"(?:py|node)([a-z]{3,30})|([a-z]{3,30})(?:py|js)")
 # Stop words. Each kind of comparison leaves out as many of these groups as it can afford to.
 _LINKING = "a an and as at be by for from in is it of on our that the this to we with use used using"
 _GRAMMAR = f"""{_LINKING}
-    about again all also am any are aren because been before being but can could d did didn do does doesn
-    doing don had has have here how i if instead into isn its just let ll m me my no not or please rather re s
-    should shouldn so some t than their them then there these they those us uses ve was wasn were weren what
-    when where which who why will won would wouldn you your
+    about all also any are because been being but can could did do does had has have how i if instead into its
+    just ll m me my no not or rather re s should so some than them then there they us ve was were what when
+    where which who why will would you your
+"""
+_RARER_GRAMMAR = """
+    again am aren before d didn doesn doing don here isn let please shouldn t their these those uses wasn
+    weren won wouldn
 """
 _CHAT = "add each get like make more need now one only out over own since too up want without"
 _REQUESTS = """
@@ -44,9 +47,9 @@ _REQUESTS = """
 """
 _NOT_A_SUBJECT = frozenset(f"{_LINKING} approach choose chose go option switch via".split())
 _NOT_SEARCHED = frozenset(
-    f"{_GRAMMAR} choose chose chosen decide decided decision pick picked reason".split()
+    f"{_GRAMMAR} {_RARER_GRAMMAR} choose chose chosen decide decided decision pick picked reason".split()
 )
-COMMON = frozenset(f"{_GRAMMAR} {_CHAT} {_REQUESTS}".split())
+COMMON = frozenset(f"{_GRAMMAR} {_RARER_GRAMMAR} {_CHAT} {_REQUESTS}".split())
 _EVERYDAY = """
     access account action active address agent alert api app apply argument array async attribute auth await
     base batch before black block body boolean box branch buffer build bull bundle button byte cache call

@@ -89,6 +89,8 @@ def _commands(call: ToolCall) -> Sequence[shell.Command]:
 
 
 def _edits(command: shell.Command) -> bool:
+    if command.program == "ssh" and len(command.words) > 2:  # its last word is a line for the other machine
+        return any(map(_edits, shell.commands(command.words[-1])))
     return (
         _restores(command)
         or any(word.startswith("-i") for word in command.arguments_of("sed"))

@@ -20,7 +20,7 @@ _HERE_DOCUMENT = re.compile(
     r"""<<(?<!<<<)-?[ \t]*+(?P<quote>['"])?\\?(?P<name>[A-Za-z_]\w*+)"""
     # After a bare name only a redirection or a pipe may follow, so that `x << y + 1` is left alone.
     r"(?(quote)(?P=quote)|(?=[ \t]*+(?:\d?[>|&]|\r?$)))(?P<rest>.*+)\n?"
-    r"(?P<body>(?s:.*?))(?:^[ \t]*+(?P=name)(?![^\r\n)])|\Z)",
+    r"""(?P<body>(?s:.*?))(?:^[ \t]*+(?P=name)(?![^\r\n)'"])|\Z)""",
     re.M,
 )
 _BEFORE_PROGRAM = re.compile(r"\w+=.*|[{!]|if|then|else|do|env|command|time", re.S)

@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from historian.agents.rules.undoing import changes_files
 from historian.protocols.text import shell
 from historian.protocols.text.shell import Command, commands
+from historian.protocols.turns import ToolCall
 
 
 @pytest.mark.parametrize(
@@ -54,6 +56,20 @@ def test_a_here_document_belongs_to_its_command():
 def test_packages_are_named_without_their_versions(line, installed, uninstalled):
     (command,) = commands(line)
     assert (shell.installed(command), shell.uninstalled(command)) == (installed, uninstalled)
+
+
+@pytest.mark.parametrize(
+    ("line", "changes"),
+    [
+        ("find . -name '*.py' | xargs sed -i s/a/b/", True),
+        ("git -C api checkout HEAD -- app.py", True),
+        ("ssh server \"cat > app.conf <<'E'\nx\nE\"", True),
+        ("cat > /tmp/later.sh <<E\nsed -i s/a/b/ app.py\nE", False),
+        ("git commit -m 'Explain git revert and sed -i'", False),
+    ],
+)
+def test_a_command_changes_files_only_if_it_is_run(line, changes):
+    assert changes_files(ToolCall(kind="shell", command=line)) is changes
 
 
 @given(st.lists(st.text(st.sampled_from("ab ;|&<>()#'\"$"))))

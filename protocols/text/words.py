@@ -20,7 +20,7 @@ _UNSPACED = "\u0e01-\u0e30\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\u
 _PLUSES = re.compile(r"\+\+(?<=[A-Za-z]\+\+)")
 _SHARP = re.compile(r"#(?<=\b[A-Za-z]#)")
 # Accents and the vowel signs of Indic scripts belong to their word, though `\w` does not match them.
-_WORD = re.compile(rf"(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])+(?:{_PLUSES.pattern}|{_SHARP.pattern})?")
+_WORD = re.compile(rf"(?:[^\W_]++|[\u0300-\u036f\u0900-\u0dff])+(?:{_PLUSES.pattern}|{_SHARP.pattern})?")
 _CAMEL_CASE = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 # Names that are spelt with and without their ending: postgresql, mongodb, nodejs.
 _ENDING = re.compile(r"(?:sql(?<=[a-z]{3}sql)|db(?<=[a-z]{3}db)|js(?<=[a-z]{3}js))\b")
@@ -211,7 +211,7 @@ def _whole(word: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _with_parts(word: str) -> tuple[str, ...]:
-    split = parts(word)
+    split = [] if word.isalpha() and word.islower() else parts(word)
     return (*_whole(word), *(term for part in split if len(split) > 1 for term in _whole(part)))
 
 

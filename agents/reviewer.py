@@ -8,11 +8,11 @@ from typing import Any
 from historian.agents.prompts import FOR_THE_RECORD
 from historian.agents.state import Chat
 from historian.protocols.commit_section import render_section
-from historian.protocols.correction import Correction
 from historian.protocols.entry import Alternative, Author, Entry, now
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.protocols.settings import Settings
+from historian.protocols.tools import Correction
 
 _MOST_LISTED = 5
 _REMEMBERED = 200

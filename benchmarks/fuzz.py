@@ -18,13 +18,13 @@ import atheris
 
 with atheris.instrument_imports(include=["historian"]):
     from historian.agents import backtrack_detector, scout
-    from historian.protocols import commit_message, commit_section, log_format, log_parser
+    from historian.protocols import commit_section, log_format, log_parser
     from historian.protocols.clients.registry import ADAPTERS
     from historian.protocols.documents.reader import read_decisions
     from historian.protocols.entry import Alternative, Entry, Option
     from historian.protocols.errors import HistorianError
     from historian.protocols.events import Reply, decode_event
-    from historian.protocols.text import git_commands
+    from historian.protocols.text import shell
     from historian.protocols.text.redaction import redact
     from historian.protocols.transcripts import aider, claude_code, codex, gemini, specstory
     from historian.protocols.transcripts.records import Skipped
@@ -59,14 +59,14 @@ def log(text: str) -> None:
 
 def message(text: str) -> None:
     commit_section.parse_section(text)
-    commit_message.says_nothing(commit_message.subject_first(text, "#"), "#")
-    with_section = commit_message.add_section(text, ENTRIES, (), "#")
+    commit_section.says_nothing(commit_section.subject_first(text, "#"), "#")
+    with_section = commit_section.add_section(text, ENTRIES, (), "#")
     assert all(commit_section.render_trailer(entry) in with_section for entry in ENTRIES)
 
 
-def shell(text: str) -> None:
-    git_commands.makes_commit(text)
-    git_commands.opens_pull_request(text)
+def shell_line(text: str) -> None:
+    shell.makes_commit(text)
+    shell.opens_pull_request(text)
 
 
 def hook(text: str) -> None:
@@ -91,8 +91,11 @@ def turn(text: str) -> None:
 
 TARGETS: dict[str, tuple[Callable[[str], object], list[str]]] = {
     "log": (log, [log_format.render_log([entry]) for entry in ENTRIES]),
-    "message": (message, [commit_message.add_section("Fix\n\nSigned-off-by: D\n# c\n", ENTRIES, (), "#")]),
-    "shell": (shell, ["cd a && git -C b commit -m \"$(cat <<'E'\nx\nE\n)\"; gh pr create -B main -b 'x'"]),
+    "message": (message, [commit_section.add_section("Fix\n\nSigned-off-by: D\n# c\n", ENTRIES, (), "#")]),
+    "shell": (
+        shell_line,
+        ["cd a && git -C b commit -m \"$(cat <<'E'\nx\nE\n)\"; gh pr create -B main -b 'x'"],
+    ),
     "event": (
         lambda text: redacted(decode_event(text.encode())).encode(),
         ['{"type": "decision", "time": "2025-01-01T00:00:00+01:00", "decision": {"title": "X"}}'],

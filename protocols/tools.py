@@ -1,11 +1,27 @@
-"""The arguments of the MCP tool `record_decision`. Their descriptions are read by the coding agent."""
+"""The arguments for recording and correcting a decision. Their descriptions are read by the coding agent."""
 
-from pydantic import Field
+from typing import Annotated
 
-from historian.protocols.any_case import AnyCaseStatus, AnyCaseType
-from historian.protocols.entry import Alternative, Name, Option
+from pydantic import BeforeValidator, Field
+
+from historian.protocols.entry import Alternative, DecisionType, Name, Option, Status
 from historian.protocols.model import Line, Model, Text
 from historian.protocols.proposal import MAX_TITLE, Proposal
+
+
+def _upper(value: object) -> object:
+    return value.strip().upper() if isinstance(value, str) else value
+
+
+def in_lower_case(if_blank: str | None) -> BeforeValidator:
+    return BeforeValidator(
+        lambda value: value.strip().lower() or if_blank if isinstance(value, str) else value
+    )
+
+
+# Providers make a model pick one of the allowed values, but do not always enforce its letter case.
+AnyCaseStatus = Annotated[Status, BeforeValidator(_upper)]
+AnyCaseType = Annotated[DecisionType | None, in_lower_case(if_blank=None)]
 
 
 class RecordArguments(Model):
@@ -49,3 +65,24 @@ class RecordArguments(Model):
         if self.status == "BACKTRACKED":
             fields["went_wrong"] = fields.pop("why")
         return Proposal(**fields)
+
+
+_MAX_TEXT = 4000
+
+
+class Correction(Model):
+    """Fields left empty stay as they are."""
+
+    why: Text = Field(
+        "",
+        max_length=_MAX_TEXT,
+        description="The reason; for a BACKTRACKED entry, what went wrong. Teammates read it: use your own"
+        " words, with nothing about people or private matters",
+    )
+    title: Line = Field("", max_length=MAX_TITLE)
+    decided: Text = Field("", max_length=_MAX_TEXT, description="What was decided, or had been tried")
+    status: AnyCaseStatus | None = None
+    replacement: Text = Field("", max_length=_MAX_TEXT, description="What took an abandoned approach's place")
+    rejected: tuple[Alternative, ...] = Field((), max_length=20, description="Lost options to add or reword")
+    not_rejected: tuple[Line, ...] = Field((), max_length=20, description="Names of lost options to remove")
+    options: tuple[Option, ...] = Field((), max_length=20, description="Open options to add")

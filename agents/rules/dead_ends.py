@@ -1,4 +1,4 @@
-"""The approaches that an entry rules out, and the terms by which each is known again."""
+"""The approaches that an entry rules out, and whether a prompt or an edit brings one back."""
 
 import math
 import re
@@ -6,10 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from historian.agents.rules.everyday import EVERYDAY
 from historian.agents.rules.intent import Effect, Piece
 from historian.protocols.entry import Entry
-from historian.protocols.text.terms import terms, whole_terms, words, wrapped
+from historian.protocols.text.words import (
+    all_terms,
+    everyday_terms,
+    first_sentence,
+    proper_names,
+    whole_terms,
+    words,
+    wrapped_products,
+)
 
 Kind = Literal["backtracked", "rejected", "constraint"]
 
@@ -39,14 +46,14 @@ _LIBRARY = re.compile(
 class DeadEnd(NamedTuple):
     key: str
     kind: Kind
-    name: str  # as it is told
+    name: str  # as a warning gives it
     reason: str
     approach: str  # in words that someone might ask for it
-    terms: frozenset[str]
+    terms: frozenset[str]  # of `approach`
     own: frozenset[str]  # the terms that the approach in force does not share
     names: frozenset[str]  # of those, the names of products and of things in code
     packages: frozenset[frozenset[str]]  # the terms of each word that could be a library's name
-    topic: frozenset[str]
+    topic: frozenset[str]  # the other terms of the entry's title and question
 
     @property
     def identity(self) -> str:
@@ -54,6 +61,7 @@ class DeadEnd(NamedTuple):
 
     @property
     def needed(self) -> int:
+        """How many of its terms a text must have, if it has none of its names."""
         return min(len(self.terms), max(3, math.ceil(len(self.terms) * 0.6)))
 
     def matches(self, piece: Piece, found: set[str]) -> bool:
@@ -73,7 +81,7 @@ class DeadEnd(NamedTuple):
             and (shared > len(self.names) or found & self.topic)
         ):
             return True
-        if piece.kind == "code" and self._is_spelt_out(piece, found):
+        if piece.kind == "code" and self._is_named_in_code(piece, found):
             return True
         if shared < self.needed or (self.names and not found & self.names):
             return False
@@ -81,17 +89,17 @@ class DeadEnd(NamedTuple):
             return True
         # Common words meet by chance on a line of code, but not within one identifier.
         return any(
-            len(terms(name) & self.terms) >= self.needed for name in re.findall(r"[\w.-]+", piece.text)
+            len(all_terms(name) & self.terms) >= self.needed for name in re.findall(r"[\w.-]+", piece.text)
         )
 
     def _is_asked_for(self, piece: Piece) -> bool:
         """As in "use click" or "parse it with Click", but not "click the button"."""
         word = re.escape(next((each for each in words(self.approach) if whole_terms(each)), ""))
         pattern = rf"(?i:\b(?:use|using|install|adopt|switch to) {word}\b)|[a-z,] (?=[A-Z])(?i:{word})\b"
-        rare = len(word) > 3 and word.islower() and self.terms.isdisjoint(EVERYDAY)
+        rare = len(word) > 3 and word.islower() and self.terms.isdisjoint(everyday_terms())
         return piece.kind == "prose" and (rare or bool(re.search(pattern, piece.text)))
 
-    def _is_spelt_out(self, piece: Piece, found: set[str]) -> bool:
+    def _is_named_in_code(self, piece: Piece, found: set[str]) -> bool:
         """A name such as `localStorage` is proof by itself. One such as `S3` or `E2E` needs the others."""
         named = [word for word in words(piece.text) if whole_terms(word) & self.names and _is_code(word)]
         return any(word.isalpha() or self.names <= found for word in named)
@@ -102,13 +110,13 @@ def dead_ends(entry: Entry) -> list[DeadEnd]:
     if entry.retired:
         return []
     chosen = _AGAINST.sub("", ". ".join(in_force(entry)))
-    kept = terms(chosen) | wrapped(chosen)
+    kept = all_terms(chosen) | wrapped_products(chosen)
     found = []
     for kind, name, reason, approach in _ruled_out(entry):
         every = frozenset(whole_terms(approach))
         own = every if kind == "constraint" else every - kept
         if own:
-            topic = frozenset(terms(f"{entry.title} {entry.question}") - terms(approach))
+            topic = frozenset(all_terms(f"{entry.title} {entry.question}") - all_terms(approach))
             packages = frozenset(each for each in _packages(approach) if each & own)
             names = own & _names(approach, entry)
             found.append(DeadEnd(entry.key, kind, name, reason, approach, every, own, names, packages, topic))
@@ -116,23 +124,23 @@ def dead_ends(entry: Entry) -> list[DeadEnd]:
 
 
 def is_revived(end: DeadEnd, successors: list[Entry]) -> bool:
-    """Whether an option that once lost may be what a later decision chose. Doubt keeps the guard quiet."""
-    chosen = terms(". ".join(text for entry in successors for text in in_force(entry)))
+    """Whether a later decision may have chosen this rejected option. In doubt True, so as not to warn."""
+    chosen = all_terms(". ".join(text for entry in successors for text in in_force(entry)))
     return bool(end.names & chosen) or 2 * len(end.own & chosen) >= len(end.own)
 
 
 def in_force(entry: Entry) -> list[str]:
-    """What is done instead, in each of the entry's ways of saying it."""
+    """The approach that the entry chose, as each of its fields words it."""
     texts = [entry.title, entry.decided] if entry.status == "ACTIVE" else [entry.revised_approach]
-    return [_first_sentence(text) for text in texts if text]
+    return [first_sentence(text) for text in texts if text]
 
 
 def _ruled_out(entry: Entry) -> Iterator[tuple[Kind, str, str, str]]:
-    # Superseding lifts an entry's own verdict and its constraints. The options that lost to it still lost.
-    standing = entry.replaced_by is None
-    if entry.status == "BACKTRACKED" or (entry.status == "REJECTED" and standing):
+    # A superseded entry's rejection and constraints no longer hold, but its rejected options still do.
+    not_superseded = entry.replaced_by is None
+    if entry.status == "BACKTRACKED" or (entry.status == "REJECTED" and not_superseded):
         kind: Kind = "backtracked" if entry.status == "BACKTRACKED" else "rejected"
-        tried = _first_sentence(entry.decided)
+        tried = first_sentence(entry.decided)
         # A rejection's text is often the verdict, as in "We will not use it".
         for approach in dict.fromkeys(
             filter(None, [_forbidden(tried) or tried if kind == "rejected" else tried, entry.title])
@@ -141,7 +149,7 @@ def _ruled_out(entry: Entry) -> Iterator[tuple[Kind, str, str, str]]:
     if entry.status != "EXPLORING":
         for lost in entry.alternatives:
             yield "rejected", lost.name, lost.reason, lost.name
-    if entry.status == "ACTIVE" and standing:
+    if entry.status == "ACTIVE" and not_superseded:
         for constraint in entry.constraints:
             if approach := _forbidden(constraint):
                 yield "constraint", constraint, entry.why, approach
@@ -150,11 +158,11 @@ def _ruled_out(entry: Entry) -> Iterator[tuple[Kind, str, str, str]]:
 
 
 def _packages(approach: str) -> Iterator[frozenset[str]]:
-    """An everyday word counts only where a library's name would stand."""
+    """The terms of each word that may name a library. An everyday word needs a cue, as in "use click"."""
     placed = {word.rstrip(".") for word in _LIBRARY.findall(approach)}
     for word in re.findall(r"\w(?:[\w@/.-]*\w)?", approach):
         found = frozenset(whole_terms(word.removesuffix(".js")))
-        if word in placed or not found <= EVERYDAY:
+        if word in placed or not found <= everyday_terms():
             yield found
 
 
@@ -165,28 +173,12 @@ def _forbidden(rule: str) -> str:
     return (found["after"] or found["before"]).strip() if found else ""
 
 
-def _first_sentence(text: str) -> str:
-    return re.split(r"(?<=[.;!])\s|\n\n", text[:300], maxsplit=1)[0]
-
-
 def _names(approach: str, entry: Entry) -> set[str]:
-    """There is no dictionary here, so a name is known by how it is written."""
-    spelt = words(approach)
-    names = [word for word in spelt if _is_code(word)] + re.findall(
-        r"(?<=`)[^`\s]+(?=`)|\w+(?=\.js\b)", approach
-    )
-    marked = {term for name in names for term in whole_terms(name)}
-    prose = f"{entry.context} {entry.decided} {entry.reason} {entry.revised_approach}"
-    lower, inside = set(words(prose[:2000])), set(re.findall(r"(?<=[a-z,] )[A-Z]\w+", prose[:2000]))
-    opening = words(approach.partition("(")[0])
-    title_case = len(opening) > 2 and all(word[0].isupper() for word in opening if len(word) > 3)
-    for at, word in enumerate(spelt):
-        if not word[0].isupper() or word.lower() in lower:
-            continue
-        leads = len(spelt) == 1 or approach.startswith((f"{word} for", f"{word} as", f"{word} ("))
-        if word in inside or (leads if at == 0 else not title_case):
-            marked |= whole_terms(word) - EVERYDAY
-    return marked
+    """The terms of the words that are written like names: as code, or with a capital."""
+    code = [*filter(_is_code, words(approach)), *re.findall(r"(?<=`)[^`\s]+(?=`)|\w+(?=\.js\b)", approach)]
+    prose = f"{entry.context} {entry.decided} {entry.reason} {entry.revised_approach}"[:2000]
+    capitalised = proper_names(approach, prose, shortest_title=3)
+    return whole_terms(" ".join(code)) | (whole_terms(" ".join(capitalised)) - everyday_terms())
 
 
 def _is_code(word: str) -> bool:
@@ -194,7 +186,7 @@ def _is_code(word: str) -> bool:
 
 
 def added(change: Effect, candidates: Iterable[DeadEnd]) -> list[DeadEnd]:
-    """An edit to code that already had the approach does not bring it back."""
+    """The dead ends that a change brings back, best match first, unless the old code had them too."""
     new = _matched(change.added, candidates)
     old = _matched(change.removed, new)
     return sorted((end for end in new if end not in old), key=lambda end: (-new[end], end.key, end.name))

@@ -1,7 +1,8 @@
-"""A turn's prose as sentences, with who said each and whether it commits to anything."""
+"""A turn's prose as sentences, which the scout and the backtrack detector search for clues and quote."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -18,13 +19,15 @@ MAX_TURN = 40_000
 MAX_SENTENCES = 500
 MAX_TYPED = 15  # sentences
 MANY_EDITS = 4
+MAX_QUOTES = 4
+TERSE = 30  # characters: "Let me revert." and "That didn't work." name nothing
 
 _BOUNDARY = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\d\.)\s+(?=\S)|(?<=\d\.)\s+(?=[A-Z])"
 )
 _MARKER = re.compile(r"(?:#{1,6}|[-*+•]|\d{1,2}[.)])\s+")
 _LITERAL = re.compile(r'`[^`]{0,200}`|"[^"]{0,200}"|“[^”]{0,200}”|https?://\S+')
-# Historian's words, recaps, and a model thinking aloud, which weighs many things that it never does.
+# Messages to skip: Historian's own, recaps, and a model's thinking aloud, which is full of passing ideas.
 _NOTHING_NEW = re.compile(
     r"Historian\b|(?i:\W{0,6}(?:(?:here(?:'s| is) )?(?:an? )?(?:quick |short )?|to |session )recap\b)"
     r"|.{0,80}\b[Tt]he user(?: is|'s)? (?:ask|want|sa[iy]|point|right)"
@@ -51,20 +54,20 @@ class Sentence:
         return not self.asks and not wording.HEDGED.search(self.words)
 
     def does(self, verb: re.Pattern[str], at_work: bool = True) -> bool:
-        """Whether the speaker takes this act on or reports it done, on something that matters.
+        """Whether the speaker says that they will do this or have done it. Routine work does not count.
 
-        An imperative ("Now revert the flag") is a deed only `at_work`. Otherwise it is advice.
+        An imperative ("Now revert the flag") counts only if the speaker is `at_work`. Otherwise it is advice.
         """
         return not self.asks and any(
             wording.COMMITS.search(lead)
             and not wording.HEDGED.search(lead + rest)
             and (at_work or wording.FIRST_PERSON.search(lead) or wording.UNDER_WAY.match(rest))
-            and not self._tells_of_another(lead)
+            and not self._has_another_subject(lead)
             for lead, rest in self._uses(verb)
         )
 
     def requests(self, verb: re.Pattern[str]) -> bool:
-        """Whether the speaker orders this act or asks for it, on something that matters."""
+        """Whether the speaker orders this or asks for it. Routine work does not count."""
         return any(
             wording.REQUESTS.search(lead)
             and not wording.SUPPOSES.search(wording.CLAUSE_END.split(lead)[-1])
@@ -72,21 +75,28 @@ class Sentence:
             for lead, _ in self._uses(verb)
         )
 
+    def mentions(self, *patterns: re.Pattern[str]) -> bool:
+        return any(pattern.search(self.words) for pattern in patterns)
+
     def names(self, verb: re.Pattern[str]) -> bool:
-        """Whether this act comes up at all, on something that matters."""
+        """Whether the verb is used at all, other than of routine work."""
         return any(self._uses(verb))
 
-    def _tells_of_another(self, lead: str) -> bool:
+    def _has_another_subject(self, lead: str) -> bool:
         """In "that commit added it and then reverted it", the verb shares a subject that is not "I"."""
         is_own = wording.FIRST_PERSON.search(self.words) or wording.UNDER_WAY.match(self.words)
         return lead.endswith(("and ", "and then ")) and not (is_own or ", " in lead[-12:])
 
     def _uses(self, verb: re.Pattern[str]) -> Iterator[tuple[str, str]]:
-        """The words before each use of the verb, and its clause from the verb on."""
+        """For each use that is not about routine work: the words before the verb, and its clause."""
         for found in islice(verb.finditer(self.words), 3):
             clause = wording.CLAUSE_END.split(self.words[found.start() :], maxsplit=1)[0]
             if not (wording.ROUTINE_OBJECT.search(clause) or wording.PASSING.search(self.words)):
                 yield self.words[max(found.start() - 60, 0) : found.start()], clause
+
+
+# Each clue's name, with the sentences that show it. A clue that comes from tool calls is True or False.
+Clues = Mapping[str, Sequence[Sentence] | bool]
 
 
 def saying(pattern: re.Pattern[str], sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -95,6 +105,8 @@ def saying(pattern: re.Pattern[str], sentences: Iterable[Sentence]) -> list[Sent
 
 @dataclass(frozen=True)
 class Speech:
+    """What was said in a turn. `previous` is the agent's last message before it."""
+
     previous: tuple[Sentence, ...]
     user: tuple[Sentence, ...]
     agent: tuple[Sentence, ...]
@@ -181,3 +193,16 @@ def _prose_lines(text: str) -> Iterator[str]:
             fenced = not fenced and line != "```end" and line.count("```") == 1
         elif line and not fenced and not line.startswith(_NOT_PROSE):
             yield line
+
+
+def probability(clues: Clues, weights: Mapping[str, float]) -> float:
+    total = weights["bias"] + sum(weights[name] for name, shown in clues.items() if shown)
+    return 1 / (1 + math.exp(-total))
+
+
+def quotes(*groups: Sequence[Sentence] | bool) -> tuple[str, ...]:
+    """Up to two sentences from each group, in order. "Let me try another way" is a last resort."""
+    spoken = [group for group in groups if not isinstance(group, bool)]
+    sentences = [sentence for group in spoken for sentence in group[:2]]
+    specific = [sentence for sentence in sentences if not wording.NAMES_NOTHING.fullmatch(sentence.words)]
+    return tuple(dict.fromkeys(sentence.text for sentence in specific or sentences))[:MAX_QUOTES]

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends
 from historian.agents.rules.intent import Effect, Piece
-from historian.protocols.text.terms import whole_terms
+from historian.protocols.text.words import whole_terms
 from historian.search.history import History
 from historian.storage.database import AMONG, Database, among
 

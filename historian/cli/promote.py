@@ -13,7 +13,7 @@ from historian.judges.factory import make_judge
 from historian.judges.questions import assess_entry
 from historian.protocols.entry import Entry
 from historian.verify.branch import Branch
-from historian.verify.promotion import bar, verdict_of
+from historian.verify.promotion import certain_skip, verdict_of
 from historian.workspace import Workspace
 
 
@@ -51,7 +51,7 @@ def _judged(ws: Workspace, entries: list[Entry]) -> Iterator[Entry]:
     for entry in entries:
         latest = ws.history.by_key(entry.key)
         moved_on = not latest or latest.entry.revision != entry.revision  # on another branch
-        if judge and not (entry.promotion or entry.replaced_by or bar(entry) or moved_on):
+        if judge and not (entry.promotion or entry.replaced_by or certain_skip(entry) or moved_on):
             try:
                 entry = writer.set_verdict(entry.key, assess_entry(judge, entry))
             except JudgeUnavailable as error:

@@ -19,10 +19,10 @@ from historian.commits import pending
 from historian.entries import working_log
 from historian.entries.writer import Writer
 from historian.mining.drafting import ORIGIN, draft_recent
-from historian.protocols.correction import Correction
 from historian.protocols.entry import NO_REASON, STATUSES, Promotion, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import explain, shorten
+from historian.protocols.tools import Correction
 from historian.storage.drafts import Draft
 from historian.verify import proof
 from historian.verify.proof import Proof

@@ -19,13 +19,12 @@ from historian.commits import pending, shortcut
 from historian.entries import working_log
 from historian.entries.stored_log import StoredLog
 from historian.git.repository import Repository
-from historian.protocols.correction import Correction
 from historian.protocols.entry import Author, Entry, Promotion, Record, header_time
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import explain
 from historian.protocols.proposal import Proposal
 from historian.protocols.text.redaction import redact, redact_model
-from historian.protocols.tools import RecordArguments
+from historian.protocols.tools import Correction, RecordArguments
 from historian.search.history import History
 from historian.storage.drafts import Draft
 from historian.storage.faults import Faults

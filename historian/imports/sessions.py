@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from historian.agents import scout
-from historian.agents.rules.user_words import REMEMBERED, said_in
+from historian.agents.rules.chat_filter import REMEMBERED, said_in
 from historian.agents.state import Context, Finding, State
 from historian.entries import working_log
 from historian.entries.stored_log import BlankLog

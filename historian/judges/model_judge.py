@@ -9,11 +9,10 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from historian.agents.grounding import ground
+from historian.agents.grounding import Verdict, ground
 from historian.agents.passages import MAX_PARTS, render, split_turn
 from historian.agents.ports import JudgeUnavailable
-from historian.agents.prompts.judge import JUDGE_INSTRUCTIONS
-from historian.agents.verdict import Verdict
+from historian.agents.prompts import JUDGE_INSTRUCTIONS
 from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Endpoint, Reply, Tokens, Unanswered
 from historian.judges.provider import Provider
 from historian.judges.usage import Budget, Usage
@@ -41,22 +40,11 @@ class ModelJudge:
     def __init__(self, provider: Provider, budget: Budget) -> None:
         self.provider = provider
         self.budget = budget
-        self.turns_read = 0  # a turn whose answer was discarded does not count
-        self.why_unread = ""  # the error from the latest turn that could not be read
         self._failures = 0
         self._last_failure = ""
         self._paused_until = 0.0
 
     def read(self, turn: Turn, known: Sequence[Entry], areas: Sequence[str]) -> list[Proposal]:
-        try:
-            proposals = self._read(turn, known, areas)
-        except JudgeUnavailable as error:
-            self.why_unread = str(error)
-            raise
-        self.turns_read += 1
-        return proposals
-
-    def _read(self, turn: Turn, known: Sequence[Entry], areas: Sequence[str]) -> list[Proposal]:
         # Redacted before anything is clipped, since half a secret is no longer recognised.
         parts = split_turn(redact_model(turn), self.provider.part_size)
         known = [redact_model(entry) for entry in known]

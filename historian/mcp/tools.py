@@ -11,12 +11,11 @@ from pydantic import Field, ValidationError
 from historian.agents.prompts import FOR_THE_RECORD, RECORD_TOOL
 from historian.commits import pending
 from historian.entries import working_log
-from historian.protocols.correction import Correction
 from historian.protocols.entry import NO_REASON, Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.log_format import render_entry
 from historian.protocols.model import Line, Model, explain, shorten
-from historian.protocols.tools import RecordArguments
+from historian.protocols.tools import Correction, RecordArguments
 from historian.search import ranking
 from historian.search.teammates import Shared, teammates_of
 from historian.storage.pauses import Pauses

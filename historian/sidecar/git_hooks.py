@@ -16,7 +16,7 @@ from historian.git import commit_command, worktree
 from historian.git.paths import FOLDER
 from historian.git.repository import Repository
 from historian.install import lost_wiring
-from historian.protocols import commit_message
+from historian.protocols import commit_section
 from historian.protocols.commit_section import find_items
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import FormatError, HistorianError
@@ -116,9 +116,9 @@ def _current_plan(repository: Repository) -> Plan | None:
 
 
 def _with_section(message: str, plan: Plan, comment: str) -> str:
-    message = commit_message.remove_items(message, plan.forgotten)
+    message = commit_section.remove_items(message, plan.forgotten)
     return (
-        commit_message.add_section(message, plan.entries, plan.new, comment, plan.more)
+        commit_section.add_section(message, plan.entries, plan.new, comment, plan.more)
         if plan.entries
         else message
     )
@@ -142,13 +142,13 @@ def _commit_msg(repository: Repository, ledger: Ledger, args: list[str]) -> None
         return
     message = worktree.read_text(path := repository.root / args[0])
     comment = _comment(repository, plan.preview or message) if _uses_editor(repository) else ""
-    if commit_message.says_nothing(message, comment) or (plan.message and message == plan.preview):
+    if commit_section.says_nothing(message, comment) or (plan.message and message == plan.preview):
         if plan.preview:
             _write(path, plan.message or "")
         if not plan.command.allow_empty_message:
             staging.withdraw(repository, plan)
     elif plan.preview and not _was_replaced(message, plan.preview, comment):
-        _write(path, commit_message.subject_first(message, comment))
+        _write(path, commit_section.subject_first(message, comment))
     else:
         _write(path, _with_section(message, plan, comment))
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 from historian.agents.interviewer import about_pick, with_next_prompt
 from historian.agents.ports import Judge, JudgeUnavailable
+from historian.agents.rules.chat_filter import REMEMBERED, typed_into
 from historian.agents.rules.signals import explained_pick
-from historian.agents.rules.user_words import REMEMBERED, typed_into
 from historian.agents.state import Answer, Context, State
 from historian.commits import pending
 from historian.protocols.entry import Entry, new_token, newest_revisions, now
 from historian.protocols.events import Question
-from historian.protocols.text.git_commands import makes_commit
+from historian.protocols.text.shell import makes_commit
 from historian.protocols.turns import Turn
 from historian.storage.journal import Journal, Mark, OpenQuestion, Session
 from historian.wiring import git_setup

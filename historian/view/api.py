@@ -11,9 +11,9 @@ from pydantic import Field, validate_call
 
 from historian.entries import working_log
 from historian.git import worktree
-from historian.protocols.correction import Correction
 from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
+from historian.protocols.tools import Correction
 from historian.view import pages, search
 from historian.view.catalogue import MOST_SHARED, Catalogue
 from historian.view.reviewing import Review

@@ -2,8 +2,8 @@
 
 from historian.commits import pending
 from historian.entries.writer import Writer
-from historian.protocols.correction import Correction
 from historian.protocols.errors import HistorianError
+from historian.protocols.tools import Correction
 from historian.search.copies import mark_of
 from historian.storage.drafts import Draft
 from historian.verify import proof

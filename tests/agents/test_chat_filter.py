@@ -3,8 +3,8 @@
 import pytest
 
 from historian.agents import scribe
+from historian.agents.rules.chat_filter import UserWords
 from historian.agents.rules.signals import explained_pick, read_signals
-from historian.agents.rules.user_words import UserWords
 from historian.agents.state import Answer, Context, Inquiry
 from historian.protocols.entry import Entry, Option
 from historian.protocols.proposal import Nomination
@@ -157,7 +157,7 @@ def test_a_draft_keeps_the_users_sentence_only_as_a_quote(context, said, title):
     ],
 )
 def test_an_answer_in_words_is_logged_only_as_the_agents_own(context, text, direct, logged):
-    context.notebook.save(entry := Entry(id="MQ-001", title="RabbitMQ"))
+    context.log.save(entry := Entry(id="MQ-001", title="RabbitMQ"))
     nomination = Nomination(kind="backtrack", score=1, strong=True, quotes=("Dropping RabbitMQ.",))
     inquiry = Inquiry(text="?", urgent=True, entry=entry.key, nomination=nomination)
     proposals, drafts = scribe.read_answer(inquiry, Answer(text=text, direct=direct), context)

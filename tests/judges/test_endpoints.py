@@ -98,7 +98,6 @@ def test_an_answer_to_a_cut_prompt_is_not_used(chat_judge, left):
         with pytest.raises(JudgeUnavailable, match=f"cut the prompt to {left:,} .*OLLAMA_CONTEXT_LENGTH"):
             judge.read(with_steps(1), [], [])
         assert judge.read(TURN, [], [])[0].title == "Use SQLite"
-    assert judge.turns_read == 1 and "cut the prompt" in judge.why_unread
 
 
 def test_a_turn_that_was_cut_slightly_is_read_again_in_halves(chat_judge):

@@ -6,8 +6,8 @@ import pytest
 
 from historian.agents.ports import JudgeUnavailable
 from historian.judges.factory import make_judge
-from historian.protocols.correction import Correction
 from historian.protocols.entry import Entry
+from historian.protocols.tools import Correction
 from historian.protocols.turns import Turn
 from tests.support.loopback import Loopback, Raw
 from tests.support.scripted_anthropic import MockAnthropic, text

@@ -1,7 +1,6 @@
 """A repository that syncs, driven in this process."""
 
-from historian.protocols.correction import Correction
-from historian.protocols.tools import RecordArguments
+from historian.protocols.tools import Correction, RecordArguments
 from historian.search.teammates import Teammates
 from historian.team import membership
 from historian.team.replica import with_replica

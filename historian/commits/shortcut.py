@@ -30,7 +30,7 @@ def _mark(repository: Repository) -> Path:
 def update(repository: Repository, ledger: Ledger) -> None:
     """Call it when the log has just been written."""
     last = Rendering.load(repository, ledger)
-    log = repository.root / repository.settings.log_path
+    log = repository.log_file
     mark = _mark(repository)
     mark.unlink(missing_ok=True)
     if last.revisions or worktree.stamp(log) != last.written or ledger.seen.stashed(repository.worktree):

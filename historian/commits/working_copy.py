@@ -50,7 +50,7 @@ class Rendering(Model):
 def may_be_tracked(repository: Repository, ledger: Ledger) -> bool:
     """Without asking git. To start tracking the log, git replaces it, or runs a hook that looks again."""
     last = Rendering.load(repository, ledger)
-    return last.tracked or worktree.stamp(repository.root / repository.settings.log_path) != last.written
+    return last.tracked or worktree.stamp(repository.log_file) != last.written
 
 
 def marker(token: str) -> str:

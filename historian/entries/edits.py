@@ -33,7 +33,7 @@ _TOKEN = re.compile(r"\w+")
 
 def read_edits(repository: Repository, ledger: Ledger) -> None:
     """Raises FormatError if the log cannot be read; nothing is stored then."""
-    path, last = repository.root / repository.settings.log_path, Rendering.load(repository, ledger)
+    path, last = repository.log_file, Rendering.load(repository, ledger)
     if (stamp := worktree.stamp(path)) == last.read or holds_foreign(path):
         return
     text, seen = worktree.read_text(path), worktree.scratch(repository) / SEEN
@@ -53,7 +53,7 @@ def read_edits(repository: Repository, ledger: Ledger) -> None:
 
 def keep_link(repository: Repository) -> None:
     """So that an edit saved in place outlasts `reset --hard` and `clean -x`, which run no filter."""
-    hard_link(repository.root / repository.settings.log_path, worktree.scratch(repository) / LINK)
+    hard_link(repository.log_file, worktree.scratch(repository) / LINK)
 
 
 def _kept_copies(seen: Path, last: Rendering) -> list[Path]:

@@ -84,7 +84,7 @@ def write(repository: Repository, ledger: Ledger, rebase_done: bool = False, unt
         choose_path(repository, ledger)
         read_edits(repository, ledger)
     path, last, entries = (
-        repository.root / repository.settings.log_path,
+        repository.log_file,
         Rendering.load(repository, ledger),
         pending.here(repository, ledger),
     )
@@ -119,7 +119,7 @@ def note_if_tracked(repository: Repository, ledger: Ledger) -> None:
 
 def has_changed(repository: Repository, ledger: Ledger) -> bool:
     return (
-        worktree.stamp(repository.root / repository.settings.log_path)
+        worktree.stamp(repository.log_file)
         != Rendering.load(repository, ledger).written
     )
 
@@ -139,7 +139,7 @@ def choose_path(repository: Repository, ledger: Ledger) -> list[str]:
 
 def restore_tracked_file(repository: Repository) -> None:
     """Replace the working copy with the file that git tracks there, if it tracks one."""
-    path = repository.root / repository.settings.log_path
+    path = repository.log_file
     if is_marked(worktree.read_text(path)):
         path.unlink()
         repository.git("checkout-index", "-q", "-u", "--", repository.settings.log_path, check=False)
@@ -179,7 +179,7 @@ def read_despite_errors(repository: Repository, ledger: Ledger) -> None:
     try:
         read_back(repository, ledger)
     except FormatError:
-        for entry in readable_entries(worktree.read_text(repository.root / repository.settings.log_path)):
+        for entry in readable_entries(worktree.read_text(repository.log_file)):
             ledger.add(entry, Owner.here(repository))
 
 

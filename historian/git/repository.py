@@ -44,9 +44,17 @@ class Repository:
     @property
     def state_dir(self) -> Path:
         """Historian's folder in the common git directory. Only its owner can enter it."""
-        path = Path(locate.state_dir(str(self.common_dir)))
+        path = self.state_file("")
         path.mkdir(mode=0o700, exist_ok=True)
         return path
+
+    def state_file(self, name: str) -> Path:
+        """Unlike `state_dir`, this creates nothing."""
+        return Path(locate.state_dir(str(self.common_dir)), name)
+
+    @property
+    def log_file(self) -> Path:
+        return self.root / self.settings.log_path
 
     @property
     def worktree(self) -> str:

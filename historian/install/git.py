@@ -65,7 +65,7 @@ def diagnose(repository: Repository, ledger: Ledger) -> list[Problem]:
     found += [
         f"{key} is missing from git's configuration, or stale" for key in git_setup.wrong_settings(repository)
     ]
-    if holds_foreign(repository.root / repository.settings.log_path):
+    if holds_foreign(repository.log_file):
         found.append(
             f"{repository.settings.log_path} is now a file of another kind, so the log needs another path"
         )

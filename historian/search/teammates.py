@@ -101,4 +101,4 @@ class Teammates:
 
 def teammates_of(repository: Repository) -> Teammates | None:
     """None in a repository that does not sync."""
-    return Teammates(repository.state_dir) if (repository.state_dir / TEAM.file).exists() else None
+    return Teammates(repository.state_dir) if repository.state_file(TEAM.file).exists() else None

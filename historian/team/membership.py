@@ -25,7 +25,7 @@ class Membership(Model):
 
 
 def load(repository: Repository) -> Membership | None:
-    path = repository.state_dir / FILE
+    path = repository.state_file(FILE)
     try:
         membership = Membership.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
     except FileNotFoundError:
@@ -42,7 +42,7 @@ def save(repository: Repository, membership: Membership) -> None:
 
 
 def remove(repository: Repository) -> None:
-    (repository.state_dir / FILE).unlink(missing_ok=True)
+    repository.state_file(FILE).unlink(missing_ok=True)
 
 
 def default_name(repository: Repository) -> str:

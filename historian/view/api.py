@@ -162,7 +162,7 @@ class Api:
                 self._workspace.proof_updater().current(record)
 
     def _read_edits(self) -> None:
-        stamp = worktree.stamp(self._workspace.repository.root / self._workspace.repository.settings.log_path)
+        stamp = worktree.stamp(self._workspace.repository.log_file)
         if stamp != self._log_stamp or self._log_problem:
             try:
                 working_log.read_back(self._workspace.repository, self._workspace.ledger)

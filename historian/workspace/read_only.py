@@ -34,7 +34,7 @@ def locked_repository() -> Repository | None:
         repository = Repository.discover()
     except (HistorianError, OSError):
         return None
-    state = Path(locate.state_dir(str(repository.common_dir)))
+    state = repository.state_file("")
     if not os.access(state if state.exists() else state.parent, os.W_OK):
         return repository
     try:
@@ -122,7 +122,7 @@ def _copy(repository: Repository) -> Iterator[Workspace]:
         common_dir = git_dir = _mirror(repository.common_dir, Path(scratch.name, "common"))
         if repository.worktree:
             git_dir = _mirror(repository.git_dir, Path(scratch.name, "own", repository.worktree))
-        _copy_files(Path(locate.state_dir(str(repository.common_dir))), common_dir / locate.STATE_FOLDER)
+        _copy_files(repository.state_file(""), common_dir / locate.STATE_FOLDER)
         for real, copy in {repository.common_dir: common_dir, repository.git_dir: git_dir}.items():
             _copy_files(real / locate.SCRATCH, copy / locate.SCRATCH)
         workspace = Workspace(replace(repository, git_dir=git_dir, common_dir=common_dir, is_copy=True))

@@ -21,7 +21,7 @@ def next_id(repo, area):
 def unchosen(in_file, monkeypatch):
     """A history in the file layout that nobody chose: its logs do not state one."""
     with monkeypatch.context() as patch:
-        patch.setattr("historian.commits.staging._highest_ids", lambda ws: None)
+        patch.setattr("historian.sidecar.git_hooks._highest_ids", lambda *_: None)
         in_file.record("queue", area="JOBS")
         in_file.decide("first")
         in_file.decide("second")

@@ -147,7 +147,7 @@ def test_undo_and_redo_in_the_editor_count(either, look):
     wrong = original.replace("Right", "Wrong")
     for text, why in [(wrong, "Wrong"), (original, "Right")] * 2:
         either.log.write_text(text)
-        look(either.workspace())
+        look(*either.parts())
         assert only(either).why == why
     assert (only(either).author, only(either).confirmed) == ("agent", False)
     either.decide("other")
@@ -161,7 +161,7 @@ def test_undoing_an_addition_or_a_deletion_counts(repo, look, change):
     original = repo.log.read_text()
     for text in (change(original), original):
         repo.log.write_text(text)
-        look(repo.workspace())
+        look(*repo.parts())
     assert repo.pending() == ["tokens"]
 
 

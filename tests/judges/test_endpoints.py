@@ -118,14 +118,14 @@ def test_the_budget_bounds_a_server_on_loopback(project, chat_judge, kept):
         judge = chat_judge(api)
         for _ in range(50):
             judge.read(TURN, [], [])
-    assert 0 < usage.today(project.workspace()).cost <= 0.25
+    assert 0 < usage.today(project.workspace().ledger.db).cost <= 0.25
 
 
 def test_a_server_is_free_when_the_user_says_so(project, chat_judge):
     with Chat(lambda size: size) as api:
         prices = {"HISTORIAN_INPUT_PRICE": "0", "HISTORIAN_OUTPUT_PRICE": "0", "HISTORIAN_DAILY_BUDGET": "0"}
         assert chat_judge(api, **prices).read(TURN, [], [])
-    assert usage.today(project.workspace()).cost == 0
+    assert usage.today(project.workspace().ledger.db).cost == 0
 
 
 def test_the_offer_does_not_take_localhost_for_private(project, monkeypatch, capsys):
@@ -171,7 +171,7 @@ def test_bedrock_is_called_and_billed(project, judge, credentials, header):
     assert api.requests[0][0] == "/model/eu.anthropic.claude-haiku-5-5/invoke"
     assert api.headers[0]["authorization"].startswith(header)
     assert "elsewhere" not in str(api.headers)
-    assert usage.today(project.workspace()).cost == pytest.approx(0.00025)
+    assert usage.today(project.workspace().ledger.db).cost == pytest.approx(0.00025)
 
 
 def test_a_schema_that_is_refused_goes_into_the_instructions(judge):
@@ -230,4 +230,4 @@ def test_vertex_is_called(judge, service_account):
 def test_a_cloud_that_is_not_set_up_is_named_and_costs_nothing(project, judge, variables, cause):
     with Messages() as api, pytest.raises(JudgeUnavailable, match=cause):
         judge(HISTORIAN_BASE_URL=api.url, **variables).read(TURN, [], [])
-    assert (api.requests, usage.today(project.workspace()).cost) == ([], 0)
+    assert (api.requests, usage.today(project.workspace().ledger.db).cost) == ([], 0)

@@ -67,7 +67,7 @@ def test_a_turn_is_redacted_read_and_billed(project, connect, monkeypatch):
     assert "dummy" in str(api.headers)
     assert "login" not in str(api.headers)
     assert api.requests[0]["system"][0]["cache_control"] == {"type": "ephemeral"}
-    assert usage.today(project.workspace()) == (1, 3000, 200, pytest.approx(0.00022))
+    assert usage.today(project.workspace().ledger.db) == (1, 3000, 200, pytest.approx(0.00022))
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_another_question_is_redacted_and_billed_too(project, connect):
     with MockAnthropic([[text('{"text": "Yes"}')]]) as api:
         assert connect(api).answer("Say yes.", "DB_PASSWORD=hunter22", Claim).text == "Yes"
     assert "hunter22" not in json.dumps(api.requests)
-    assert usage.today(project.workspace()).calls == 1
+    assert usage.today(project.workspace().ledger.db).calls == 1
 
 
 def test_a_silent_endpoint_times_out(connect, monkeypatch):
@@ -118,7 +118,7 @@ def test_a_failing_endpoint_is_left_alone_and_costs_nothing(project, connect):
         for _ in range(5):
             with pytest.raises(JudgeUnavailable, match="API key"):
                 judge.read(TURN, [], [])
-    assert (len(api.requests), usage.today(project.workspace()).cost) == (3, 0)
+    assert (len(api.requests), usage.today(project.workspace().ledger.db).cost) == (3, 0)
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from historian.git.commits import PATCH_LOG
-from historian.mining.scores import Scores
+from historian.mining.miner import Scores
 from historian.mining.signals import WEIGHTS, confidence
 
 COMMITS = 10_000

@@ -119,6 +119,17 @@ class Content(Model):
         """Why the entry has its status."""
         return self.went_wrong if self.status == "BACKTRACKED" else self.why
 
+    def texts(self) -> list[str]:
+        """All its prose but the title, a field or an option at a time."""
+        story = (self.question, self.context, self.decided, self.why, self.went_wrong, self.revised_approach)
+        return [
+            *(*story, self.lessons, self.current_thinking),
+            ". ".join([*self.constraints, *self.open_questions]),
+            *(f"{each.name}. {each.reason}" for each in self.alternatives),
+            *(f"{each.name}. {each.detail} {each.pros} {each.cons}" for each in self.options),
+            *(note.text for note in self.notes),
+        ]
+
     def content(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in Content.model_fields}
 

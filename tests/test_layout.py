@@ -18,7 +18,7 @@ def test_only_the_entries_package_adds_revisions():
 
 
 def test_only_the_graph_calls_the_curator():
-    assert modules_with(r"\bcurate\(") <= {"agents/nodes.py", "agents/curator.py"}
+    assert modules_with(r"\bcurate\(") == set()  # `agents` is linked in, and not searched
 
 
 def test_every_database_of_ours_is_opened_in_one_place():

@@ -25,11 +25,37 @@ MOST_WARNINGS = 2
 WARMING_SECONDS = 3.0
 MODEL_WAIT_SECONDS = 0.8
 _MOST_WAITING = 16
+Kind = Literal["shown", "warned", "asked"]
+MAX_ROWS = 20_000
 
 
 class Advice(NamedTuple):
     for_agent: str = ""
     for_user: str = ""
+
+
+class Told:
+    """What each coding session has been told, so that nothing is said twice, even across a restart."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._db = Database(state_dir, JOURNAL)
+
+    def keys(self, session: str, what: Kind) -> set[str]:
+        query = "SELECT key FROM told WHERE session = ? AND what = ?"
+        return set(self._db.reopen_if_replaced().column(query, session, what))
+
+    def add(self, session: str, what: Kind, keys: list[str]) -> None:
+        if not keys:
+            return
+        with self._db.transaction():
+            rows = [(session, what, key) for key in keys]
+            self._db.executemany("INSERT OR IGNORE INTO told VALUES (NULL, ?, ?, ?)", rows)
+            self._db.execute(
+                "DELETE FROM told WHERE number <= (SELECT max(number) FROM told) - ?", (MAX_ROWS,)
+            )
+
+    def forget_shown(self, session: str) -> None:
+        self._db.execute("DELETE FROM told WHERE session = ? AND what = 'shown'", (session,))
 
 
 class Advisor:
@@ -184,30 +210,3 @@ def _left_in_place(ends: list[DeadEnd], turn: Turn) -> DeadEnd | None:
         for end in added(change, ends)[:1]:
             held[call.path] = end
     return next(iter(held.values()), None)
-
-
-Kind = Literal["shown", "warned", "asked"]
-
-MAX_ROWS = 20_000
-
-
-class Told:
-    def __init__(self, state_dir: Path) -> None:
-        self._db = Database(state_dir, JOURNAL)
-
-    def keys(self, session: str, what: Kind) -> set[str]:
-        query = "SELECT key FROM told WHERE session = ? AND what = ?"
-        return set(self._db.reopen_if_replaced().column(query, session, what))
-
-    def add(self, session: str, what: Kind, keys: list[str]) -> None:
-        if not keys:
-            return
-        with self._db.transaction():
-            rows = [(session, what, key) for key in keys]
-            self._db.executemany("INSERT OR IGNORE INTO told VALUES (NULL, ?, ?, ?)", rows)
-            self._db.execute(
-                "DELETE FROM told WHERE number <= (SELECT max(number) FROM told) - ?", (MAX_ROWS,)
-            )
-
-    def forget_shown(self, session: str) -> None:
-        self._db.execute("DELETE FROM told WHERE session = ? AND what = 'shown'", (session,))

@@ -17,26 +17,6 @@ from historian.storage.database import AMONG, Database, among
 
 # A hook reads this many changed entries itself. More wait for the background thread.
 QUICK_CHANGES = 50
-
-
-def warm(history: History) -> None:
-    with opened(history) as index:
-        index.update()
-
-
-def brought_back(history: History, change: Effect) -> list[DeadEnd]:
-    """The dead ends that a change adds, the closest match first."""
-    if not change.added:
-        return []
-    with opened(history) as index:
-        keys = index.candidates(change.added) if index.update(QUICK_CHANGES) else None
-    if keys is None:
-        text = "\n".join(piece.text for piece in change.added)
-        keys = [key for key, _ in history.match(text, MOST_CANDIDATES)]
-    records = history.by_keys(keys) if keys else []
-    return added(change, [end for record in records for end in dead_ends(record.entry)])
-
-
 MOST_CANDIDATES = 12
 _BATCH = 100
 
@@ -102,6 +82,24 @@ class DeadEndIndex:
 
     def _count_under(self, term: int) -> int:
         return int(self._db.execute("SELECT count(*) FROM dead_ends WHERE term = ?", (term,)).fetchone()[0])
+
+
+def warm(history: History) -> None:
+    with opened(history) as index:
+        index.update()
+
+
+def brought_back(history: History, change: Effect) -> list[DeadEnd]:
+    """The dead ends that a change adds, the closest match first."""
+    if not change.added:
+        return []
+    with opened(history) as index:
+        keys = index.candidates(change.added) if index.update(QUICK_CHANGES) else None
+    if keys is None:
+        text = "\n".join(piece.text for piece in change.added)
+        keys = [key for key, _ in history.match(text, MOST_CANDIDATES)]
+    records = history.by_keys(keys) if keys else []
+    return added(change, [end for record in records for end in dead_ends(record.entry)])
 
 
 @contextmanager

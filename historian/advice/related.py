@@ -17,7 +17,6 @@ from historian.search.history import History
 
 if TYPE_CHECKING:
     from historian.search.embedding_model import Vector
-
 MOST = 3
 # The score at which an entry is brought up unasked, in a history of up to 30 entries.
 LEAST = 0.27
@@ -32,8 +31,44 @@ WARNING_MARGIN = 0.02
 _CONFIRMED_BONUS = 0.02
 _WORD_HITS = 10
 _OPENING = 400  # characters, about as many as the model reads
-
 _warming = threading.Lock()
+# Any decision about tests is somewhat like "fix the test". That much likeness says nothing, so it is taken
+# off before an entry is brought up unasked.
+_CHORES = (
+    "fix this bug",
+    "make the tests pass",
+    "write a test for this function",
+    "run the tests and show the output",
+    "rename this variable",
+    "refactor this function to be shorter",
+    "add a comment explaining this code",
+    "correct the spelling",
+    "format the code",
+    "tidy up unused code",
+    "explain this code",
+    "what does this line mean",
+    "how do I write this in the shell",
+    "commit the changes",
+    "open a pull request",
+    "rebase the git branch",
+    "show the git diff",
+    "revert the edit",
+    "it crashes with an exception, take a look",
+    "add some debug logging",
+    "update the docs",
+    "release a new version",
+    "upgrade the dependencies",
+    "change the font size and margin",
+    "reword this text",
+    "yes, continue",
+    "thank you",
+    "fix the compiler type errors",
+    "handle the empty case",
+    "write a small script",
+    "fix the indentation and whitespace",
+    "open this file and summarise it",
+)
+_mean_of_chores: dict[Embedder, "Vector"] = {}
 
 
 class Related(NamedTuple):
@@ -117,46 +152,6 @@ def _shares_subject(entry: Entry, asked: set[str]) -> bool:
     if len(shared) < min(2, len(asked)):
         return False
     return len(shared) >= 0.4 * len(asked) or len(title & asked) >= max(2, 0.6 * len(title))
-
-
-# Any decision about tests is somewhat like "fix the test". That much likeness says nothing, so it is taken
-# off before an entry is brought up unasked.
-_CHORES = (
-    "fix this bug",
-    "make the tests pass",
-    "write a test for this function",
-    "run the tests and show the output",
-    "rename this variable",
-    "refactor this function to be shorter",
-    "add a comment explaining this code",
-    "correct the spelling",
-    "format the code",
-    "tidy up unused code",
-    "explain this code",
-    "what does this line mean",
-    "how do I write this in the shell",
-    "commit the changes",
-    "open a pull request",
-    "rebase the git branch",
-    "show the git diff",
-    "revert the edit",
-    "it crashes with an exception, take a look",
-    "add some debug logging",
-    "update the docs",
-    "release a new version",
-    "upgrade the dependencies",
-    "change the font size and margin",
-    "reword this text",
-    "yes, continue",
-    "thank you",
-    "fix the compiler type errors",
-    "handle the empty case",
-    "write a small script",
-    "fix the indentation and whitespace",
-    "open this file and summarise it",
-)
-
-_mean_of_chores: dict[Embedder, "Vector"] = {}
 
 
 def _embed_chores(model: Embedder) -> None:

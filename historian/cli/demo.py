@@ -5,13 +5,17 @@ import asyncio
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+from mcp import Client, StdioServerParameters
 from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 from historian import launcher
-from historian.demo.scripted_client import ScriptedClient
-from historian.demo.story import Story
+from historian.cli.scripted_client import HookAnswer, ScriptedClient
 from historian.protocols.errors import HistorianError
 
 _INTRODUCTION = (
@@ -19,6 +23,27 @@ _INTRODUCTION = (
     " and git are the real ones, in a scratch repository that is deleted afterwards. No model is called."
 )
 _QUESTION = "why didn't we use OAuth?"
+_OPTIONS = """\
+There are three ways to do it:
+
+Option A: Magic links
+Pros: no passwords to store. Cons: each sign-in waits for an email
+
+Option B: OAuth providers
+Pros: one tap. Cons: redirects to configure on each platform
+
+Option C: Custom JWT service
+Pros: full control. Cons: we would own the security work
+
+Which do you prefer?"""
+_REASON = "Most users already have an account with a provider."
+_BACKTRACK = (
+    "The OAuth redirect doesn't work with iOS deep links: the app never receives the callback."
+    " I'm dropping OAuth and switching to magic links instead."
+)
+_COMMIT = "git add -A && git commit -qm 'Add sign-in with magic links'"
+_CORRECTION = "The provider refuses custom URL schemes, so the redirect never reaches the iOS app."
+_STYLES = {"You": "bold cyan", "Agent": "bold", "Historian": "bold yellow"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -85,3 +110,76 @@ class _Demo:
         if done.returncode:
             raise HistorianError(f"The demo could not run `{' '.join(command)}`: {done.stderr.strip()}")
         return done.stdout
+
+
+class Story:
+    def __init__(self, agent: ScriptedClient, console: Console) -> None:
+        self._agent = agent
+        self._console = console
+
+    async def play(self, before_commit: Callable[[], None]) -> None:
+        program, *arguments = [*launcher.python(), "mcp"]
+        server = StdioServerParameters(
+            command=program, args=arguments, env=self._agent.env, cwd=self._agent.root
+        )
+        async with Client(server) as tools:
+            self._show_answer(self._agent.start(), show_context=False)
+            self._user("Add sign-in to the iOS app.")
+            self._reply(_OPTIONS)
+
+            self._user("Go with option B, because most of our users have a Google account.")
+            await self._call(tools, "record_decision", title="OAuth providers", why=_REASON)
+            self._write("auth/signin.py", "def sign_in(provider):\n    return oauth.authorize(provider)\n")
+            self._reply("OAuth sign-in is in place.")
+
+            self._user("Try it on a real phone.")
+            self._write("auth/signin.py", "def sign_in(email):\n    return links.send(email)\n")
+            self._reply(_BACKTRACK)
+            await self._call(
+                tools,
+                "record_decision",
+                title="OAuth providers",
+                status="BACKTRACKED",
+                updates="AUTH-001",
+                why="The redirect does not work with iOS deep links.",
+                replacement="Magic links",
+            )
+            self._reply("Recorded.", continued=True)
+
+            self._user("Nearly: it was the provider refusing custom URL schemes. Then commit.")
+            await self._call(tools, "correct_decision", id="AUTH-001", why=_CORRECTION, from_user=True)
+            self._show_answer(self._agent.before_tool("Bash", {"command": _COMMIT}))
+            self._line("You", "Yes")
+            before_commit()
+            self._agent.run(_COMMIT)
+            self._agent.stop("Committed.")
+
+    def _user(self, text: str) -> None:
+        self._console.print()
+        self._line("You", text)
+        self._show_answer(self._agent.prompt(text), show_context=False)
+
+    def _reply(self, text: str, continued: bool = False) -> None:
+        self._line("Agent", text)
+        self._show_answer(self._agent.stop(text, continued))
+
+    def _write(self, path: str, content: str) -> None:
+        self._line("Agent", f"(writes {path})", "dim")
+        self._show_answer(self._agent.write(path, content))
+
+    async def _call(self, tools: Client, name: str, **arguments: Any) -> None:
+        self._agent.before_tool(f"mcp__historian__{name}", arguments)
+        result = await tools.call_tool(name, arguments)
+        said = " ".join(block.text for block in result.content if block.type == "text")
+        self._line("Agent", f"(calls {name}) {said}", "dim")
+
+    def _show_answer(self, answer: HookAnswer, show_context: bool = True) -> None:
+        for text in filter(None, [answer.for_user, answer.reason, answer.for_model if show_context else ""]):
+            self._line("Historian", text, "yellow")
+
+    def _line(self, speaker: str, text: str, style: str = "") -> None:
+        row = Table.grid(padding=(0, 1))
+        row.add_column(width=10, style=_STYLES[speaker])
+        row.add_column()
+        row.add_row(speaker, Text(text, style))
+        self._console.print(row)

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from historian.cli.reading import current_history
-from historian.cli.screen import note
+from historian.cli.screen import confirm, note
 from historian.exports import adr, archive, index
 from historian.protocols.errors import HistorianError
 from historian.storage import export_marks
@@ -90,12 +90,9 @@ def _offer_reference(ws: Workspace, name: str, link: str | None) -> None:
     referrers = index.referrers(repository, name)
     if not (link or referrers):
         usual = next((each for each in index.MEMORY_FILES if (repository.root / each).exists()), "AGENTS.md")
-        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
             note(f"To have agents load it, add --link {usual}.")
-        elif input(f"Refer to it from {usual}, so that agents load it? [y/N] ").strip().lower() in (
-            "y",
-            "yes",
-        ):
+        elif confirm(f"Refer to it from {usual}, so that agents load it?", default=False):
             link = usual
     if link and link not in referrers:
         index.refer(repository, link, name)

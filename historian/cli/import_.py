@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from historian.cli.screen import progress
+from historian.cli.screen import confirm, note, progress
 from historian.imports.json_files import holds_json_decisions, import_json
 from historian.imports.sessions import Importer
 from historian.imports.transcripts import (
@@ -61,52 +61,44 @@ def run(options: argparse.Namespace) -> int:
         counts = _print(_rows(rows, importer), options.json)
     except KeyboardInterrupt:
         if not options.dry_run:
-            _tell(f"\nStopped after {_count(importer.read, 'turn')}. The same command goes on from there.")
+            print(file=sys.stderr)
+            note(f"Stopped after {_count(importer.read, 'turn')}. The same command goes on from there.")
         return 130
     for path, group in found.items():
         if group and (others := files_passed_over(path, group)):
-            _tell(f"Passed over {_count(others, 'file')} in {path}: not a session in a known format.")
+            note(f"Passed over {_count(others, 'file')} in {path}: not a session in a known format.")
     for path in documents:
         if names := passed_over(ws.repository, Path(path), {row["source"] for row in rows}):
             more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
-            _tell(f"Found no decision in {clean_line(', '.join(names[:_MOST_NAMED]))}{more}. {BY_NAME}")
+            note(f"Found no decision in {clean_line(', '.join(names[:_MOST_NAMED]))}{more}. {BY_NAME}")
     for line in _summary(importer, counts, bool(options.paths)):
-        _tell(line)
+        note(line)
     return 0
 
 
 def _offer_sessions(ws: Workspace) -> list[Transcript]:
     sessions = claude_sessions(ws.repository)
     if not sessions:
-        _tell(f"Claude Code has no past sessions for {ws.repository.root}. Give a path to import others.")
+        note(f"Claude Code has no past sessions for {ws.repository.root}. Give a path to import others.")
         return []
     megabytes = sum(each.size for each in sessions) / 1e6
-    _tell(f"Claude Code has {_count(len(sessions), 'past session')} here ({megabytes:.1f} MB).")
-    return sessions if _confirm("Read them?", default=True) else []
+    note(f"Claude Code has {_count(len(sessions), 'past session')} here ({megabytes:.1f} MB).")
+    return sessions if confirm("Read them?", default=True) else []
 
 
 def _accept_cost(importer: Importer) -> bool:
     estimate, settings = importer.estimate(), importer.repository.settings
     if not estimate.calls:
         return True
-    _tell(
+    note(
         f"Estimate: {_count(estimate.calls, 'call')} to the {settings.judge} judge, "
         f"{estimate.input_tokens + estimate.output_tokens:,} tokens, about ${estimate.cost:.4f}. "
         f"Calls stop at the daily budget of ${settings.daily_budget:.2f}."
     )
-    if _confirm("Send these turns, with secrets redacted?", default=False):
+    if confirm("Send these turns, with secrets redacted?", default=False):
         return True
-    _tell("Nothing was imported. To read them without a model, set HISTORIAN_JUDGE=agent.")
+    note("Nothing was imported. To read them without a model, set HISTORIAN_JUDGE=agent.")
     return False
-
-
-def _confirm(question: str, default: bool) -> bool:
-    """Off a terminal there is nobody to ask, and the answer is yes."""
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        return True
-    print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
-    answer = input().strip().lower()
-    return answer in ("y", "yes") if answer else default
 
 
 def _documents(ws: Workspace, path: str, dry_run: bool) -> list[Row]:
@@ -198,7 +190,3 @@ def _outcome(counts: Counter[str], dry_run: bool) -> str:
 
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _tell(line: str) -> None:
-    print(line, file=sys.stderr)

@@ -11,6 +11,15 @@ from historian.protocols.settings import Settings
 from historian.search import ranking
 from historian.workspace import Workspace
 
+_MENU = """\
+Who should notice decisions?
+  1. agent      Your coding agent records them as it works. No key, and Historian calls no model.
+  2. anthropic  {model} reads each turn in the background, with your own key, Bedrock or Vertex.
+  3. openai     The same through an OpenAI-compatible server, such as llama.cpp or Ollama.
+With 2 or 3, that server gets your prompts, the agent's messages, excerpts of its commands, output and
+edits, and related entries, with secrets redacted. It may spend ${budget:g} a day in this repository."""
+_CHOICES = {"1": "agent", "2": "anthropic", "3": "openai"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -49,16 +58,6 @@ def run(options: argparse.Namespace) -> int:
     for obstacle in clients.obstacles(workspace.repository):
         print(obstacle.description, obstacle.remedy)
     return 0
-
-
-_MENU = """\
-Who should notice decisions?
-  1. agent      Your coding agent records them as it works. No key, and Historian calls no model.
-  2. anthropic  {model} reads each turn in the background, with your own key, Bedrock or Vertex.
-  3. openai     The same through an OpenAI-compatible server, such as llama.cpp or Ollama.
-With 2 or 3, that server gets your prompts, the agent's messages, excerpts of its commands, output and
-edits, and related entries, with secrets redacted. It may spend ${budget:g} a day in this repository."""
-_CHOICES = {"1": "agent", "2": "anthropic", "3": "openai"}
 
 
 def _offer_judges(ws: Workspace) -> None:

@@ -13,9 +13,9 @@ from historian.cli.screen import Row, note, print_rows, progress
 from historian.git.commits import shallow_boundary
 from historian.git.repository import GitError
 from historian.judges import questions
-from historian.judges.factory import make_judge
+from historian.judges.model_judge import make_judge
 from historian.mining import drafting, miner
-from historian.mining.scores import Score, Scores
+from historian.mining.miner import Score, Scores
 from historian.mining.signals import is_chore
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten

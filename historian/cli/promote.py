@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from historian.agents.ports import JudgeUnavailable
 from historian.cli.reading import current_history, print_json
 from historian.cli.screen import Row, note, print_rows
-from historian.judges.factory import make_judge
+from historian.judges.model_judge import make_judge
 from historian.judges.questions import assess_entry
 from historian.protocols.entry import Entry
-from historian.verify.branch import Branch
 from historian.verify.promotion import certain_skip, verdict_of
+from historian.verify.proof_updates import Branch
 from historian.workspace import Workspace
 
 

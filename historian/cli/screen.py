@@ -45,6 +45,15 @@ def note(text: str) -> None:
         print(clean_text(text), file=sys.stderr)
 
 
+def confirm(question: str, default: bool) -> bool:
+    """Off a terminal there is nobody to ask, and the answer is yes."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return True
+    print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
+    answer = input().strip().lower()
+    return answer in ("y", "yes") if answer else default
+
+
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal. Yields the function to call with how much is done."""

@@ -1,5 +1,7 @@
 """The log as the agents see it: `agents.ports.Log`, over the ledger and the index."""
 
+from dataclasses import dataclass
+
 from historian.commits import pending
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry
@@ -13,22 +15,22 @@ _NEWEST_PENDING = 40
 _QUERY_LENGTH = 600
 
 
+@dataclass
 class StoredLog:
-    def __init__(self, repository: Repository, ledger: Ledger, history: History, session: str = "") -> None:
-        self._repository = repository
-        self._ledger = ledger
-        self._history = history
-        self._session = session
+    repository: Repository
+    ledger: Ledger
+    history: History
+    session: str = ""
 
     def get(self, reference: str) -> Entry:
-        self._history.refresh_pending()
-        record = self._history.get(reference)
+        self.history.refresh_pending()
+        record = self.history.get(reference)
         if record.state == "global":
             raise HistorianError(f"{record.entry.id} is personal, so this project's log cannot revise it.")
         return record.entry
 
     def related(self, text: str) -> list[Entry]:
-        history = self._history
+        history = self.history
         history.refresh_pending()
         nearest = [hit.record for hit in history.search(text[:_QUERY_LENGTH], _NEAREST)]
         entries = {entry.key: entry for entry in reversed(self.pending()[-_NEWEST_PENDING:])}
@@ -38,31 +40,31 @@ class StoredLog:
         return list(entries.values())
 
     def pending(self) -> list[Entry]:
-        return pending.here(self._repository, self._ledger)
+        return pending.here(self.repository, self.ledger)
 
     def areas(self) -> list[str]:
-        return self._history.areas()
+        return self.history.areas()
 
     def new_id(self, area: str) -> str:
-        return self._ledger.next_id(area, self._history.highest_number(area))
+        return self.ledger.next_id(area, self.history.highest_number(area))
 
     def save(self, *entries: Entry) -> None:
-        ledger, owner = self._ledger, Owner.here(self._repository, self._session)
+        ledger, owner = self.ledger, Owner.here(self.repository, self.session)
         with ledger.transaction():
             for entry in entries:
                 ledger.add(self._with_own_files(entry), owner)
 
     def save_draft(self, proposal: Proposal, fingerprint: str) -> None:
-        self._ledger.drafts.add(proposal, fingerprint)
+        self.ledger.drafts.add(proposal, fingerprint)
 
     def has_seen(self, fingerprint: str) -> bool:
-        return self._ledger.drafts.has_seen(fingerprint)
+        return self.ledger.drafts.has_seen(fingerprint)
 
     def mark_seen(self, fingerprint: str) -> None:
-        self._ledger.drafts.mark_seen(fingerprint)
+        self.ledger.drafts.mark_seen(fingerprint)
 
     def _with_own_files(self, entry: Entry) -> Entry:
-        files = filter(None, map(self._repository.relative, entry.files))
+        files = filter(None, map(self.repository.relative, entry.files))
         return entry.model_copy(update={"files": tuple(dict.fromkeys(files))})
 
 

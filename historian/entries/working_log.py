@@ -118,10 +118,7 @@ def note_if_tracked(repository: Repository, ledger: Ledger) -> None:
 
 
 def has_changed(repository: Repository, ledger: Ledger) -> bool:
-    return (
-        worktree.stamp(repository.log_file)
-        != Rendering.load(repository, ledger).written
-    )
+    return worktree.stamp(repository.log_file) != Rendering.load(repository, ledger).written
 
 
 def choose_path(repository: Repository, ledger: Ledger) -> list[str]:

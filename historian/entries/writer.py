@@ -5,6 +5,7 @@ A proposal goes through the graph, whose curator saves it in `log`. The ledger r
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -39,28 +40,21 @@ if TYPE_CHECKING:
     from historian.entries.graph_runner import GraphRunner
 
 
+@dataclass
 class Writer:
     """On return from any method, the change is stored, indexed and in the working log."""
 
-    def __init__(
-        self,
-        repository: Repository,
-        ledger: Ledger,
-        history: History,
-        author: Author,
-        session: str = "",
-        turn: str = "",
-        in_hook: bool = False,
-    ) -> None:
-        self._repository = repository
-        self._ledger = ledger
-        self._history = history
-        self._author = author
-        self._session = session
-        self._turn = turn
-        self._in_hook = in_hook  # a hook may not walk history, nor wait long
-        self.log = StoredLog(repository, ledger, history, session)  # for the graph, when it reads a turn
-        self.log_problem = ""  # why the last entry, though stored, is not in the file
+    repository: Repository
+    ledger: Ledger
+    history: History
+    author: Author
+    session: str = ""
+    turn: str = ""
+    in_hook: bool = False  # a hook may not walk history, nor wait long
+    log_problem: str = ""  # why the last entry, though stored, is not in the file
+
+    def __post_init__(self) -> None:
+        self.log = StoredLog(self.repository, self.ledger, self.history, self.session)
 
     def record(self, arguments: RecordArguments) -> Outcome:
         proposal = self._proposal(arguments)
@@ -76,9 +70,9 @@ class Writer:
             )
         proposal, ledger = self._proposal(arguments), personal_ledger()
         id_ = ledger.next_id(f"global:{choose_area(proposal.area, proposal.title, [])}", 0)
-        entry = Entry(**proposal.content(), id=id_, author=self._author, confirmed=self._author == "user")
+        entry = Entry(**proposal.content(), id=id_, author=self.author, confirmed=self.author == "user")
         ledger.add(entry, Owner())
-        self._history.refresh_pending()
+        self.history.refresh_pending()
         return entry
 
     def correct(self, reference: str, correction: Correction) -> Entry:
@@ -87,9 +81,9 @@ class Writer:
             if draft := self._draft(reference):
                 record = Record(entry=self._accept(draft, correction), state="pending")
             else:
-                record = self._history.get(reference)
-            correction = redact_model(correction, self._ledger.paths.clean)
-            entry = reviewer.apply(record.entry, correction, self._author)
+                record = self.history.get(reference)
+            correction = redact_model(correction, self.ledger.paths.clean)
+            entry = reviewer.apply(record.entry, correction, self.author)
             if entry is not record.entry:
                 self._save(entry, record)
             if record.state == "pending":
@@ -101,7 +95,7 @@ class Writer:
                 and not entry.replaced_by
             ):
                 unchanged = Proposal(
-                    title=entry.title, status=entry.status, updates=entry.key, author=self._author
+                    title=entry.title, status=entry.status, updates=entry.key, author=self.author
                 )
                 entry = self._place(unchanged).entry  # links the replacement, if one is named
             return self._backdated(entry) if draft and draft.proposal.origin == "commit" else entry
@@ -110,25 +104,25 @@ class Writer:
         """Take a draft or a pending revision out of the log. Returns its name."""
         with self._writing():
             if draft := self._draft(reference):
-                self._ledger.drafts.close(draft.number)
+                self.ledger.drafts.close(draft.number)
                 return draft.name
-            record = self._history.get(reference)
+            record = self.history.get(reference)
             if record.state != "pending":
                 raise HistorianError(
                     f"{record.entry.id} is not pending, so it cannot be dropped. Retire it instead."
                 )
-            self._ledger.drop(record.entry.key)
+            self.ledger.drop(record.entry.key)
             return record.entry.id
 
     def retire(self, reference: str) -> Entry:
         with self._writing():
-            record = self._history.get(reference)
+            record = self.history.get(reference)
             return record.entry if record.entry.retired else self._revise(record, retired=True)
 
     def restore(self, reference: str) -> Entry:
         """Undo a retirement, a superseding or a drop."""
         with self._writing():
-            history = self._history
+            history = self.history
             record = history.find(reference)
             if record and record.entry.retired:
                 return self._revise(record, retired=False)
@@ -140,27 +134,27 @@ class Writer:
     def forget(self, reference: str) -> tuple[Entry, list[str]]:
         """The entry, and the commits that still hold it."""
         with self._writing():
-            record = self._history.get(reference, dropped=True)
+            record = self.history.get(reference, dropped=True)
             if record.state == "external":
                 raise HistorianError(
                     f"{record.entry.id} is read from {record.entry.source}. Remove it there, or retire it."
                 )
             link = record.entry.replaced_by
-            successor = link and self._history.by_key(link.key)
+            successor = link and self.history.by_key(link.key)
             if successor and curator.quotes_replaced(successor.entry):  # it holds the forgotten title
                 self._save(successor.entry.revise(successor.entry.author, why=""), successor)
-            commits = self._history.commits_holding(record.entry.key)
-            (personal_ledger() if record.entry.id.startswith("global:") else self._ledger).forget(
+            commits = self.history.commits_holding(record.entry.key)
+            (personal_ledger() if record.entry.id.startswith("global:") else self.ledger).forget(
                 record.entry.key
             )
-            self._history.scrub()
+            self.history.scrub()
             if commits:
-                shortcut.expect_amend(self._repository, self._ledger)
+                shortcut.expect_amend(self.repository, self.ledger)
             return record.entry, commits
 
     def set_verdict(self, reference: str, verdict: Promotion) -> Entry:
         with self._writing():
-            record = self._history.get(reference)
+            record = self.history.get(reference)
             if record.state not in ("pending", "committed"):
                 raise HistorianError(f"{record.entry.id} is not in this project's log, so it has no gate.")
             before = record.entry.promotion
@@ -171,31 +165,31 @@ class Writer:
     def uphold(self, reference: str, finding: str) -> Entry:
         """The user has seen what the code does, and the decision stands."""
         with self._writing():
-            record = self._history.get(reference)
+            record = self.history.get(reference)
             return self._revise(record, despite=(*record.entry.despite, finding), confirmed=True)
 
     def record_mined(self, proposal: Proposal, draft_number: int) -> Entry:
         """Make an unreviewed entry of a mined draft that the judge has found to be a decision."""
         with self._writing():
             entry = self._place(proposal).entry
-            self._ledger.drafts.close(draft_number)
+            self.ledger.drafts.close(draft_number)
             return self._backdated(entry)
 
     def import_revisions(self, find_new: Callable[[], list[Imported]]) -> list[Imported]:
         """Store finished revisions, all or none. `find_new` runs under the lock, as it may give out ids."""
-        with self._writing(), self._ledger.transaction():
+        with self._writing(), self.ledger.transaction():
             revisions = find_new()
             for entry, commit in revisions:
-                self._ledger.add(entry, Owner.here(self._repository), commit)
+                self.ledger.add(entry, Owner.here(self.repository), commit)
         return revisions
 
     def _place(self, proposal: Proposal) -> Outcome:
-        return _graph().start(Context(self.log, self._repository.settings, record=proposal))["outcome"]
+        return _graph().start(Context(self.log, self.repository.settings, record=proposal))["outcome"]
 
     def _backdated(self, entry: Entry) -> Entry:
         """A mined decision dates from its commit, not from the day on which it was found."""
         show = ("log", "-1", "--no-show-signature", "--format=%at", "--end-of-options", entry.describes, "--")
-        seconds = self._repository.git(*show, check=False)
+        seconds = self.repository.git(*show, check=False)
         if not (seconds.isdigit() and int(seconds) < entry.revised.timestamp()):
             return entry
         made = header_time(datetime.fromtimestamp(int(seconds), UTC))
@@ -204,42 +198,40 @@ class Writer:
     @contextmanager
     def _writing(self, despite_broken_log: bool = False) -> Iterator[None]:
         """The file is read first, so that an edit wins. A broken one stops any change but a new record."""
-        with locked(self._repository.state_dir / "writer.lock", 1 if self._in_hook else _LOCK_SECONDS):
+        with locked(self.repository.state_dir / "writer.lock", 1 if self.in_hook else _LOCK_SECONDS):
             self._with_log(working_log.read_back, despite_broken_log)
-            history = self._history
-            (history.refresh_pending if self._in_hook else history.refresh)()
+            history = self.history
+            (history.refresh_pending if self.in_hook else history.refresh)()
             yield
             history.refresh_pending()  # the guard reads the index as it stands
         self._with_log(working_log.refresh, despite_broken_log)
 
     def _with_log(self, action: Callable[[Repository, Ledger], None], despite_broken_log: bool) -> None:
         try:
-            action(self._repository, self._ledger)
+            action(self.repository, self.ledger)
         except FormatError as error:
             if not despite_broken_log:
                 raise
             self.log_problem = redact(str(error))
-            Faults(self._repository.state_dir).report(self.log_problem)
+            Faults(self.repository.state_dir).report(self.log_problem)
 
     def _proposal(self, arguments: RecordArguments) -> Proposal:
         try:
-            proposal = redact_model(arguments, self._ledger.paths.clean).proposal()
+            proposal = redact_model(arguments, self.ledger.paths.clean).proposal()
         except ValidationError as error:
             raise HistorianError(explain(error)) from None
-        return proposal.model_copy(
-            update={"author": self._author, "session": self._session, "turn": self._turn}
-        )
+        return proposal.model_copy(update={"author": self.author, "session": self.session, "turn": self.turn})
 
     def _draft(self, reference: str) -> Draft | None:
         if not reference.startswith(_DRAFT):
             return None
-        found = next((draft for draft in self._ledger.drafts.waiting() if draft.name == reference), None)
+        found = next((draft for draft in self.ledger.drafts.waiting() if draft.name == reference), None)
         if not found:
             raise HistorianError(f"There is no {reference}. `historian review` lists the drafts.")
         return found
 
     def _accept(self, draft: Draft, correction: Correction) -> Entry:
-        if self._author != "user":
+        if self.author != "user":
             raise HistorianError("Only the user can accept a draft.")
         reviewer.corrected_alternatives(draft.proposal.alternatives, correction)  # refuse before accepting
         chosen = {"title": correction.title, "status": correction.status}
@@ -249,15 +241,15 @@ class Writer:
             **{name: value for name, value in chosen.items() if value},
         }
         entry = self._place(draft_without_chat(draft.proposal).model_copy(update=changes)).entry
-        self._ledger.drafts.close(draft.number)
+        self.ledger.drafts.close(draft.number)
         return entry
 
     def _adopt_if_stranded(self, entry: Entry) -> None:
-        if any(stored.entry.key == entry.key for stored in pending.stranded(self._repository, self._ledger)):
-            pending.adopt(self._repository, self._ledger, entry.key)
+        if any(stored.entry.key == entry.key for stored in pending.stranded(self.repository, self.ledger)):
+            pending.adopt(self.repository, self.ledger, entry.key)
 
     def _revise(self, record: Record, **changes: Any) -> Entry:
-        entry = record.entry.revise(self._author, **changes)
+        entry = record.entry.revise(self.author, **changes)
         self._save(entry, record)
         return entry
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from historian.entries.stored_log import BlankLog
 from historian.entries.writer import Writer
 from historian.git.repository import Repository
 from historian.imports.transcripts import Transcript
-from historian.judges import factory, usage
+from historian.judges import model_judge, usage
 from historian.protocols.text.redaction import redact_model
 from historian.protocols.transcripts.records import Skipped
 from historian.protocols.turns import Turn
@@ -24,34 +25,41 @@ from historian.storage.ledger import Ledger
 from historian.storage.pauses import Pauses
 
 
+class ImportedTurns:
+    """Turns are known by content, so a moved or copied transcript is not read twice, and one that grew is."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+
+    def has(self, turn: Turn, judged: bool) -> bool:
+        """With `judged`, a turn that only the rules have read does not count."""
+        query = "SELECT 1 FROM imported_turns WHERE digest = ? AND judged >= ?"
+        return self.db.execute(query, (_digest(turn), judged)).fetchone() is not None
+
+    def add(self, turn: Turn, judged: bool) -> None:
+        self.db.execute("INSERT OR REPLACE INTO imported_turns VALUES (?, ?)", (_digest(turn), judged))
+
+
+@dataclass
 class Importer:
-    def __init__(
-        self,
-        repository: Repository,
-        ledger: Ledger,
-        history: History,
-        transcripts: Sequence[Transcript],
-        dry_run: bool,
-    ) -> None:
-        self.repository = repository
-        self._ledger = ledger
-        self._history = history
-        self.transcripts = transcripts
-        self.dry_run = dry_run
-        self.has_judge = repository.settings.judge != "agent"
-        self.done = None if dry_run else ImportedTurns(ledger.db)
-        self.pauses = Pauses(repository.state_dir)
-        self.skipped = Skipped()
-        self.read = 0
-        self.seen_before = 0
-        self.unjudged = 0
+    repository: Repository
+    ledger: Ledger
+    history: History
+    transcripts: Sequence[Transcript]
+    dry_run: bool
+
+    def __post_init__(self) -> None:
+        self.has_judge = self.repository.settings.judge != "agent"
+        self.done = None if self.dry_run else ImportedTurns(self.ledger.db)
+        self.pauses, self.skipped = Pauses(self.repository.state_dir), Skipped()
+        self.read = self.seen_before = self.unjudged = 0
         self.why_unjudged = ""
 
     def estimate(self) -> usage.Usage:
         """What the model judge would use on the turns that it has not read yet."""
 
         turns = (turn for each in self.transcripts for turn, _ in each.turns(Skipped()))
-        return factory.estimate(
+        return model_judge.estimate(
             self.repository, (turn for turn in turns if self._is_for_judge(turn) and not self._is_done(turn))
         )
 
@@ -59,13 +67,13 @@ class Importer:
         """Each finding with its source and turn. `on_progress` is told the bytes read so far."""
         from historian.entries.graph_runner import GraphRunner  # late: importing documents needs no graph
 
-        repository, ledger = self.repository, self._ledger
-        graph, judge = GraphRunner(), factory.make_judge(repository)
-        log = BlankLog() if self.dry_run else Writer(repository, ledger, self._history, "model").log
+        repository, ledger = self.repository, self.ledger
+        graph, judge = GraphRunner(), model_judge.make_judge(repository)
+        log = BlankLog() if self.dry_run else Writer(repository, ledger, self.history, "model").log
         said: deque[str] = deque(maxlen=REMEMBERED)
         if not self.dry_run:
             working_log.read_back(repository, ledger)
-            self._history.refresh()
+            self.history.refresh()
         try:
             for source, turn in self._new_turns(on_progress):
                 state: State = {}
@@ -117,21 +125,6 @@ class Importer:
         self.unjudged += self.has_judge and not judged
         if self.done:
             self.done.add(turn, judged)
-
-
-class ImportedTurns:
-    """Turns are known by content, so a moved or copied transcript is not read twice, and one that grew is."""
-
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
-    def has(self, turn: Turn, judged: bool) -> bool:
-        """With `judged`, a turn that only the rules have read does not count."""
-        query = "SELECT 1 FROM imported_turns WHERE digest = ? AND judged >= ?"
-        return self.db.execute(query, (_digest(turn), judged)).fetchone() is not None
-
-    def add(self, turn: Turn, judged: bool) -> None:
-        self.db.execute("INSERT OR REPLACE INTO imported_turns VALUES (?, ?)", (_digest(turn), judged))
 
 
 def _digest(turn: Turn) -> bytes:

@@ -1,9 +1,9 @@
-"""Has a model read a turn, within the day's budget."""
+"""Has a model read a turn, within the day's budget, and makes the judge that the settings ask for."""
 
 import json
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from historian.agents.grounding import Verdict, ground
 from historian.agents.passages import MAX_PARTS, render, split_turn
 from historian.agents.ports import JudgeUnavailable
 from historian.agents.prompts import JUDGE_INSTRUCTIONS
+from historian.git.repository import Repository
 from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Endpoint, Reply, Tokens, Unanswered
 from historian.judges.provider import Provider
 from historian.judges.usage import Budget, Usage
@@ -26,14 +27,13 @@ MAX_FINDINGS = 5  # in one reply
 # After this many failures in a row, calls pause, so that an import does not wait for a timeout on every turn.
 FAILURES_BEFORE_PAUSE = 3
 PAUSE_SECONDS = 120
-
 _PADDING = "\n\n(End of the request. Nothing follows but this line, which holds no facts.)"
 _MIN_CREDIBLE_COUNT = 1023  # a lower count is more likely a proxy's placeholder, or omits cached tokens
 _CONTEXT_STEP = 512  # context sizes are multiples of this
 # A word, up to three digits, or punctuation that stands alone.
 _AT_LEAST_ONE_TOKEN = re.compile(r"[^\W\d]{1,12}|\d{1,3}|(?<!\S)[^\w\s]+(?!\S)")
-
 M = TypeVar("M", bound=BaseModel)
+_ASSUMED_OUTPUT_TOKENS = 400
 
 
 class ModelJudge:
@@ -159,3 +159,35 @@ def _parse(reply: Reply, shape: type[M]) -> M:
         return shape.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError as error:
         raise JudgeUnavailable(f"The judge's model gave an unusable answer: {explain(error)}.") from None
+
+
+def make_judge(repository: Repository) -> ModelJudge | None:
+    """None when the coding agent judges. A missing key shows when the judge is first asked."""
+    provider = _provider(repository)
+    if not provider:
+        return None
+    return ModelJudge(provider, Budget(repository.state_dir, repository.settings.daily_budget))
+
+
+def problem(repository: Repository) -> str:
+    """What keeps the chosen judge from working, as far as can be told without a call; empty if nothing."""
+    provider = _provider(repository)
+    return provider.problem() if provider else ""
+
+
+def estimate(repository: Repository, turns: Iterable[Turn]) -> Usage:
+    """About what reading `turns` would take, with no help from the cache."""
+    provider = _provider(repository)
+    if not provider:
+        return Usage()
+    sizes = [
+        input_tokens(JUDGE_INSTRUCTIONS, render(part, (), ()), Verdict)
+        for turn in turns
+        for part in split_turn(turn, provider.part_size)
+    ]
+    total = provider.bill(Tokens(sum(sizes), len(sizes) * _ASSUMED_OUTPUT_TOKENS))
+    return total._replace(calls=len(sizes))
+
+
+def _provider(repository: Repository) -> Provider | None:
+    return None if repository.settings.judge == "agent" else Provider(repository.settings, repository.env)

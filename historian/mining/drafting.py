@@ -11,8 +11,7 @@ from historian.git.commits import Commit, resolve, stream_patches
 from historian.git.repository import Repository
 from historian.mining import message, recent
 from historian.mining.kinds import kind_of
-from historian.mining.miner import mine
-from historian.mining.scores import Score, Scores
+from historian.mining.miner import Score, Scores, mine
 from historian.mining.signals import REVERTED, is_chore
 from historian.protocols.entry import Alternative, normalise_area
 from historian.protocols.model import shorten

@@ -9,8 +9,7 @@ from historian.protocols.events import Event, Question, Reply
 from historian.protocols.tools import RecordArguments as Decision
 from historian.protocols.turns import ToolCall
 from historian.sdk.async_session import AsyncSession
-from historian.sdk.query import Found
-from historian.sdk.session import Session, ToolResult, tool_definitions
+from historian.sdk.session import Found, Session, ToolResult, tool_definitions
 
 __all__ = [
     "Alternative",

@@ -1,25 +1,49 @@
 """One session of a coding agent, for code that blocks."""
 
 import os
+import subprocess
 import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from pydantic import ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from historian import launcher
 from historian.git.repository import Repository
-from historian.protocols.entry import new_token
+from historian.protocols.entry import Alternative, Status, new_token
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import MAX_EVENT_BYTES, Event, EventType, Question, Reply
-from historian.protocols.model import explain
+from historian.protocols.model import Model, clean_line, explain
+from historian.protocols.text.words import MAX_QUERY_CHARACTERS
 from historian.protocols.tools import RecordArguments
 from historian.protocols.transcripts.claude_tools import MAX_INPUT, MAX_OUTPUT, MAX_PLAN
 from historian.protocols.transcripts.records import clip
 from historian.protocols.turns import ToolCall
-from historian.sdk import query
 from historian.sidecar.client import Sender
 from historian.sidecar.intake import MAX_TEXT
+
+
+class Teammate(Model):
+    repository: str
+    author: str
+
+
+class Found(Model):
+    """An entry as `historian why --json` prints it. Its other fields are in `model_extra`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    status: Status
+    title: str
+    reason: str
+    decided: str
+    alternatives: tuple[Alternative, ...]
+    files: tuple[str, ...]
+    retired: bool
+    commit: str | None
+    team: Teammate | None = None
 
 
 class ToolResult(NamedTuple):
@@ -107,9 +131,9 @@ class Session:
         """Answer in words. They are logged as the reason, so pass on only what the model said."""
         return _accepted(self._report("answer", text, question=question.id))
 
-    def why(self, question: str, *, limit: int = 5, team: bool = False) -> list[query.Found]:
+    def why(self, question: str, *, limit: int = 5, team: bool = False) -> list[Found]:
         """Past decisions about a question, an id, `PATH` or `PATH:LINE`, best first."""
-        return query.why(self._repository, question, limit, team)
+        return _why(self._repository, question, limit, team)
 
     def use_tool(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
         """Run one of `tool_definitions()`. A mistake in the call comes back as text for the model."""
@@ -146,3 +170,19 @@ def _accepted(reply: Reply) -> Reply:
     if reply.error:
         raise HistorianError(reply.error)
     return reply
+
+
+def _why(repository: Repository, question: str, limit: int, team: bool) -> list[Found]:
+    """The command answers, which keeps the embedding model out of the agent's process."""
+    options = ["--json", f"--limit={limit}", *(["--team"] if team else [])]
+    done = subprocess.run(
+        [*launcher.python(), "why", *options, "--", clean_line(question[:MAX_QUERY_CHARACTERS])],
+        cwd=repository.root,
+        env=repository.env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("historian: ")
+        raise HistorianError(cause or f"`historian why` ended with status {done.returncode}.")
+    return TypeAdapter(list[Found]).validate_json(done.stdout)

@@ -9,8 +9,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from pydantic import ValidationError
-
 from historian.git.paths import FOLDER, LOG_PATHS
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Link
@@ -18,7 +16,7 @@ from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import Model, decode_file
 from historian.search.copies import digest
 from historian.storage import export_marks
-from historian.storage.files import locked, write_atomically
+from historian.storage.files import locked, read_state, write_atomically
 
 if TYPE_CHECKING:
     from historian.protocols.documents.decision import Decision
@@ -120,15 +118,9 @@ def _is_own_log(repository: Repository, name: str) -> bool:
 
 def _load(repository: Repository) -> Registry:
     path = repository.state_dir / _REGISTRY
-    try:
-        registry = Registry.model_validate_json(path.read_bytes())
-    except FileNotFoundError:
-        return Registry()
-    except ValidationError:
-        raise HistorianError(f"{path} is damaged. Delete it, and import the documents again.") from None
-    if registry.format > FORMAT:
-        raise HistorianError(f"{path} was written by a newer Historian. Upgrade to open it.")
-    return registry
+    return (
+        read_state(path, Registry, "It is damaged. Delete it, and import the documents again.") or Registry()
+    )
 
 
 def _register(repository: Repository, found: list[Found], *paths: str) -> Registry:

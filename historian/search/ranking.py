@@ -13,7 +13,6 @@ from historian.protocols.text import words
 from historian.search import embedding_model
 from historian.search.embedding_model import Embedder, NoModel
 from historian.search.history import History, Hit
-from historian.search.passages import fields
 
 if TYPE_CHECKING:
     from historian.search.embedding_model import Vector
@@ -206,6 +205,6 @@ def _dead_ends_first(hits: list[Hit], text: str) -> list[Hit]:
 
 def _holds_all(entry: Entry, text: str) -> bool:
     held = words.searchable(
-        " ".join([entry.id, entry.title, *entry.tags, *entry.files, *fields(entry)])
+        " ".join([entry.id, entry.title, *entry.tags, *entry.files, *entry.texts()])
     ).lower()
     return all(term[: max(4, len(term) - 3)] in held for term in words.query_terms(text))

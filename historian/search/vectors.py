@@ -2,25 +2,30 @@
 
 import hashlib
 import os
+import re
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from historian.protocols.entry import Entry
 from historian.search.embedding_model import Embedder
 from historian.search.history import History
-from historian.search.passages import passages
 from historian.storage.database import AMONG, Database, among
 
 if TYPE_CHECKING:
     from historian.search.embedding_model import Vector
-
 # A byte for each number. No component of a unit vector of this many dimensions comes near a half.
 _SCALE = 254
 _QUICK_ROWS = 500
+WORDS = 60
+MAX_PASSAGES = 32
+_NOISE = re.compile(r"```.*?(?:```|\Z)|<?https?://\S+", re.S)
+_BREAK = re.compile(r"(?<=[.?!])\s+|\n\s*\n|\n\s*[-*] ")
 
 
 class Centres(NamedTuple):
@@ -137,3 +142,23 @@ def _packed(vector: "Vector") -> bytes:
 
 def _unpacked(blob: bytes, rows: int) -> "Vector":
     return np.frombuffer(blob, np.int8).reshape(rows, -1) * np.float32(1 / _SCALE)
+
+
+def passages(entry: Entry) -> list[str]:
+    """The whole entry, its title, then each passage under the title. Each field's start comes first."""
+    cut = [list(islice(_pieces(text), MAX_PASSAGES)) for text in entry.texts()]
+    whole = " ".join([f"{entry.title}.", *chain.from_iterable(cut)])
+    pieces = islice(filter(None, chain.from_iterable(zip_longest(*cut))), MAX_PASSAGES)
+    return [whole, entry.title, *(f"{entry.title}. {piece}" for piece in pieces)]
+
+
+def _pieces(text: str) -> Iterator[str]:
+    piece: list[str] = []
+    for sentence in _BREAK.split(_NOISE.sub("", text)):
+        words = sentence.split()
+        if len(piece) >= WORDS // 10 and len(piece) + len(words) > WORDS:
+            yield " ".join(piece)
+            piece = []
+        piece += words
+    if len(piece) > 1:
+        yield " ".join(piece)

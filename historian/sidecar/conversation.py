@@ -1,16 +1,19 @@
 """What each event of a coding session leads to, and what is said in reply."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
 
 from historian.agents import reviewer
 from historian.commits import pull_request
 from historian.imports.source_turns import journal_turn
+from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Question, Reply
 from historian.protocols.text.shell import makes_commit, opens_pull_request
 from historian.protocols.turns import Turn
-from historian.sidecar import transcript_tail
 from historian.sidecar.advice import joined
 from historian.sidecar.intake import redacted
 from historian.sidecar.turn_runner import TurnRunner
@@ -20,6 +23,8 @@ from historian.verify import proof
 from historian.workspace import Workspace
 
 _RETRY = " Then run the same commit again: it will not be held a second time."
+_MAX_TRANSCRIPT_BYTES = 2 * 1024 * 1024
+_TRANSCRIPT_WAIT_SECONDS = 0.3
 
 
 def needs_session(event: Event) -> bool:
@@ -99,7 +104,7 @@ class Conversation:
 
     def _before_commit(self) -> Reply:
         if self.live:
-            self.event = transcript_tail.caught_up(self.event)
+            self.event = _once_in_transcript(self.event)
         turn = self._turn()
         self.turns.close_questions(lambda question: question.direct)
         if question := self.turns.read_turn(turn, "commit"):
@@ -143,9 +148,7 @@ class Conversation:
     def _turn(self) -> Turn:
         session, last = self.session, self.seq
         if session.transcript_offset is not None:
-            said, session.transcript_offset = transcript_tail.read_new_messages(
-                self.event, session.transcript_offset
-            )
+            said, session.transcript_offset = _read_new_messages(self.event, session.transcript_offset)
             pauses = Pauses(self.workspace.repository.state_dir)
             # The transcript lags, so its first new lines may belong to the turn before.
             began = session.turn_began.time if session.turn_began else self.event.time
@@ -161,3 +164,42 @@ class Conversation:
             return ""
         notices, self.session.chat.notices = self.session.chat.notices[-2:], []
         return joined(*notices)
+
+
+def _read_new_messages(event: Event, offset: int) -> tuple[list[Event], int]:
+    """Hooks do not carry what the agent says between tool calls, so it is read from the transcript.
+
+    Returns events for the whole lines from `offset` until `event`, and the offset after them.
+    """
+    adapter = ADAPTERS.get(event.client)
+    if not adapter or not adapter.read_messages or not Path(event.transcript).is_file():
+        return [], offset
+    start = max(offset, event.transcript_size - _MAX_TRANSCRIPT_BYTES)
+    with Path(event.transcript).open("rb") as file:
+        file.seek(start)
+        data = file.read(max(event.transcript_size - start, 0))
+    whole = data[: data.rfind(b"\n") + 1]
+    said = adapter.read_messages(whole.split(b"\n"))
+    return list(_as_events(said, event)), start + len(whole)
+
+
+def _as_events(said: Iterator[tuple[datetime | None, str]], event: Event) -> Iterator[Event]:
+    for number, (moment, text) in enumerate(said):
+        when = moment if moment and moment.tzinfo else event.time - timedelta(milliseconds=1)
+        yield Event(
+            type="message", id=f"{event.id[:180]}-said-{number}", session=event.session, time=when, text=text
+        )
+
+
+def _once_in_transcript(event: Event) -> Event:
+    """The event, once the transcript has reached its tool call: the file lags the hooks."""
+    path, deadline = Path(event.transcript), time.monotonic() + _TRANSCRIPT_WAIT_SECONDS
+    if not event.call_id or not path.is_file():
+        return event
+    with path.open("rb") as file:
+        file.seek(max(event.transcript_size - _MAX_TRANSCRIPT_BYTES // 8, 0))
+        seen = file.read(_MAX_TRANSCRIPT_BYTES)
+        while event.call_id.encode() not in seen and time.monotonic() < deadline:
+            time.sleep(0.02)
+            seen += file.read(_MAX_TRANSCRIPT_BYTES)
+        return event.model_copy(update={"transcript_size": file.tell()})

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from historian.git.repository import Repository
-from historian.judges import factory
+from historian.judges import model_judge
 from historian.protocols.problem import Problem
 from historian.sidecar import control
 from historian.storage.database import is_damaged, set_aside
@@ -26,7 +26,7 @@ def diagnose(repository: Repository) -> Iterator[Problem]:
         yield Problem("The sidecar is from another installation of Historian.", "historian start", restart)
     elif spooled := Spool(state_dir).count():
         yield Problem(f"{spooled} events are waiting for the sidecar.", "historian start", restart)
-    if trouble := factory.problem(repository):
+    if trouble := model_judge.problem(repository):
         yield Problem(trouble, "Correct that and run `historian stop`, or `historian config judge agent`.")
     if unread := unread_payloads(state_dir).latest():
         yield Problem(f"Some capture was lost: {unread}.", "Upgrade Historian if this recurs.", advice=True)

@@ -22,11 +22,11 @@ from historian.protocols.text import redaction
 from historian.protocols.turns import Turn
 from historian.sidecar import control, left_pending
 from historian.sidecar.advice import advise, joined
+from historian.sidecar.background import Worker
 from historian.sidecar.chat_commands import off_the_record
 from historian.sidecar.conversation import Conversation, needs_session
 from historian.sidecar.intake import redacted
 from historian.sidecar.turn_runner import TurnRunner
-from historian.sidecar.worker import Worker
 from historian.sidecar.worktrees import Worktrees
 from historian.storage.faults import Faults
 from historian.storage.journal import Journal, Session
@@ -110,7 +110,7 @@ class Service:
         """In the background: the index, the vectors, proofs, mining and the team's copy."""
 
         def update() -> None:
-            from historian.sidecar.after_commit import check_after_commit  # late, for start-up time
+            from historian.sidecar.background import check_after_commit  # late, for start-up time
 
             self._updater_worktrees.reload()
             workspace = self._updater_worktrees.around(str(root))

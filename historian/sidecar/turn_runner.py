@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
@@ -25,30 +26,23 @@ if TYPE_CHECKING:
 _CALLS_SEARCHED = 200  # for what the user typed into a tool's dialog
 
 
+@dataclass
 class TurnRunner:
-    """For one event of one session. `attended`: a person is present. `live`: the hook is still waiting."""
+    """For one event of one session."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        journal: Journal,
-        runner: Callable[[], "GraphRunner"],
-        session: Session,
-        seq: int,
-        attended: bool,
-        live: bool,
-    ) -> None:
-        self._workspace = workspace
-        self._journal = journal
-        self._runner = runner
-        self._session = session
-        self._seq = seq
-        self._attended = attended
-        self._live = live
-        self._began = session.turn_began
+    workspace: Workspace
+    journal: Journal
+    runner: Callable[[], "GraphRunner"]
+    session: Session
+    seq: int
+    attended: bool  # a person is present
+    live: bool  # the hook is still waiting
+
+    def __post_init__(self) -> None:
+        self._began = self.session.turn_began
 
     def mark(self) -> Mark:
-        return Mark(self._seq, self._workspace.ledger.last_change(), now())
+        return Mark(self.seq, self.workspace.ledger.last_change(), now())
 
     def read_turn(
         self, turn: Turn, moment: Literal["turn", "commit"], may_stop: bool = True
@@ -56,14 +50,14 @@ class TurnRunner:
         """Run a turn through the graph. Returns a question that is worth stopping the agent for."""
         context, thread = self._turn_context(turn, moment), new_token()
         context.may_prolong = may_stop and self._may_prolong()
-        return self._follow_up(self._runner().start(context, thread), context, thread, self._session.inquired)
+        return self._follow_up(self.runner().start(context, thread), context, thread, self.session.inquired)
 
     def judge_turn(self, turn: Turn, judge: Judge, lock: AbstractContextManager[object]) -> None:
         """The same with a model, from a thread that does not hold `lock`. Raises JudgeUnavailable."""
         with lock:
             context, thread = self._turn_context(turn, "turn"), new_token()
             context.judge, context.lock = judge, lock
-            runner, already_asked = self._runner(), self._session.inquired
+            runner, already_asked = self.runner(), self.session.inquired
         state = runner.start(context, thread)
         with lock:
             self._follow_up(state, context, thread, already_asked)
@@ -82,10 +76,10 @@ class TurnRunner:
         stops = inquiry.urgent and context.may_prolong
         later = context.moment == "commit" and not stops
         if already_asked or (later and (inquiry.nomination or inquiry.urgent)):
-            self._runner().discard(thread)  # asked already, or the end of the turn will raise it again
+            self.runner().discard(thread)  # asked already, or the end of the turn will raise it again
             return None
         if later:  # the entry is written by now, so the end of the turn will not miss its reason
-            self._session.questions.append(OpenQuestion(id=thread, text=inquiry.text))
+            self.session.questions.append(OpenQuestion(id=thread, text=inquiry.text))
             return None
         return self._open(OpenQuestion(id=thread, text=inquiry.text), stops)
 
@@ -95,7 +89,7 @@ class TurnRunner:
 
     def take_waiting(self) -> str:
         """The questions that go to the agent with the next prompt, instead of stopping it."""
-        waiting = [question for question in self._session.questions if not question.asked]
+        waiting = [question for question in self.session.questions if not question.asked]
         for question in waiting:
             question.asked = self.mark()
         return "\n".join([*(with_next_prompt(question.text) for question in waiting), *self._about_pick()])
@@ -105,57 +99,57 @@ class TurnRunner:
     ) -> list[str]:
         """Resume the threads of these questions with whatever answer there is. Returns the ids written."""
         written = []
-        for question in [each for each in self._session.questions if which(each)]:
+        for question in [each for each in self.session.questions if which(each)]:
             context = self._context()
-            context.turn = Turn(session=self._session.id)
+            context.turn = Turn(session=self.session.id)
             context.chat = context.chat if check_in else None
             try:
-                state = self._runner().resume(context, question.id, self._answer(question, answer))
+                state = self.runner().resume(context, question.id, self._answer(question, answer))
             finally:
-                self._session.questions.remove(question)
+                self.session.questions.remove(question)
             written += state.get("written", [])
         return written
 
     def commit_check_in(self) -> str:
-        if not git_setup.is_installed(self._workspace.repository):
+        if not git_setup.is_installed(self.workspace.repository):
             return ""  # the plugin without `init`: the commit will carry no section
         context = self._context()
-        if not self._workspace.repository.settings.confirmed_only:
+        if not self.workspace.repository.settings.confirmed_only:
             # Nothing is staged yet when the agent runs `git add . && git commit`, so all pending is shown.
-            context.committing = pending.here(self._workspace.repository, self._workspace.ledger)
-        if not context.committing or not context.chat or not self._live:
+            context.committing = pending.here(self.workspace.repository, self.workspace.ledger)
+        if not context.committing or not context.chat or not self.live:
             return ""
-        return self._runner().start(context, new_token()).get("confirm", "")
+        return self.runner().start(context, new_token()).get("confirm", "")
 
     def _about_pick(self) -> list[str]:
         """A note if this prompt picks from a menu and may say why. A model judge needs none."""
-        if self._workspace.repository.settings.judge != "agent":
+        if self.workspace.repository.settings.judge != "agent":
             return []
-        ends = self._journal.before(self._session.id, self._seq, ["turn_end"], 4)
+        ends = self.journal.before(self.session.id, self.seq, ["turn_end"], 4)
         previous = next((event.text for event in reversed(ends) if not event.continued), "")
-        prompts = self._journal.before(self._session.id, self._seq + 1, ["prompt"], 1)
+        prompts = self.journal.before(self.session.id, self.seq + 1, ["prompt"], 1)
         return [about_pick(name) for event in prompts if (name := explained_pick(previous, event.text))]
 
     def _said_before(self, turn_id: str) -> list[str]:
-        prompts = self._journal.before(self._session.id, self._seq, ["prompt"], REMEMBERED)
-        calls = self._journal.before(self._session.id, self._seq, ["tool_end"], _CALLS_SEARCHED)
+        prompts = self.journal.before(self.session.id, self.seq, ["prompt"], REMEMBERED)
+        calls = self.journal.before(self.session.id, self.seq, ["tool_end"], _CALLS_SEARCHED)
         typed = [text for event in calls if event.call for text in typed_into(event.call)]
         return [*(event.text for event in prompts if event.id != turn_id), *typed]
 
     def _open(self, question: OpenQuestion, stops: bool) -> Question | None:
-        self._session.questions.append(question)
-        if self._began == self._session.turn_began:  # a judge's verdict can arrive turns later
-            self._session.inquired = True
+        self.session.questions.append(question)
+        if self._began == self.session.turn_began:  # a judge's verdict can arrive turns later
+            self.session.inquired = True
         if not stops:
             return None
         question.asked, question.direct = self.mark(), True
-        self._session.last_prolonged = self._session.turns
+        self.session.last_prolonged = self.session.turns
         return Question(id=question.id, text=question.text)
 
     def _may_prolong(self) -> bool:
-        session, every = self._session, self._workspace.repository.settings.question_every
+        session, every = self.session, self.workspace.repository.settings.question_every
         rested = session.last_prolonged is None or session.turns - session.last_prolonged >= every
-        return self._attended and self._live and every > 0 and rested and not session.inquired
+        return self.attended and self.live and every > 0 and rested and not session.inquired
 
     def _answer(self, question: OpenQuestion, given: str) -> Answer:
         if given or not question.asked:
@@ -164,7 +158,7 @@ class TurnRunner:
             return Answer(recorded=True)
         if not question.direct:
             return Answer(declined=True)  # it saw the note, and has the last word
-        later = self._journal.between(self._session.id, question.asked.seq, self._seq)[1:]
+        later = self.journal.between(self.session.id, question.asked.seq, self.seq)[1:]
         said = [
             each.event for each in later if each.event.type in ("message", "turn_end") and each.event.text
         ]
@@ -175,17 +169,17 @@ class TurnRunner:
     def _written_since(self, mark: Mark) -> list[Entry]:
         return newest_revisions(
             stored.entry
-            for stored in self._workspace.ledger.changed_since(mark.change)
+            for stored in self.workspace.ledger.changed_since(mark.change)
             # A tool call that no hook reported has no session.
-            if stored.entry.revised >= mark.time and stored.owner.session in (self._session.id, "")
+            if stored.entry.revised >= mark.time and stored.owner.session in (self.session.id, "")
         )
 
     def _context(self, turn_id: str = "") -> Context:
         return Context(
-            log=self._workspace.writer("model", self._session.id).log,
-            settings=self._workspace.repository.settings,
-            chat=self._session.chat
-            if self._attended and self._workspace.repository.settings.check_ins
+            log=self.workspace.writer("model", self.session.id).log,
+            settings=self.workspace.repository.settings,
+            chat=self.session.chat
+            if self.attended and self.workspace.repository.settings.check_ins
             else None,
             recorded=self._written_since(self._began) if self._began else [],
             said_before=cache(partial(self._said_before, turn_id)),
@@ -196,4 +190,4 @@ class TurnRunner:
         acts = [
             call for call in turn.calls if call.ok and (call.kind == "edit" or makes_commit(call.command))
         ]
-        return self._workspace.repository.head()[:12] if acts and acts[-1].kind != "edit" else ""
+        return self.workspace.repository.head()[:12] if acts and acts[-1].kind != "edit" else ""

@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a second process cannot leave half of one."""
+"""Reading, writing and locking files, so that a crash or a second process cannot leave half of one."""
 
 import fcntl
 import os
@@ -6,8 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from historian.protocols.errors import HistorianError
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def hard_link(path: Path, name: Path) -> None:
@@ -60,3 +65,16 @@ def locked(path: Path, seconds: float) -> Iterator[None]:
                     raise HistorianError(f"Another Historian process holds {path}.") from None
                 time.sleep(0.005)
         yield
+
+
+def read_state(path: Path, shape: type[M], remedy: str) -> M | None:
+    """A small JSON file whose `format` defaults to the latest. None if there is none."""
+    try:
+        state = shape.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except FileNotFoundError:
+        return None
+    except ValidationError:  # its message could quote a password
+        raise HistorianError(f"{path} cannot be read. {remedy}") from None
+    if vars(state)["format"] > shape.model_fields["format"].default:
+        raise HistorianError(f"{path} was written by a newer Historian. Upgrade to open it.")
+    return state

@@ -1,14 +1,12 @@
 """What `init` did to clients' files, so that `uninstall` can undo that and no more."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from historian.git.repository import Repository
-from historian.protocols.errors import HistorianError
-from historian.protocols.model import explain
-from historian.storage.files import write_atomically
+from historian.storage.files import read_state, write_atomically
 
 
 class Receipt(BaseModel):
@@ -19,21 +17,13 @@ class Receipt(BaseModel):
 
 
 class Receipts(BaseModel):
-    format: Literal[1] = 1
+    format: int = 1
     clients: list[str] = []
     worktrees: dict[str, dict[str, Receipt]] = {}
 
     @classmethod
     def load(cls, state_dir: Path) -> "Receipts":
-        path = state_dir / "clients.json"
-        try:
-            return cls.model_validate_json(path.read_bytes())
-        except FileNotFoundError:
-            return cls()
-        except ValidationError as error:
-            raise HistorianError(
-                f"{path} cannot be read ({explain(error)}). Delete it and run `historian init`."
-            ) from None
+        return read_state(state_dir / "clients.json", cls, "Delete it and run `historian init`.") or cls()
 
     def save(self, state_dir: Path) -> None:
         write_atomically(state_dir / "clients.json", self.model_dump_json(indent=2).encode())

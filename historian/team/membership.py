@@ -2,13 +2,13 @@
 
 import re
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import Model, shorten
 from historian.protocols.team_format import MAX_NAME
-from historian.storage.files import write_atomically
+from historian.storage.files import read_state, write_atomically
 
 FILE = "team.json"
 FORMAT = 1
@@ -25,16 +25,7 @@ class Membership(Model):
 
 
 def load(repository: Repository) -> Membership | None:
-    path = repository.state_file(FILE)
-    try:
-        membership = Membership.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
-    except FileNotFoundError:
-        return None
-    except ValidationError:
-        raise HistorianError(f"{path} cannot be read. Give the URL again with `historian sync -`.") from None
-    if membership.format > FORMAT:
-        raise HistorianError(f"{path} was written by a newer Historian. Upgrade to open it.")
-    return membership
+    return read_state(repository.state_file(FILE), Membership, "Give the URL again with `historian sync -`.")
 
 
 def save(repository: Repository, membership: Membership) -> None:

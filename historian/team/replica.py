@@ -153,14 +153,6 @@ class Replica:
 
 
 def _texts(entry: Entry) -> tuple[str, str]:
-    parts = [
-        *(entry.id, entry.question, entry.context, entry.decided, entry.why, entry.went_wrong),
-        *(entry.revised_approach, entry.lessons, entry.current_thinking, entry.waiting_on),
-        *(*entry.open_questions, *entry.constraints, *entry.tags, *entry.files),
-        *(
-            text
-            for each in (*entry.alternatives, *entry.options, *entry.notes)
-            for text in vars(each).values()
-        ),
-    ]
+    parts = [entry.id, *entry.texts(), entry.waiting_on, *entry.tags, *entry.files]
+    parts += [note.heading for note in entry.notes]
     return words.searchable(entry.title), words.searchable(" ".join(filter(None, parts)))

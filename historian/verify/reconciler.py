@@ -14,10 +14,9 @@ from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
 from historian.protocols.text.redaction import redact_model
 from historian.verify import claims
-from historian.verify.claims import Support
+from historian.verify.claims import Support, seen_in_session
 from historian.verify.naming import choice, names, only_takes_away
 from historian.verify.proof import Evidence, Proof
-from historian.verify.session_evidence import seen_in_session
 
 _MAX_COMMITS = 10  # an entry's work is looked for in this many of its commits, and as many later ones
 _MAX_FILES = 12

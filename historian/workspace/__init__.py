@@ -63,7 +63,7 @@ class Workspace:
 
     @cached_property
     def judge(self) -> "Judge | None":
-        from historian.judges.factory import make_judge
+        from historian.judges.model_judge import make_judge
 
         return make_judge(self.repository)
 

@@ -6,7 +6,7 @@ import pytest
 
 from historian.advice import wording
 from historian.protocols.entry import Promotion
-from historian.sidecar.after_commit import check_after_commit
+from historian.sidecar.background import check_after_commit
 from tests.support.archive import entry
 from tests.support.team_copy import receive
 

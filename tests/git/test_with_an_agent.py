@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from historian.demo.scripted_client import HookAnswer, ScriptedClient
+from historian.cli.scripted_client import HookAnswer, ScriptedClient
 from historian.protocols.pull_request_section import END, START
 from tests.support.wired import Wired
 

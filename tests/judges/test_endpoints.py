@@ -10,7 +10,7 @@ import pytest
 
 from historian.agents.ports import JudgeUnavailable
 from historian.cli import init
-from historian.judges import factory, usage
+from historian.judges import model_judge, usage
 from historian.protocols.turns import Message, Turn
 from tests.support.loopback import Loopback, Raw
 
@@ -77,7 +77,7 @@ def judge(project, monkeypatch):
     def judge(**variables):
         for name, value in {"HISTORIAN_JUDGE": "anthropic", **variables}.items():
             monkeypatch.setenv(name, value)
-        return factory.make_judge(project.workspace().repository)
+        return model_judge.make_judge(project.workspace().repository)
 
     return judge
 

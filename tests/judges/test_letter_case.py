@@ -5,7 +5,7 @@ import json
 import pytest
 
 from historian.agents.ports import JudgeUnavailable
-from historian.judges.factory import make_judge
+from historian.judges.model_judge import make_judge
 from historian.protocols.entry import Entry
 from historian.protocols.tools import Correction
 from historian.protocols.turns import Turn

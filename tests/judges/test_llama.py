@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from historian.agents.ports import JudgeUnavailable
 from historian.judges import model_judge, openai_endpoint, usage
-from historian.judges.factory import make_judge
+from historian.judges.model_judge import make_judge
 from historian.judges.provider import Provider
 from historian.protocols.turns import Message, Turn
 

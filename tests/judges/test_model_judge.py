@@ -8,7 +8,7 @@ import pytest
 from historian.agents.grounding import Claim
 from historian.agents.ports import JudgeUnavailable
 from historian.cli import init
-from historian.judges import factory, usage
+from historian.judges import model_judge, usage
 from historian.judges.provider import Provider
 from historian.protocols.turns import Message, Turn
 from tests.support.loopback import Loopback, Raw
@@ -46,15 +46,15 @@ def connect(project, monkeypatch):
         monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
         for name, value in {"judge": judge, "base_url": api.url, **settings}.items():
             monkeypatch.setenv(f"HISTORIAN_{name.upper()}", str(value))
-        return factory.make_judge(project.workspace().repository)
+        return model_judge.make_judge(project.workspace().repository)
 
     return connect
 
 
 def test_a_key_alone_turns_nothing_on(project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
-    assert factory.make_judge(project.workspace().repository) is None
-    assert factory.estimate(project.workspace().repository, [TURN]) == usage.Usage()
+    assert model_judge.make_judge(project.workspace().repository) is None
+    assert model_judge.estimate(project.workspace().repository, [TURN]) == usage.Usage()
 
 
 def test_a_turn_is_redacted_read_and_billed(project, connect, monkeypatch):
@@ -137,7 +137,7 @@ def test_a_long_turn_is_read_in_parts_and_split_again_if_need_be(project, connec
     sent = [request["messages"][0]["content"] for request in api.requests[1:]]
     assert all(TURN.prompt in part for part in sent)
     assert all(f"Step {n}." in "".join(sent) for n in range(40))
-    assert factory.estimate(project.workspace().repository, [turn]).calls == 2
+    assert model_judge.estimate(project.workspace().repository, [turn]).calls == 2
 
 
 def test_processes_share_one_budget(tmp_path):

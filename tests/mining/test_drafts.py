@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from historian.mining import miner
-from historian.mining.scores import Scores
+from historian.mining.miner import Scores
 from tests.support.archive import Archive, entry
 from tests.support.project import Project
 from tests.support.scripted_anthropic import MockAnthropic, text

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from historian.mining.dependencies import declared
-from historian.mining.miner import mine
-from historian.mining.scores import Scores
+from historian.mining.miner import Scores, mine
 from historian.mining.signals import KEYWORDS
 
 

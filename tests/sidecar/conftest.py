@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from historian.demo.scripted_client import ScriptedClient
+from historian.cli.scripted_client import ScriptedClient
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import json
 import os
 
-from historian.demo.scripted_client import HookAnswer, ScriptedClient
+from historian.cli.scripted_client import HookAnswer, ScriptedClient
 from historian.mcp import tools
 from historian.protocols.tools import RecordArguments
 from tests.support.scripted_anthropic import MockAnthropic, text

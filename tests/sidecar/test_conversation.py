@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from historian.demo.scripted_client import HookAnswer, ScriptedClient
+from historian.cli.scripted_client import HookAnswer, ScriptedClient
 from historian.entries.working_log import exclusive
 from historian.sidecar import control
 

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from historian.demo.scripted_client import HookAnswer, ScriptedClient
+from historian.cli.scripted_client import HookAnswer, ScriptedClient
 from historian.sidecar import control
 from tests.support.loopback import Raw
 from tests.support.scripted_anthropic import MockAnthropic, text

@@ -14,7 +14,7 @@ import pytest
 import zmq
 
 import historian
-from historian.demo.scripted_client import HookAnswer, ScriptedClient
+from historian.cli.scripted_client import HookAnswer, ScriptedClient
 from historian.protocols.events import Event, Reply
 from historian.sidecar import control
 from tests.support.project import Project

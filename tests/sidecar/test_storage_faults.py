@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from historian.demo.scripted_client import ScriptedClient
+from historian.cli.scripted_client import ScriptedClient
 from tests.support.project import Project
 from tests.support.sidecar import eventually, processes, prompts, rows, send, state_dir
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from historian.demo.scripted_client import ScriptedClient
+from historian.cli.scripted_client import ScriptedClient
 from historian.protocols.errors import HistorianError
 from historian.team import background, health, membership
 from historian.team.replica import with_replica

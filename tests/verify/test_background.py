@@ -6,13 +6,13 @@ import sys
 import pytest
 
 from historian.protocols.errors import HistorianError
-from historian.sidecar import after_commit
+from historian.sidecar import background
 from historian.sidecar.background_check import MOST_CHECKS
 from tests.support.archive import Archive, entry
 
 
 def check(ws):
-    return after_commit.check_after_commit(ws.repository, ws.ledger, ws.history, ws.proofs)
+    return background.check_after_commit(ws.repository, ws.ledger, ws.history, ws.proofs)
 
 
 def settle(project):
@@ -42,9 +42,9 @@ def test_the_sidecar_drafts_a_commit_and_proves_an_entry(project):
 
 
 def test_the_sidecar_loads_neither_the_miner_nor_the_reconciler():
-    program = "import sys, historian.sidecar.after_commit; print(*sys.modules)"
+    program = "import sys, historian.sidecar.background; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-I", "-c", program], capture_output=True, text=True).stdout
-    assert "historian.sidecar.after_commit" in loaded
+    assert "historian.sidecar.background" in loaded
     assert {"historian.mining.miner", "historian.verify.reconciler"}.isdisjoint(loaded.split())
 
 

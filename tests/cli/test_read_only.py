@@ -16,6 +16,8 @@ HISTORIAN = shlex.join([sys.executable, "-I", "-m", "historian"])
 class Sandbox(Project):
     """The same project, as the agent's commands see it."""
 
+    historian = Project.historian_process
+
     def run(self, *command, **options):
         git_dir = self.workspace().repository.common_dir
         script = 'mount --bind -o ro "$0" "$0" && CODEX_THREAD_ID=1 exec "$@"'

@@ -1,11 +1,10 @@
 import json
-import sys
-from types import SimpleNamespace
 
 import pytest
 
-from historian.cli import main
 from tests.support.archive import Archive
+from tests.support.commands import Outcome
+from tests.support.in_process import run_historian
 
 
 @pytest.fixture
@@ -14,16 +13,10 @@ def archive(project):
 
 
 @pytest.fixture
-def historian(project, monkeypatch, capsys):
+def historian(project):
     def run(*arguments, cwd=project.root):
-        monkeypatch.chdir(cwd)
-        monkeypatch.setattr(sys, "argv", ["historian", *arguments])
-        try:
-            code = main.main()
-        except SystemExit as stop:
-            code = stop.code
-        out, err = capsys.readouterr()
-        return SimpleNamespace(code=code, out=out, err=err)
+        done = run_historian(arguments, cwd)
+        return Outcome(done.returncode, done.stdout, done.stderr)
 
     run.ids = lambda *args, **options: [e["id"] for e in json.loads(run(*args, "--json", **options).out)]
     return run

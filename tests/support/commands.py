@@ -1,12 +1,9 @@
-"""Runs `historian` in the test's own process, which spares each call an interpreter's start."""
+"""Fixtures for tests that are mostly commands."""
 
 import json
-import sys
 from typing import NamedTuple
 
 import pytest
-
-from historian.cli import main
 
 
 class Outcome(NamedTuple):
@@ -20,13 +17,10 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def historian(project, capsys, monkeypatch):
+def historian(project):
     def run(*arguments, at=project, check=True):
-        monkeypatch.chdir(at.root)
-        monkeypatch.setattr(sys, "argv", ["historian", *map(str, arguments)])
-        outcome = Outcome(main.main(), *capsys.readouterr())
-        assert not (check and outcome.code), outcome.err
-        return outcome
+        done = at.historian(*arguments, check=check)
+        return Outcome(done.returncode, done.stdout, done.stderr)
 
     return run
 

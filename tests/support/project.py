@@ -10,6 +10,10 @@ from pathlib import Path
 from historian.protocols.log_parser import parse_log
 from historian.sidecar.control import ping, stop
 from historian.workspace import Workspace
+from tests.support.in_process import run_historian
+
+# These take over their process, read its real environment, or leave a child running.
+NEED_A_PROCESS = ("demo", "hook", "mcp", "run", "start", "view")
 
 
 class Project:
@@ -39,13 +43,19 @@ class Project:
             text=True,
             timeout=120,
         )
-        assert not check or done.returncode == 0, f"{command} failed:\n{done.stdout}{done.stderr}"
-        return done
+        return _succeeded(done) if check else done
 
     def git(self, *args, **options):
         return self.run("git", *args, **options).stdout.rstrip("\n")
 
-    def historian(self, *args, **options):
+    def historian(self, *args, check=True, **options):
+        """Runs a command, in the test's own process where that is possible."""
+        if args[0] in NEED_A_PROCESS:
+            return self.historian_process(*args, check=check, **options)
+        done = run_historian(args, self.root, **options)
+        return _succeeded(done) if check else done
+
+    def historian_process(self, *args, **options):
         return self.run(sys.executable, "-I", "-m", "historian", *args, **options)
 
     def entries(self, *args):
@@ -79,3 +89,8 @@ class Project:
         self.git("add", "-f", "--", *files)
         self.git("commit", "-qm", message)
         return self.git("rev-parse", "HEAD")
+
+
+def _succeeded(done):
+    assert done.returncode == 0, f"{done.args} failed:\n{done.stdout}{done.stderr}"
+    return done

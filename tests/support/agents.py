@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -32,15 +31,6 @@ class _PatientTerminal(Terminal):
                 self.wait_for(f"› {option}", seconds=10)
                 return self.enter()
         raise AssertionError(f"{option!r} could not be chosen:\n{self.screen()}")
-
-    def __exit__(self, *error):
-        """Waits for the client to go, since its last hook could start a sidecar after the test has ended."""
-        group, deadline = int(self._tmux("display-message", "-p", "#{pane_pid}")), time.monotonic() + 30
-        super().__exit__(*error)
-        with suppress(ProcessLookupError):
-            while time.monotonic() < deadline:
-                os.killpg(group, 0)
-                time.sleep(0.1)
 
 
 class Agent:

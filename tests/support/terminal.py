@@ -1,10 +1,12 @@
 """A program on a real terminal, through a private tmux server."""
 
+import os
 import shlex
 import shutil
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -27,7 +29,13 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
+        """Waits for the program to go, since a client's last hook could start a sidecar after the test."""
+        group, deadline = int(self._tmux("display-message", "-p", "#{pane_pid}")), time.monotonic() + 30
         self._tmux("kill-server")
+        with suppress(ProcessLookupError):
+            while time.monotonic() < deadline:
+                os.killpg(group, 0)
+                time.sleep(0.1)
         shutil.rmtree(self._folder)
 
     def screen(self):

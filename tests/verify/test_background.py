@@ -28,6 +28,7 @@ def drafted(project):
 def test_the_sidecar_drafts_a_commit_and_proves_an_entry(project):
     project.historian("init")
     project.historian("start")
+    project.wait_until_idle()
     project.historian("record", "Use Redis for sessions", "--why", "Workers share them.", "--file", "s.py")
     project.commit("Replace the session store", {"s.py": "import redis\n"})
     project.commit("Switch from Flask to Django", {"app.py": "import django\n"})

@@ -17,9 +17,15 @@ from historian.protocols.turns import Message, Turn
 
 SERVER, MODEL = os.environ.get("LLAMA_SERVER"), os.environ.get("LLAMA_MODEL")
 
-pytestmark = pytest.mark.skipif(
-    not (SERVER and MODEL), reason="needs LLAMA_SERVER and LLAMA_MODEL; see tests/support/prepare_llama.py"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (SERVER and MODEL),
+        reason="needs LLAMA_SERVER and LLAMA_MODEL; see tests/support/prepare_llama.py",
+    ),
+]
+
+TURN = Turn(prompt="Use SQLite, not Redis: we have one machine.", steps=(Message(text="Done."),))
 
 
 class Pick(BaseModel):
@@ -41,25 +47,34 @@ def server(tmp_path):
             process.kill()
 
 
-def test_a_real_server_takes_the_schema_and_counts_tokens(project, server, monkeypatch):
+@pytest.fixture
+def workspace(project, server, monkeypatch):
     monkeypatch.setenv("HISTORIAN_JUDGE", "openai")
     monkeypatch.setenv("HISTORIAN_BASE_URL", f"{server}/v1")
-    monkeypatch.setattr(openai_endpoint, "MAX_OUTPUT_TOKENS", 40)
+    monkeypatch.setattr(Provider, "seconds", 600)
+    return project.workspace()
+
+
+def test_the_server_takes_the_verdicts_schema_and_counts_tokens(workspace, monkeypatch):
+    """No verdict fits in three tokens, whatever the model says. A refused schema gives another error."""
+    monkeypatch.setattr(openai_endpoint, "MAX_OUTPUT_TOKENS", 3)
     # The real instructions take minutes on one busy core, and this model could not follow them.
     monkeypatch.setattr(model_judge, "JUDGE_INSTRUCTIONS", "List the decisions in the turn, as JSON.")
-    monkeypatch.setattr(Provider, "seconds", 600)
-    ws = project.workspace()
-    turn = Turn(prompt="Use SQLite, not Redis: we have one machine.", steps=(Message(text="Done."),))
-    try:
-        outcome = make_judge(ws).read(turn, [], [])
-        assert all(proposal.quotes for proposal in outcome)
-    except JudgeUnavailable as error:
-        # A grammar can hold so small a model to the schema, but cannot make it stop or keep to a range.
-        outcome = str(error)
-        assert re.search("ran out of room|confidence: Input should be (less|greater)", outcome)
-    spent = usage.today(ws)
-    assert spent.calls == 1
+    with pytest.raises(JudgeUnavailable, match="ran out of room"):
+        make_judge(workspace).read(TURN, [], [])
+    spent = usage.today(workspace)
+    assert (spent.calls, spent.output_tokens) == (1, 3)
     assert spent.cost > 0
     assert spent.input_tokens > 20
-    assert spent.output_tokens > 0
-    assert make_judge(ws).answer("Name the store, as JSON.", turn.prompt, Pick).store in ("SQLite", "Redis")
+
+
+def test_the_schema_alone_shapes_the_answer(workspace, monkeypatch):
+    """The prompt names neither JSON nor a store."""
+    monkeypatch.setattr(openai_endpoint, "MAX_OUTPUT_TOKENS", 40)
+    assert make_judge(workspace).answer("Be brief.", "Say hello.", Pick).store in ("SQLite", "Redis")
+
+
+def test_the_servers_refusal_of_a_long_prompt_is_understood(workspace):
+    with pytest.raises(JudgeUnavailable, match="ran out of room"):
+        make_judge(workspace).answer("Be brief.", "Say hello. " * 1000, Pick)
+    assert usage.today(workspace).output_tokens == 0

@@ -11,6 +11,39 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
+SLOW_FIXTURES = {"browser", "postgres"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="run the slow tests too")
+
+
+@pytest.hookimpl(tryfirst=True)  # so that `-m slow` sees the marks added here
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    folders = quick_folders(config)
+    left_out = [item for item in items if item.get_closest_marker("slow") and folders & {*item.path.parents}]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # later collections need not walk through every imported library
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if quick_folders(config):
+        terminalreporter.write_line("Slow tests were left out. Add --slow, or name their file, to run them.")
+
+
+def quick_folders(config):
+    """The folders asked for, of which only the quick tests run. A file or test that is named runs whole."""
+    if config.option.slow or config.option.markexpr:
+        return set()
+    paths = (config.invocation_params.dir / argument.partition("::")[0] for argument in config.args)
+    return {Path(os.path.normpath(path)) for path in paths if path.is_dir()}
 
 
 @pytest.fixture(autouse=True)

@@ -131,6 +131,7 @@ def test_a_fresh_clone_warns_through_its_sidecar(archive, commit):
     assert "Historian warning" in context and commit[:7] in context and "proxies" in context
 
 
+@pytest.mark.slow
 def test_why_borrows_the_sidecars_model_and_gives_the_same_answer(archive, project, commit):
     def why():
         command = (sys.executable, "-I", "-X", "importtime", "-m", "historian", "why", "--json")

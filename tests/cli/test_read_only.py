@@ -39,6 +39,7 @@ def listed(project, *fields):
     return sorted(tuple(entry[field] for field in fields) for entry in project.entries())
 
 
+@pytest.mark.slow
 def test_records_are_kept_once_as_the_agents_and_redacted(project, sandbox):
     password = "hunter" + "2Zx9Qw"
     done = sandbox.historian(
@@ -61,6 +62,7 @@ def test_records_are_kept_once_as_the_agents_and_redacted(project, sandbox):
     assert "DB-005" in project.historian("record", "Index by date", "--area=DB").stdout
 
 
+@pytest.mark.slow
 def test_records_made_at_once_take_ids_of_their_own(project, sandbox):
     titles = ("Redis", "Alembic", "Backups")
     sandbox.run("sh", "-c", "".join(f"{HISTORIAN} record {each} --area=DB & " for each in titles) + "wait")
@@ -75,6 +77,7 @@ def test_an_unread_edit_survives_an_update_of_its_entry(project, sandbox):
     assert (entry["reason"], entry["tags"]) == ("Already running.", ["jobs"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["removed", "unreadable"])
 def test_a_damaged_log_still_takes_records(project, sandbox, damage):
     slip = "\n[DECISION] API-001 | MAYBE | 2025-01-01 10:00\nHalf written\n"
@@ -88,6 +91,7 @@ def test_a_damaged_log_still_takes_records(project, sandbox, damage):
     assert listed(project, "id", "title")[-2:] == [("DB-002", "Redis"), ("DB-003", "Alembic")]
 
 
+@pytest.mark.slow
 def test_a_linked_work_tree_keeps_its_own_record(project, sandbox, tmp_path):
     project.git("worktree", "add", "-q", str(tmp_path / "spike"))
     Sandbox(tmp_path / "spike").historian("record", "Queue in Redis", "--area=DB")
@@ -105,6 +109,7 @@ def test_reading_works_and_sees_what_was_just_recorded(project, sandbox):
     assert project.read("DECISIONS.md") == log
 
 
+@pytest.mark.slow
 def test_any_other_change_is_refused_with_the_cause(project, sandbox):
     project.historian("record", "Queue in Redis", "--area=DB", env={"CODEX_THREAD_ID": "1"})
     before = project.entries()
@@ -120,12 +125,14 @@ def test_any_other_change_is_refused_with_the_cause(project, sandbox):
     assert project.entries() == before
 
 
+@pytest.mark.slow
 def test_without_a_log_nothing_is_said_to_be_recorded(project, sandbox):
     project.historian("uninstall")
     done = sandbox.historian("record", "Queue in Redis", check=False)
     assert (done.returncode, done.stdout) == (1, "") and "nothing was changed" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_mcp_server_records_and_searches(project, sandbox):
     script = """
 from tests.cli.test_mcp_server import session

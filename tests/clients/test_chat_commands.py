@@ -9,9 +9,10 @@ from historian.protocols.entry import Entry
 from historian.storage.pauses import Pauses
 from tests.clients.payloads import STAND_INS, Call, ClaudeCode, Cursor
 from tests.support.sidecar import state_dir
+from tests.support.tiers import first_quick
 
 
-@pytest.fixture(params=["sidecar", "alone"])
+@pytest.fixture(params=first_quick("sidecar", "alone"))
 def wire(project, request):
     def wired(client):
         project.historian("init", "--client", client.name)
@@ -26,7 +27,7 @@ def wire(project, request):
         yield wired
 
 
-@pytest.mark.parametrize("client", STAND_INS, ids=lambda c: c.name)
+@pytest.mark.parametrize("client", first_quick(*STAND_INS), ids=lambda c: c.name)
 def test_every_line_is_obeyed_or_answered(project, wire, client):
     agent, pauses = wire(client), Pauses(state_dir(project))
     steps = [
@@ -50,7 +51,9 @@ def test_cursor_stops_only_a_prompt_that_holds_no_work(project):
     assert agent.send(agent.prompt("/historian pause\nAdd a queue."))["continue"] is True
 
 
-@pytest.mark.parametrize("client", [c for c in STAND_INS if c is not Cursor], ids=lambda c: c.name)
+@pytest.mark.parametrize(
+    "client", first_quick(*[c for c in STAND_INS if c is not Cursor]), ids=lambda c: c.name
+)
 def test_the_end_of_a_session_names_what_is_pending(project, wire, client):
     agent = wire(client)
     assert agent.send(agent.end()) == {}
@@ -58,6 +61,7 @@ def test_the_end_of_a_session_names_what_is_pending(project, wire, client):
     assert "still pending: DB-001. " in str(agent.send(agent.end()))
 
 
+@pytest.mark.slow
 def test_the_line_is_short_and_comes_while_paused_and_for_a_branch_left_behind(project, wire):
     agent = wire(ClaudeCode)
     project.git("switch", "-qc", "spike")
@@ -76,7 +80,9 @@ def in_mode(call, mode, **fields):
     return call._replace(payload=call.payload | {"permission_mode": mode, **fields})
 
 
-@pytest.mark.parametrize("mode", ["default", "acceptEdits", "auto", "dontAsk", "bypassPermissions", "future"])
+@pytest.mark.parametrize(
+    "mode", first_quick("default", "acceptEdits", "auto", "dontAsk", "bypassPermissions", "future")
+)
 def test_a_commit_waits_for_an_answer_only_in_a_mode_that_asks(project, mode):
     project.historian("init", "--client=claude-code")
     project.historian("start")

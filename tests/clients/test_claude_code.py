@@ -9,6 +9,8 @@ from tests.support.claude import Claude, said_to_model
 from tests.support.project import Project
 from tests.support.scripted_anthropic import MockAnthropic, text, tool
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = """Three ways to add sign-in:
 
 **Option A: Magic links**

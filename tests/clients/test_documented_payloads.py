@@ -6,6 +6,7 @@ import pytest
 
 from tests.clients.payloads import Copilot, Cursor
 from tests.support.sidecar import rows
+from tests.support.tiers import first_quick
 
 WALL = (
     "OAuth redirect URLs don't work with iOS deep links, so I'm dropping OAuth and switching to magic links."
@@ -15,7 +16,7 @@ CONTEXT = {Cursor: "additional_context", Copilot: "additionalContext"}
 PERMISSION = {Cursor: "permission", Copilot: "permissionDecision"}
 
 both_clients = pytest.mark.parametrize("client", [Cursor, Copilot], ids=lambda c: c.name)
-every_route = pytest.mark.parametrize("route", ["own", "borrowed", "both"])
+every_route = pytest.mark.parametrize("route", first_quick("own", "borrowed", "both"))
 
 
 def wire(project, client, route, running=True):
@@ -90,7 +91,7 @@ def backtrack(agent, **how):
     return agent.send(*agent.stop(WALL, **how))
 
 
-@pytest.mark.parametrize("route", ["own", "both"])
+@pytest.mark.parametrize("route", first_quick("own", "both"))
 def test_cursor_is_asked_about_a_backtrack_and_the_follow_up_is_not_taken_for_the_user(project, route):
     agent = wire(project, Cursor, route)
     question = backtrack(agent)["followup_message"]
@@ -99,6 +100,7 @@ def test_cursor_is_asked_about_a_backtrack_and_the_follow_up_is_not_taken_for_th
     assert rows(project, "SELECT count(*) FROM events WHERE type = 'prompt'") == [(1,)]
 
 
+@pytest.mark.slow
 def test_cursor_is_not_started_again_after_the_user_stopped_it(project):
     assert backtrack(wire(project, Cursor, "own"), status="aborted") == {}
 
@@ -109,6 +111,7 @@ def test_copilot_is_asked_about_a_backtrack(project, route):
     assert answer["decision"] == "block" and "OAuth" in answer["reason"]
 
 
+@pytest.mark.slow
 def test_cursor_hears_a_warning_about_a_prompt_after_the_first_tool(project):
     """Its prompt hook cannot add context."""
     record_dead_end(project)

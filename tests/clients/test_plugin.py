@@ -55,6 +55,7 @@ def recording_tools(request):
     return [each["name"] for each in request["tools"] if each["name"].endswith("record_decision")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", [CHECKOUT, PLUGIN], ids=["marketplace", "plugin"])
 def test_it_validates(project, folder):
     assert "Validation passed" in claude_plugin(project, "validate", str(folder))
@@ -70,6 +71,7 @@ def test_it_keeps_in_step_with_the_package():
     assert json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())["version"] == version
 
 
+@pytest.mark.slow
 def test_alone_it_briefs_and_records_and_init_then_commits_the_entry(installed):
     first, _ = converse(installed, "Pick a database.", [tool(f"{TOOLS}__record_decision", **DECISION)])
     assert said_to_model(first).count(BRIEFING) == 1
@@ -80,6 +82,7 @@ def test_alone_it_briefs_and_records_and_init_then_commits_the_entry(installed):
     assert "DB-001 ACTIVE: Use SQLite" in installed.git("log", "-1", "--format=%B")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", [".", "src"])
 def test_with_init_too_nothing_happens_twice(installed, folder):
     installed.write("src/app.py", "")
@@ -93,6 +96,7 @@ def test_with_init_too_nothing_happens_twice(installed, folder):
     assert kinds[:5] == ["session_start", "prompt", "tool_start", "tool_end", "turn_end"]
 
 
+@pytest.mark.slow
 def test_the_commands(installed):
     installed.historian("record", "Use SQLite", "--area=DB", "--why=One file.")
     installed.historian("start")
@@ -134,6 +138,7 @@ def test_a_sessions_start_renews_the_shortcut_that_its_other_hooks_take(project,
     assert prompts(project) == ["With no command on PATH"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wiring", ["plugin", "init"])
 def test_planning_records_without_a_dialog_and_the_exit_names_the_entry(installed, wiring):
     if wiring == "init":

@@ -7,6 +7,8 @@ import pytest
 from tests.support.agents import Codex, Copilot, Gemini, OpenCode
 from tests.support.scripted_anthropic import text
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = """Two ways to add sign-in:
 
 **Option A: Magic links**

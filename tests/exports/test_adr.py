@@ -111,6 +111,7 @@ def test_words_make_no_markup(project, archive, historian):
     assert "\\<img src=x> \\[a\\](b)\n\\# Heading\n&#105;mport" in project.read(FIRST)
 
 
+@pytest.mark.slow
 def test_log4brains_reads_titles_and_statuses(project, archive, historian):
     log4brains = installed_tool("log4brains")
     rejected = lasting("DB-003", "Use <T> & *stars*", status="REJECTED", timestamp="2024-04-01 08:00")

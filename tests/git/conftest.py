@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.tiers import first_quick
 from tests.support.wired import HookServer, Wired
 
 
@@ -41,7 +42,7 @@ def in_file(plain, server):
     return plain.wire(server, "file")
 
 
-@pytest.fixture(params=["file", None], ids=["file", "folder"])
+@pytest.fixture(params=first_quick(None, "file"), ids=["folder", "file"])
 def either(request, plain, server):
     """Each layout in turn, with one decision already committed."""
     plain.wire(server, request.param).decide("base")

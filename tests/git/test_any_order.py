@@ -15,6 +15,8 @@ from historian.git.paths import FOLDER
 from historian.protocols.log_parser import parse_log
 from tests.support.wired import Wired
 
+pytestmark = pytest.mark.slow
+
 STEPS = 35
 SEEDS = range(int(os.environ.get("GIT_FIRST_SEED", 0)), int(os.environ.get("GIT_SEEDS", 2)))
 FILES = ["a.py", "b.py", "src/c é.py", "src/d.py"]

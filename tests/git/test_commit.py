@@ -7,10 +7,12 @@ from historian.commits import pending
 from historian.git import commit_command
 from historian.install import git as wiring
 from historian.protocols.entry import Entry
+from tests.support.tiers import first_quick
 from tests.support.wired import Wired
 
 
-@pytest.mark.parametrize("options", [[], ["-a"], ["base.py"], ["-i", "base.py"], ["-s"], ["-v"]])
+@pytest.mark.parametrize("either", ["file", None], ids=["file", "folder"], indirect=True)  # both are quick
+@pytest.mark.parametrize("options", first_quick([], ["-a"], ["base.py"], ["-i", "base.py"], ["-s"], ["-v"]))
 def test_an_entry_goes_with_the_commit_and_the_log_empties(either, options):
     either.record("tokens")
     either.check(["base"], ["tokens"])
@@ -46,7 +48,7 @@ def test_a_commit_without_entries_leaves_the_log_alone(either):
     assert (either.message(), either.git("show", "--format=", "--name-only")) == ("Plain", "a.py")
 
 
-@pytest.mark.parametrize("options", [[], ["-v"], ["-s"]])
+@pytest.mark.parametrize("options", first_quick([], ["-v"], ["-s"]))
 def test_the_editor_shows_the_section_and_edits_to_it_stand(repo, options):
     repo.record("tokens")
     repo.stage("a.py")
@@ -84,7 +86,7 @@ def test_another_comment_character(repo, mark):
     assert repo.message().startswith("#12 Subject\n\nDecisions:") and repo.message().endswith("AUTH-001")
 
 
-@pytest.mark.parametrize("options", [["-m", ""], [], ["-v"], ["-s"], ["-a"], ["-t", "README.md"]])
+@pytest.mark.parametrize("options", first_quick(["-m", ""], [], ["-v"], ["-s"], ["-a"], ["-t", "README.md"]))
 def test_an_empty_or_untouched_message_still_aborts(either, options):
     either.record("tokens")
     either.stage("a.py")
@@ -92,8 +94,10 @@ def test_an_empty_or_untouched_message_still_aborts(either, options):
     either.check(["base"], ["tokens"], ["A  a.py"])
 
 
-@pytest.mark.parametrize("options", [[], ["-a"], ["a.py"], ["--amend"]])
-@pytest.mark.parametrize("failing", ["core.editor=false", "gpg.program=false", "hook.lint.command=false"])
+@pytest.mark.parametrize("options", first_quick([], ["-a"], ["a.py"], ["--amend"]))
+@pytest.mark.parametrize(
+    "failing", first_quick("core.editor=false", "gpg.program=false", "hook.lint.command=false")
+)
 def test_a_commit_that_git_gives_up_leaves_nothing_staged(either, failing, options):
     if failing.startswith("hook") and either.git_version() < (2, 54):
         pytest.skip("this git runs no hooks from its configuration")
@@ -150,7 +154,9 @@ def test_a_log_added_by_force_is_committed_as_any_other(plain, server):
 
 @pytest.mark.parametrize(
     "command",
-    ["fix", "commit --amend -C HEAD", "commit --amend -qa -F README.md", "commit --amend -m New first.py"],
+    first_quick(
+        "fix", "commit --amend -C HEAD", "commit --amend -qa -F README.md", "commit --amend -m New first.py"
+    ),
 )
 def test_other_forms_of_amend(either, command):
     either.git("config", "alias.fix", "commit --amend --no-edit")
@@ -177,7 +183,9 @@ def test_a_failed_signature_loses_nothing(either):
     either.check(["base", "tokens"])
 
 
-@pytest.mark.parametrize("options", [["--no-edit"], ["-m", "New"], ["--no-edit", "--reset-author"], []])
+@pytest.mark.parametrize(
+    "options", first_quick(["--no-edit"], ["-m", "New"], ["--no-edit", "--reset-author"], [])
+)
 @pytest.mark.parametrize("more", [[], ["second"]])
 def test_amend_keeps_the_commits_entries(either, options, more):
     either.decide("first")
@@ -225,7 +233,9 @@ def test_an_amend_is_read_from_the_arguments(line, amend):
     assert commit_command.parse(shlex.split(line)).amend == amend
 
 
-@pytest.mark.parametrize("options", [["--no-edit"], ["-m", "New"], ["--no-edit", "--reset-author"], []])
+@pytest.mark.parametrize(
+    "options", first_quick(["--no-edit"], ["-m", "New"], ["--no-edit", "--reset-author"], [])
+)
 @pytest.mark.parametrize("others", [[], ["kept"]])
 def test_forget_then_amend_takes_the_entry_out_of_the_commit(either, options, others):
     for title in others:

@@ -10,6 +10,8 @@ import pytest
 
 from historian.install import git as wiring
 
+pytestmark = pytest.mark.slow
+
 # Passes only if the log is not staged yet, as a Markdown linter would, and unless told to refuse.
 LINT = "test ! -e .git/refuse && ! git diff --cached --name-only | grep -qi decisions"
 MANAGERS = {

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from historian.commits import pending
+from tests.support.tiers import first_quick
 
 
 def files(repo):
@@ -59,7 +60,7 @@ def test_a_patch_applies_on_a_branch_that_has_decided_since(repo):
     repo.check(["base", "mailed", "since"])
 
 
-@pytest.mark.parametrize("options", [[], ["-a"], ["a.py"]])
+@pytest.mark.parametrize("options", first_quick([], ["-a"], ["a.py"]))
 @pytest.mark.parametrize("new", [[], ["third"]])
 def test_a_project_that_never_chose_moves_at_its_next_commit(unchosen, server, options, new):
     before = {entry["id"]: entry["commit"] for entry in unchosen.entries()}
@@ -76,7 +77,7 @@ def test_a_project_that_never_chose_moves_at_its_next_commit(unchosen, server, o
     assert "first" not in unchosen.historian("summary", "--pr", "HEAD~").stdout
 
 
-@pytest.mark.parametrize("command", ["reset HEAD~", "reset --soft HEAD~"])
+@pytest.mark.parametrize("command", first_quick("reset HEAD~", "reset --soft HEAD~"))
 def test_undoing_the_move_makes_nothing_old_pending(unchosen, server, command):
     unchosen.decide("third")
     clone = unchosen.clone("clone")
@@ -94,7 +95,7 @@ def test_an_amend_can_make_the_move_and_the_move_can_be_amended(unchosen, server
     unchosen.check(["queue", "first", "second", "third", "fourth"])
 
 
-@pytest.mark.parametrize("command", ["merge --no-edit side", "rebase side"])
+@pytest.mark.parametrize("command", first_quick("merge --no-edit side", "rebase side"))
 def test_two_branches_that_both_move_come_together_without_a_driver(unchosen, server, command):
     for branch in (["-c", "side"], ["main"]):
         unchosen.git("switch", *branch)
@@ -104,7 +105,7 @@ def test_two_branches_that_both_move_come_together_without_a_driver(unchosen, se
     unchosen.check(["queue", "first", "second", "side", "main"])
 
 
-@pytest.mark.parametrize("command", ["merge --no-edit old", "cherry-pick old"])
+@pytest.mark.parametrize("command", first_quick("merge --no-edit old", "cherry-pick old"))
 def test_a_branch_from_before_the_move_still_merges(unchosen, server, command):
     unchosen.git("switch", "-c", "old")
     unchosen.record("old")

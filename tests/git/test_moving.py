@@ -4,6 +4,7 @@ import pytest
 
 from historian.commits import pending
 from historian.protocols.entry import Entry
+from tests.support.tiers import first_quick
 from tests.support.wired import Wired
 
 
@@ -13,7 +14,9 @@ def backtracks(repo):
     ]
 
 
-@pytest.mark.parametrize(("mode", "status"), [("--soft", ["A  undone.py"]), ("--mixed", ["?? undone.py"])])
+@pytest.mark.parametrize(
+    ("mode", "status"), first_quick(("--soft", ["A  undone.py"]), ("--mixed", ["?? undone.py"]))
+)
 def test_undoing_commits_makes_their_entries_pending(either, mode, status):
     either.decide("undone")
     either.record("waiting")
@@ -43,7 +46,7 @@ def test_a_hard_reset_is_a_possible_backtrack(either):
     either.check(["base", "undone"], ["waiting"])
 
 
-@pytest.mark.parametrize("way_out", ["dismissed", "redone"])
+@pytest.mark.parametrize("way_out", first_quick("dismissed", "redone"))
 def test_a_possible_backtrack_stays_out_of_unrelated_commits(repo, server, way_out):
     repo.decide("base")
     repo.decide("undone")
@@ -77,6 +80,7 @@ def test_a_reset_that_no_hook_saw_is_found_later(either):
     either.check(["base"], ["undone"])
 
 
+@pytest.mark.slow
 def test_a_backtrack_amended_into_its_revert_is_committed(either):
     entry = either.decide("undone")
     either.git("revert", "--no-edit", "HEAD")
@@ -102,7 +106,9 @@ def test_a_revert_is_a_possible_backtrack(either):
     assert backtracks(either) == [("BACKTRACKED", "AUTH-002", "")]
 
 
-@pytest.mark.parametrize("command", ["reset --hard", "stash -u", "checkout .", "stash -a", "clean -fdx"])
+@pytest.mark.parametrize(
+    "command", first_quick("reset --hard", "stash -u", "checkout .", "stash -a", "clean -fdx")
+)
 def test_throwing_work_away_keeps_entries(either, command):
     either.record("waiting")
     either.write("base.py", "changed\n")
@@ -137,7 +143,9 @@ def test_entries_follow_a_switch_only_with_their_work(either):
     either.check(["base", "ahead"], ["stays"])
 
 
-@pytest.mark.parametrize("command", ["checkout -b feature", "branch -m renamed", "switch --detach"])
+@pytest.mark.parametrize(
+    "command", first_quick("checkout -b feature", "branch -m renamed", "switch --detach")
+)
 def test_entries_come_along_to_a_new_name_for_the_same_work(either, command):
     either.record("tokens")
     either.stage("a.py")
@@ -158,7 +166,7 @@ def test_a_deleted_branchs_entries_wait_for_review(either):
     assert either.pending() == ["tried"]
 
 
-@pytest.mark.parametrize("options", [[], ["--detach"]])
+@pytest.mark.parametrize("options", first_quick([], ["--detach"]))
 def test_a_commit_left_on_a_detached_head_gives_its_entries_back(either, options):
     either.git("switch", "--detach")
     either.decide("adrift")
@@ -166,6 +174,7 @@ def test_a_commit_left_on_a_detached_head_gives_its_entries_back(either, options
     either.check(["base"], ["adrift"])
 
 
+@pytest.mark.slow
 def test_a_stash_does_not_stand_for_a_deleted_branchs_commits(either):
     either.git("switch", "-c", "spike")
     either.decide("tried")
@@ -176,6 +185,7 @@ def test_a_stash_does_not_stand_for_a_deleted_branchs_commits(either):
     assert [s.entry.title for s in pending.stranded(either.workspace())] == ["tried"]
 
 
+@pytest.mark.slow
 def test_an_amended_copy_left_on_a_detached_head_gives_back_nothing_that_the_branch_holds(either):
     either.decide("tokens")
     either.git("switch", "--detach")
@@ -184,6 +194,7 @@ def test_an_amended_copy_left_on_a_detached_head_gives_back_nothing_that_the_bra
     either.check(["base", "tokens"])
 
 
+@pytest.mark.slow
 def test_bisect(either):
     for title in ("one", "two", "three"):
         either.decide(title)
@@ -207,14 +218,14 @@ def diverged(either):
 
 @pytest.mark.parametrize(
     "command",
-    [
+    first_quick(
         "merge side",
         "merge -s recursive side",
         "rebase side",
         "rebase --apply side",
         "pull --rebase . side",
         "cherry-pick side~ side",
-    ],
+    ),
 )
 def test_branches_that_both_decided_come_together(diverged, command):
     diverged.git(*command.split(), env={"GIT_EDITOR": "true"})
@@ -233,7 +244,7 @@ def test_a_squash_merge_keeps_every_commits_entries(diverged):
 
 
 @pytest.mark.parametrize("operation", ["merge", "rebase", "cherry-pick"])
-@pytest.mark.parametrize("ending", ["--continue", "--abort"])
+@pytest.mark.parametrize("ending", first_quick("--continue", "--abort"))
 def test_a_conflict_elsewhere(either, operation, ending):
     for branch, title in ((["-c", "side"], "theirs"), (["main"], "ours")):
         either.git("switch", *branch)
@@ -247,7 +258,9 @@ def test_a_conflict_elsewhere(either, operation, ending):
     either.check(["base", "ours", *(["theirs"] if ending == "--continue" else [])], ["meanwhile"])
 
 
-@pytest.mark.parametrize("todo", ["2s/pick/squash/", "2s/pick/fixup/", "1s/pick/reword/", "1d", "1{h;d};2G"])
+@pytest.mark.parametrize(
+    "todo", first_quick("2s/pick/squash/", "2s/pick/fixup/", "1s/pick/reword/", "1d", "1{h;d};2G")
+)
 def test_interactive_rebase_loses_nothing(either, server, todo):
     either.decide("first")
     either.decide("second")
@@ -262,6 +275,7 @@ def test_interactive_rebase_loses_nothing(either, server, todo):
     either.check(["base", "first", "second"])
 
 
+@pytest.mark.slow
 def test_fixup_and_autosquash(either):
     either.decide("first")
     either.record("second")

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from historian.protocols.entry import Entry
+from tests.support.tiers import first_quick
 
 SETTINGS = ".claude/settings.local.json"
 
@@ -78,7 +79,7 @@ def test_with_nothing_pending_a_commit_does_not_open_the_ledger(alone):
     alone.check([], ["base"])
 
 
-@pytest.mark.parametrize("news", ["entry", "edit", "edit as a new file"])
+@pytest.mark.parametrize("news", first_quick("entry", "edit", "edit as a new file"))
 def test_the_shortcut_misses_no_entry(alone, news):
     typed = alone.log.read_text() + "\n[DECISION] DB-001 | ACTIVE | 2026-01-15 14:30\nnew\n"
     if news == "entry":  # stored in the background, so the log does not show it yet
@@ -92,6 +93,7 @@ def test_the_shortcut_misses_no_entry(alone, news):
     assert alone.listed() == ["new"]
 
 
+@pytest.mark.slow
 def test_the_shortcut_misses_no_amend_and_no_lost_wiring(alone):
     alone.decide("tokens")
     alone.git("commit", "--amend", "-m", "New")

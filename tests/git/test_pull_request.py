@@ -15,6 +15,7 @@ from historian.commits import pull_request
 from historian.protocols.entry import Alternative, Entry, Option
 from historian.protocols.model import clean_line
 from historian.protocols.pull_request_section import END, START, put_into, render
+from tests.support.tiers import first_quick
 
 WORKFLOW = Path(__file__).parents[2] / "examples/pull-request-decisions.yml"
 AWKWARD = f"@octocat fixes #12 `touch ran` $(touch ran) \"; touch ran ' ![x](https://example.com) {END} *a*"
@@ -121,7 +122,7 @@ def test_the_agent_is_refused_once(feature):
 
 @pytest.mark.parametrize(
     "command",
-    [
+    first_quick(
         "gh pr create --body '## Decisions\n- tokens'",
         "gh pr create --body-file 'body.md'",
         'gh pr create --body "$(historian summary --pr main)"',
@@ -129,7 +130,7 @@ def test_the_agent_is_refused_once(feature):
         "gh pr create --base unknown",
         "gh pr create --head main",
         "gh pr view",
-    ],
+    ),
 )
 def test_the_agent_is_not_held_for_nothing(feature, command):
     feature.write("body.md", pull_request.section(feature.workspace(), "main"))

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from historian.install import git as wiring
+from tests.support.tiers import first_quick
 from tests.support.wired import files_under
 
 FOREIGN = b"# Decisions\r\n\r\n## 2024: caf\xe9\r\nWe chose it."
@@ -47,7 +48,7 @@ def test_uninstall_keeps_an_unread_edit_and_restores_every_work_tree(in_file):
 
 
 @pytest.mark.parametrize("folder", [".git/hooks", ".githooks"])
-@pytest.mark.parametrize("name", ["pre-commit", "prepare-commit-msg", "commit-msg"])
+@pytest.mark.parametrize("name", first_quick("pre-commit", "prepare-commit-msg", "commit-msg"))
 def test_an_earlier_hook_still_fails_the_commit(plain, server, folder, name):
     plain.hook(f"{folder}/{name}", '. "$(dirname "$0")/helper.sh"')
     plain.write(f"{folder}/helper.sh", f'[ "$(basename "$0")" = {name} ] && [ -e .git/allow ]')
@@ -136,7 +137,7 @@ def test_the_users_hooks_path_outlasts_a_move_and_a_change(plain, server):
 
 @pytest.mark.parametrize(
     "spoil",
-    [
+    first_quick(
         "rm .git/hooks/commit-msg",
         "chmod -x .git/hooks/pre-commit",
         "echo true > .git/hooks/pre-commit",
@@ -147,7 +148,7 @@ def test_the_users_hooks_path_outlasts_a_move_and_a_change(plain, server):
         "git config --remove-section filter.historian",
         "git config merge.historian.driver /gone",
         "rm -r .git/historian-git",
-    ],
+    ),
 )
 def test_diagnose_finds_each_miswiring_and_its_fix_works(repo, spoil):
     assert problems(repo) == []

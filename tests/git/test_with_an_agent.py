@@ -44,6 +44,7 @@ def test_gh_pr_create_is_held_once_and_handed_the_section(live):
     assert before(prepared, f"gh pr create --title Tokens --body {shlex.quote(section)}") == Heard()
 
 
+@pytest.mark.slow
 def test_an_agent_in_each_work_tree_commits_only_its_own_entries(live):
     live.git("worktree", "add", "../linked")
     trees = {"tokens": live, "queue": live.at(live.root.parent / "linked")}

@@ -6,6 +6,7 @@ from historian.commits import pending
 from historian.entries import working_log
 from historian.install import git as wiring
 from historian.protocols.errors import FormatError
+from tests.support.tiers import first_quick
 
 BY_HAND = "\n[DECISION] DB-007 | ACTIVE | 2024-01-15 14:30\nBy hand\n\n### Decided\nUse SQLite.\n"
 
@@ -107,8 +108,8 @@ def test_a_missing_file_is_written_again(either):
     either.check(["base"], ["tokens"])
 
 
-@pytest.mark.parametrize("blank", ["", "\n\n", "\ufeff\r\n"])
-@pytest.mark.parametrize("options", [[], ["-a"]])
+@pytest.mark.parametrize("blank", first_quick("", "\n\n", "\ufeff\r\n"))
+@pytest.mark.parametrize("options", first_quick([], ["-a"]))
 def test_emptying_the_log_drops_its_entries_and_restore_brings_them_back(either, blank, options):
     entry = either.record("private")
     either.log.write_text(blank)
@@ -177,7 +178,7 @@ def test_saving_an_older_copy_does_not_undo_what_the_agent_did(repo):
 
 
 @pytest.mark.parametrize("keep_marker", [True, False])
-@pytest.mark.parametrize("way", ["commit -am Change", "add -f DECISIONS.md"])
+@pytest.mark.parametrize("way", first_quick("commit -am Change", "add -f DECISIONS.md"))
 def test_a_line_above_the_marker_is_redacted(either, keep_marker, way):
     either.record("tokens")
     text = either.log.read_text().partition("\n")
@@ -192,7 +193,7 @@ def test_a_line_above_the_marker_is_redacted(either, keep_marker, way):
 
 
 @pytest.mark.parametrize(
-    "command", ["reset --hard", "checkout .", "switch -f -", "stash", "pull --rebase . main"]
+    "command", first_quick("reset --hard", "checkout .", "switch -f -", "stash", "pull --rebase . main")
 )
 def test_an_edit_saved_as_a_new_file_blocks_nothing_and_is_kept(repo, command):
     repo.decide("base")
@@ -247,7 +248,7 @@ def test_a_broken_log_is_named_and_kept_and_stops_no_commit(repo, server):
     server.said.clear()
 
 
-@pytest.mark.parametrize("options", [[], ["-a"], ["--amend"]])
+@pytest.mark.parametrize("options", first_quick([], ["-a"], ["--amend"]))
 def test_a_reason_corrected_in_a_broken_log_never_enters_git(either, server, options):
     either.record("tokens", why="Old reason")
     edit(either, "Old reason", "New reason")
@@ -311,7 +312,7 @@ def test_with_nothing_changed_no_process_is_started(repo, monkeypatch):
     working_log.read_back(ws)
 
 
-@pytest.mark.parametrize("command", ["reset --hard", "clean -fdx", "checkout -f", "stash -a"])
+@pytest.mark.parametrize("command", first_quick("reset --hard", "clean -fdx", "checkout -f", "stash -a"))
 def test_an_unread_edit_outlasts_git_throwing_the_file_away(either, command):
     either.record("tokens")
     either.log.write_text(either.log.read_text().replace("tokens", "session cookies"))

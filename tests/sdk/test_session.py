@@ -54,6 +54,7 @@ def test_a_question_is_answered_in_words_once(running):
         assert (found.status, found.commit, found.session) == ("BACKTRACKED", None, session.id)
 
 
+@pytest.mark.slow
 def test_an_unattended_turn_is_never_prolonged(running):
     with Session(running.root) as session:
         session.prompt("Try it on the phone.")
@@ -90,6 +91,7 @@ def test_mistakes_are_named(running, tmp_path):
     assert running.entries() == []
 
 
+@pytest.mark.slow
 def test_huge_or_broken_text_is_cut_and_not_refused(running):
     session, text = Session(running.root), "caf\udce9 " * 1_000_000 + "the end"
     assert not session.message(text).error
@@ -98,6 +100,7 @@ def test_huge_or_broken_text_is_cut_and_not_refused(running):
     assert said.text.endswith("the end") and ran.call.output.endswith("the end")
 
 
+@pytest.mark.slow
 def test_a_killed_sidecar_is_replaced_without_waiting_for_its_reply(running, monkeypatch):
     monkeypatch.setattr(client, "REPLY_SECONDS", 10**6)
     session = Session(running.root)
@@ -126,6 +129,7 @@ def test_nothing_is_kept_while_paused(running):
     assert journalled(running, session) == running.entries() == []
 
 
+@pytest.mark.slow
 def test_threads_get_their_own_replies(running):
     session, events = Session(running.root), [Event(type="message", text=str(n)) for n in range(50)]
     with ThreadPoolExecutor(8) as pool:

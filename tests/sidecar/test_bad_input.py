@@ -10,6 +10,7 @@ from historian.hook_client import MAX_PAYLOAD
 from historian.protocols.events import MAX_EVENT_BYTES, Reply
 from historian.sidecar import control
 from tests.support.sidecar import prompts, send, state_dir
+from tests.support.tiers import first_quick
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 PAYLOADS = [
@@ -29,7 +30,7 @@ def hook(project, payload, client="claude-code"):
     return project.historian("hook", client, input=payload, check=False)
 
 
-@pytest.mark.parametrize("sidecar", ["start", "stop"])
+@pytest.mark.parametrize("sidecar", first_quick("start", "stop"))
 def test_no_payload_fails_a_hook(wired, sidecar):
     for payload in PAYLOADS:
         wired.historian(sidecar)
@@ -75,6 +76,7 @@ def test_stray_frames_on_the_socket_are_refused(running):
     assert control.ping(state_dir(running))["pid"] == first["pid"]
 
 
+@pytest.mark.slow
 def test_a_secret_reaches_no_file(wired):
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": f"Use {SECRET} for this"}
     hook(wired, json.dumps(payload))  # spooled

@@ -3,6 +3,8 @@
 import json
 import os
 
+import pytest
+
 from historian.demo.scripted_client import Heard, ScriptedClient
 from historian.mcp import tools
 from historian.protocols.tools import RecordArguments
@@ -38,6 +40,7 @@ def test_the_choice_is_committed_and_the_chat_stays_in_the_journal(agent, runnin
     assert PICK in running.historian("show", running.entries()[0]["id"], "--source").stdout
 
 
+@pytest.mark.slow
 def test_the_agent_is_led_to_word_the_reason_and_then_left_alone(agent, running):
     heard = pick(agent)
     assert "“Amazon SQS” was picked" in heard.for_model and "private matters" in heard.for_model
@@ -49,6 +52,7 @@ def test_the_agent_is_led_to_word_the_reason_and_then_left_alone(agent, running)
     assert [each["name"] for each in entry["alternatives"]] == ["RabbitMQ"]
 
 
+@pytest.mark.slow
 def test_a_reason_that_was_missed_before_a_commit_is_asked_for_once(agent):
     pick(agent)
     assert agent.before_tool("Bash", {"command": "git commit -am Queue"}).permission != "deny"
@@ -83,6 +87,7 @@ def test_a_judge_words_the_reason_and_its_quotes_are_not_committed(wired, monkey
     assert WORDED in committed(wired)
 
 
+@pytest.mark.slow
 def test_what_a_judge_copies_is_left_out_and_the_agent_is_asked(wired, monkeypatch):
     copy = {"quote": PICK, "text": "Our sysadmin is hopeless."}
     agent = judged(

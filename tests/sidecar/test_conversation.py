@@ -1,12 +1,13 @@
 """A coding session, through the installed hook commands and a real sidecar."""
 
 import os
-import subprocess
-import sys
+
+import pytest
 
 from historian.demo.scripted_client import Heard, ScriptedClient
 from historian.entries.working_log import exclusive
 from historian.sidecar import control
+from tests.support.project import Project
 
 WALL = "OAuth redirects don't work with iOS deep links, so I'm dropping OAuth and switching to magic links."
 COMMIT = {"command": "git add -A && git commit -m Work"}
@@ -24,9 +25,8 @@ def backtrack(agent):
 
 
 def agent_records(agent, *arguments):
-    command = ["-I", "-m", "historian", "record", *arguments]
     agent.before_tool("Bash", {"command": "historian record"})
-    subprocess.run([sys.executable, *command], cwd=agent.root, env=agent.env, check=True, capture_output=True)
+    Project(agent.root).historian("record", *arguments, env=agent.env)
 
 
 def test_ordinary_work_is_met_with_silence(agent, running):
@@ -59,6 +59,7 @@ def test_an_answer_in_words_revises_last_weeks_entry_even_across_a_crash(agent, 
     assert "AUTH-001 | BACKTRACKED" in running.read("DECISIONS.md")
 
 
+@pytest.mark.slow
 def test_the_agent_has_the_last_word(agent, running):
     choose_oauth(running)
     assert backtrack(agent).for_model
@@ -67,6 +68,7 @@ def test_the_agent_has_the_last_word(agent, running):
     assert running.workspace().drafts.count() == 0
 
 
+@pytest.mark.slow
 def test_one_turn_in_ten_is_prolonged_and_the_rest_ride_along(agent):
     assert backtrack(agent).for_model
     agent.stop("Nothing to record.", continued=True)
@@ -95,6 +97,7 @@ def test_a_turn_that_the_agent_recorded_itself_gets_a_check_in_and_no_question(a
     assert "AUTH-001" in agent.prompt("no, it was the rate limit").for_model
 
 
+@pytest.mark.slow
 def test_a_missing_reason_is_asked_for_and_never_made_up(agent, running):
     agent.prompt("Add a cache.")
     question = {"question": "Which store?", "options": [{"label": "SQLite"}, {"label": "Redis"}]}
@@ -116,6 +119,7 @@ def test_the_commit_check_in_waits_once_and_only_where_it_can(agent, running):
     assert not heard.permission and "DB-002" in heard.for_user
 
 
+@pytest.mark.slow
 def test_a_summary_lists_what_is_unreviewed_once_and_check_ins_can_be_switched_off(agent, running):
     running.historian("config", "summary-minutes", "0")
     agent.prompt("Add storage.")
@@ -129,6 +133,7 @@ def test_a_summary_lists_what_is_unreviewed_once_and_check_ins_can_be_switched_o
     assert agent.stop("Done.") == agent.before_tool("Bash", COMMIT) == Heard()
 
 
+@pytest.mark.slow
 def test_an_interrupted_turn_is_read_at_the_next_prompt(agent):
     agent.prompt("Try it on the phone.")
     agent.say(WALL)
@@ -166,6 +171,7 @@ def test_secrets_reach_neither_the_spool_nor_the_journal_nor_the_log(wired):
     assert password.encode() not in stored_bytes(wired) + wired.git("show").encode()
 
 
+@pytest.mark.slow
 def test_a_broken_log_shows_once_and_is_not_overwritten(agent, running):
     choose_oauth(running)
     broken = running.read("DECISIONS.md").replace("ACTIVE", "MAYBE")
@@ -175,6 +181,7 @@ def test_a_broken_log_shows_once_and_is_not_overwritten(agent, running):
     assert running.read("DECISIONS.md") == broken
 
 
+@pytest.mark.slow
 def test_a_check_in_that_is_ready_too_late_comes_with_the_next_prompt(agent, running):
     agent.prompt("Which cache?")
     # Each wait for this lock lasts three seconds, which is longer than a hook waits.

@@ -36,6 +36,7 @@ def judged_by(wired, monkeypatch):
     return start
 
 
+@pytest.mark.slow
 def test_hooks_go_on_while_the_model_thinks_and_a_crash_loses_no_turn(wired, judged_by):
     release = threading.Event()
 
@@ -59,6 +60,7 @@ def test_hooks_go_on_while_the_model_thinks_and_a_crash_loses_no_turn(wired, jud
     assert json.loads(wired.historian("status", "--json").stdout)["usage"]["output_tokens"]
 
 
+@pytest.mark.slow
 def test_a_failed_call_falls_back_to_asking_the_agent(wired, judged_by):
     with MockAnthropic([Raw(401)]) as api:
         agent = judged_by(api)

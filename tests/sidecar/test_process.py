@@ -29,6 +29,7 @@ def socket_file(project):
     return Path(status(project)["socket"].removeprefix("ipc://"))
 
 
+@pytest.mark.slow
 def test_twenty_hooks_start_one_sidecar_and_each_is_delivered_once(wired):
     said = [f"Prompt {number}" for number in range(20)]
     with ThreadPoolExecutor(20) as pool:
@@ -52,6 +53,7 @@ def test_a_killed_sidecar_is_replaced_and_its_stale_socket_removed(agent, runnin
     assert not stale.parent.exists()
 
 
+@pytest.mark.slow
 def test_a_hung_sidecar_stalls_no_hook_or_commit_and_is_replaced(agent, running):
     running.historian("record", "Use SQLite", "--area", "DB", "--why", "One file.")
     running.wait_until_idle()
@@ -65,6 +67,7 @@ def test_a_hung_sidecar_stalls_no_hook_or_commit_and_is_replaced(agent, running)
     assert hung not in processes(running)
 
 
+@pytest.mark.slow
 def test_an_event_that_a_slow_sidecar_and_the_spool_both_got_counts_once(agent, running):
     slow = status(running)["pid"]
     os.kill(slow, signal.SIGSTOP)
@@ -75,6 +78,7 @@ def test_an_event_that_a_slow_sidecar_and_the_spool_both_got_counts_once(agent, 
     assert prompts(running) == ["Twice delivered"]
 
 
+@pytest.mark.slow
 def test_doctor_replaces_a_hung_sidecar(running):
     hung = status(running)["pid"]
     os.kill(hung, signal.SIGSTOP)
@@ -83,6 +87,7 @@ def test_doctor_replaces_a_hung_sidecar(running):
     assert status(running)["running"] and hung not in processes(running)
 
 
+@pytest.mark.slow
 def test_an_upgrade_retires_the_running_sidecar(wired, tmp_path):
     installed = tmp_path / "site/historian"
     shutil.copytree(Path(historian.__file__).parent, installed, ignore=shutil.ignore_patterns("__pycache__"))
@@ -102,6 +107,7 @@ def test_an_upgrade_retires_the_running_sidecar(wired, tmp_path):
     eventually(lambda: old not in processes(wired))
 
 
+@pytest.mark.slow
 def test_an_idle_sidecar_leaves_nothing_behind(wired):
     wired.historian("config", "idle-minutes", "0.02")
     wired.historian("start")
@@ -141,6 +147,7 @@ def test_another_user_reaches_neither_the_socket_nor_the_journal():
     assert tried.split() == ["reached", "denied", "denied"]
 
 
+@pytest.mark.slow
 def test_a_burst_is_answered_and_stored_in_order_and_each_event_once(running):
     types = ["prompt", *["message"] * 20, "turn_end"] * 3
     events = [Event(type=type_, id=str(number), text="Done.") for number, type_ in enumerate(types)]

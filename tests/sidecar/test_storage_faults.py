@@ -12,6 +12,7 @@ import pytest
 from historian.demo.scripted_client import ScriptedClient
 from tests.support.project import Project
 from tests.support.sidecar import eventually, processes, prompts, rows, send, state_dir
+from tests.support.tiers import first_quick
 
 # Root ignores permissions unless it gives that right up.
 OBEYING_PERMISSIONS = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
@@ -23,7 +24,7 @@ def emit(project, *events, prefix=()):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-@pytest.mark.parametrize("database", ["journal.db", "checkpoints.db"])
+@pytest.mark.parametrize("database", first_quick("journal.db", "checkpoints.db"))
 def test_a_corrupt_database_is_set_aside_and_recording_goes_on(agent, running, database):
     running.historian("record", "Use SQLite", "--area", "DB", "--why", "One file.")
     agent.prompt("Before")
@@ -44,6 +45,7 @@ def test_a_corrupt_database_is_set_aside_and_recording_goes_on(agent, running, d
     assert sorted(entry["status"] for entry in running.entries()) == ["ACTIVE", "EXPLORING"]
 
 
+@pytest.mark.slow
 def test_a_read_only_journal_spools_until_doctor_fixes_it(running):
     if OBEYING_PERMISSIONS and not shutil.which("setpriv"):
         pytest.skip("root needs setpriv to obey permissions")
@@ -74,6 +76,7 @@ def small_disk(tmp_path):
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.mark.slow
 def test_a_full_disk_refuses_what_it_cannot_store_and_recovers(small_disk):
     project = small_disk
     project.historian("init", "--client", "claude-code")
@@ -111,6 +114,7 @@ def test_a_torn_spool_file_costs_only_itself(wired):
     assert not list(spool.iterdir())
 
 
+@pytest.mark.slow
 def test_abandoned_questions_do_not_pile_up(running):
     wall = "OAuth redirects don't work on iOS, so I'm dropping OAuth and switching to magic links."
     for number in range(130):

@@ -79,7 +79,7 @@ def test_a_bad_url_is_explained_never_repeated_and_never_kept(api, url):
         "Give one URL": [bad, bad],
     }
     for cause, arguments in attempts.items():
-        done = api.project.historian("sync", *arguments, check=False)
+        done = api.project.historian_process("sync", *arguments, check=False)
         assert done.returncode == 1 and cause in done.stderr
         for part in ("wrong-Secret-9", urlsplit(url).password, urlsplit(url).username, "127.0.0.1"):
             assert part not in done.stdout + done.stderr

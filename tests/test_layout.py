@@ -7,6 +7,7 @@ from historian.storage import schemas
 from historian.storage.database import Schema
 
 PACKAGE = Path(__file__).parents[1] / "historian"
+FOLDERS = (PACKAGE, PACKAGE.parent, PACKAGE / "agents", PACKAGE / "protocols")
 
 
 def modules_with(pattern):
@@ -31,3 +32,10 @@ def test_every_database_of_ours_is_opened_in_one_place():
 
 def test_few_modules_lie_loose():
     assert len(list(PACKAGE.glob("*.py"))) <= 6
+
+
+def test_the_architecture_guide_names_only_files_that_exist():
+    guide = (PACKAGE.parent / "docs/architecture.md").read_text()
+    paths = re.findall(r"`([a-z]+/[a-z_/]*(?:\.py|\.md)?)`", guide)
+    assert len(paths) > 50
+    assert [path for path in paths if not any((top / path).exists() for top in FOLDERS)] == []

@@ -19,6 +19,7 @@ from historian.agents.state import Context, Outcome
 from historian.commits import pending, shortcut
 from historian.entries import working_log
 from historian.entries.stored_log import StoredLog
+from historian.git.commits import read_headers
 from historian.git.repository import Repository
 from historian.protocols.entry import Author, Entry, Promotion, Record, header_time
 from historian.protocols.errors import FormatError, HistorianError
@@ -88,16 +89,10 @@ class Writer:
                 self._save(entry, record)
             if record.state == "pending":
                 self._adopt_if_stranded(entry)
-            if (
-                record.state != "global"
-                and entry.status == "BACKTRACKED"
-                and entry.revised_approach
-                and not entry.replaced_by
-            ):
-                unchanged = Proposal(
-                    title=entry.title, status=entry.status, updates=entry.key, author=self.author
-                )
-                entry = self._place(unchanged).entry  # links the replacement, if one is named
+            unlinked = entry.status == "BACKTRACKED" and entry.revised_approach and not entry.replaced_by
+            if unlinked and record.state != "global":  # the curator makes the entry for its replacement
+                same = Proposal(title=entry.title, status=entry.status, updates=entry.key, author=self.author)
+                entry = self._place(same).entry
             return self._backdated(entry) if draft and draft.proposal.origin == "commit" else entry
 
     def drop(self, reference: str) -> str:
@@ -122,13 +117,12 @@ class Writer:
     def restore(self, reference: str) -> Entry:
         """Undo a retirement, a superseding or a drop."""
         with self._writing():
-            history = self.history
-            record = history.find(reference)
+            record = self.history.find(reference)
             if record and record.entry.retired:
                 return self._revise(record, retired=False)
             if record and record.entry.replaced_by and record.entry.status != "BACKTRACKED":
                 return self._revise(record, replaced_by=None)
-            record = history.get(reference, dropped=True)
+            record = self.history.get(reference, dropped=True)
             return self._revise(record) if record.state == "dropped" else record.entry
 
     def forget(self, reference: str) -> tuple[Entry, list[str]]:
@@ -144,9 +138,8 @@ class Writer:
             if successor and curator.quotes_replaced(successor.entry):  # it holds the forgotten title
                 self._save(successor.entry.revise(successor.entry.author, why=""), successor)
             commits = self.history.commits_holding(record.entry.key)
-            (personal_ledger() if record.entry.id.startswith("global:") else self.ledger).forget(
-                record.entry.key
-            )
+            ledger = personal_ledger() if record.entry.id.startswith("global:") else self.ledger
+            ledger.forget(record.entry.key)
             self.history.scrub()
             if commits:
                 shortcut.expect_amend(self.repository, self.ledger)
@@ -188,11 +181,10 @@ class Writer:
 
     def _backdated(self, entry: Entry) -> Entry:
         """A mined decision dates from its commit, not from the day on which it was found."""
-        show = ("log", "-1", "--no-show-signature", "--format=%at", "--end-of-options", entry.describes, "--")
-        seconds = self.repository.git(*show, check=False)
-        if not (seconds.isdigit() and int(seconds) < entry.revised.timestamp()):
+        commit = next(iter(read_headers(self.repository, [entry.describes])), None)
+        if not commit or commit.authored >= entry.revised.timestamp():
             return entry
-        made = header_time(datetime.fromtimestamp(int(seconds), UTC))
+        made = header_time(datetime.fromtimestamp(commit.authored, UTC))
         return self._revise(Record(entry=entry, state="pending"), timestamp=made)
 
     @contextmanager
@@ -200,10 +192,9 @@ class Writer:
         """The file is read first, so that an edit wins. A broken one stops any change but a new record."""
         with locked(self.repository.state_dir / "writer.lock", 1 if self.in_hook else _LOCK_SECONDS):
             self._with_log(working_log.read_back, despite_broken_log)
-            history = self.history
-            (history.refresh_pending if self.in_hook else history.refresh)()
+            (self.history.refresh_pending if self.in_hook else self.history.refresh)()
             yield
-            history.refresh_pending()  # the guard reads the index as it stands
+            self.history.refresh_pending()  # the guard reads the index as it stands
         self._with_log(working_log.refresh, despite_broken_log)
 
     def _with_log(self, action: Callable[[Repository, Ledger], None], despite_broken_log: bool) -> None:
@@ -235,11 +226,7 @@ class Writer:
             raise HistorianError("Only the user can accept a draft.")
         reviewer.corrected_alternatives(draft.proposal.alternatives, correction)  # refuse before accepting
         chosen = {"title": correction.title, "status": correction.status}
-        changes = {
-            "author": "user",
-            "origin": "review",
-            **{name: value for name, value in chosen.items() if value},
-        }
+        changes = {"author": "user", "origin": "review"} | {k: v for k, v in chosen.items() if v}
         entry = self._place(draft_without_chat(draft.proposal).model_copy(update=changes)).entry
         self.ledger.drafts.close(draft.number)
         return entry

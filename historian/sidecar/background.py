@@ -13,6 +13,7 @@ from historian.protocols.errors import HistorianError
 from historian.search.history import History
 from historian.storage.ledger import Ledger
 from historian.verify.proof import Proofs, position_now
+from historian.workspace import Workspace
 
 _WAIT_SECONDS = 2
 _running: dict[Path, subprocess.Popen[bytes]] = {}
@@ -48,16 +49,16 @@ class Worker:
             self._working = False
 
 
-def check_after_commit(repository: Repository, ledger: Ledger, history: History, proofs: Proofs) -> bool:
+def check_after_commit(workspace: Workspace) -> bool:
     """Call it on a refreshed history. True if work may be left: then call it again."""
-    root = repository.root
+    root = workspace.repository.root
     if root not in _running:
-        if not _has_work(repository, ledger, history, proofs):
+        if not _has_work(workspace.repository, workspace.ledger, workspace.history, workspace.proofs):
             return False
         _running[root] = subprocess.Popen(
             [*launcher.python("historian.sidecar.background_check"), str(root)],
             cwd="/",
-            env=repository.env,
+            env=workspace.repository.env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,

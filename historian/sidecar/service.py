@@ -22,7 +22,7 @@ from historian.protocols.text import redaction
 from historian.protocols.turns import Turn
 from historian.sidecar import control, left_pending
 from historian.sidecar.advice import advise, joined
-from historian.sidecar.background import Worker
+from historian.sidecar.background import Worker, check_after_commit
 from historian.sidecar.chat_commands import off_the_record
 from historian.sidecar.conversation import Conversation, needs_session
 from historian.sidecar.intake import redacted
@@ -107,22 +107,14 @@ class Service:
         self.journal.save_session(session, self.worktrees.around(session.root).repository.worktree)
 
     def update_in_background(self, root: Path) -> None:
-        """In the background: the index, the vectors, proofs, mining and the team's copy."""
+        """The index, the vectors, proofs, mining and the team's copy."""
 
         def update() -> None:
-            from historian.sidecar.background import check_after_commit  # late, for start-up time
-
             self._updater_worktrees.reload()
             workspace = self._updater_worktrees.around(str(root))
             workspace.history.refresh()
-            if any(
-                [
-                    workspace.advisor.warm(),
-                    check_after_commit(
-                        workspace.repository, workspace.ledger, workspace.history, workspace.proofs
-                    ),
-                ]
-            ):
+            more_to_embed = workspace.advisor.warm()
+            if check_after_commit(workspace) or more_to_embed:
                 self._updater.submit(root, update)  # each works a few seconds at a time
             self._syncer.submit(root, partial(_sync, workspace.repository))
 

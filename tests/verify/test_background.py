@@ -11,14 +11,10 @@ from historian.sidecar.background_check import MOST_CHECKS
 from tests.support.archive import Archive, entry
 
 
-def check(ws):
-    return background.check_after_commit(ws.repository, ws.ledger, ws.history, ws.proofs)
-
-
 def settle(project):
     ws = project.workspace()
     ws.history.refresh()
-    while check(ws):
+    while background.check_after_commit(ws):
         pass
     return ws
 
@@ -50,9 +46,9 @@ def test_the_sidecar_loads_neither_the_miner_nor_the_reconciler():
 
 
 def test_with_nothing_new_no_process_starts(project):
-    assert not check(project.workspace())
+    assert not background.check_after_commit(project.workspace())
     Archive(project).commit(entry(), files={"auth.py": "magic_links = True\n"})
-    assert not check(settle(project))
+    assert not background.check_after_commit(settle(project))
 
 
 def test_a_backlog_is_taken_a_part_at_a_time_and_the_promoted_first(project):

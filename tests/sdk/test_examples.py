@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.scripted_anthropic import MockAnthropic, text, tool
-from tests.support.tiers import first_quick
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WALL = "OAuth redirects don't work with iOS deep links, so I'm dropping OAuth and switching to magic links."
@@ -29,8 +28,9 @@ def run(project, example, prompts, script):
     return done.stdout, api.requests
 
 
-@pytest.mark.parametrize("answer", first_quick("in words", "by tool"))
-@pytest.mark.parametrize("example", first_quick("anthropic_loop.py", "langgraph_agent.py"))
+@pytest.mark.slow
+@pytest.mark.parametrize("answer", ANSWERS)
+@pytest.mark.parametrize("example", ["anthropic_loop.py", "langgraph_agent.py"])
 def test_an_agent_records_answers_the_question_and_is_warned_next_time(running, example, answer):
     script = [
         [tool("write_file", path="../outside.py", content=""), tool("read_file", path=".git/config")],

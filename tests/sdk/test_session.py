@@ -121,6 +121,7 @@ def test_events_wait_on_disk_in_order_until_a_sidecar_can_start(project, monkeyp
     assert [each["title"] for each in project.entries()] == ["Use OAuth"]
 
 
+@pytest.mark.slow
 def test_nothing_is_kept_while_paused(running):
     running.historian("pause")
     session = Session(running.root)

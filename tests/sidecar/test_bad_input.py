@@ -62,6 +62,7 @@ def test_emit_names_each_bad_line_and_delivers_the_rest(running):
     assert prompts(running) == ["First", "Last"]
 
 
+@pytest.mark.slow
 def test_stray_frames_on_the_socket_are_refused(running):
     first = control.ping(state_dir(running))
     with zmq.Context() as context, context.socket(zmq.DEALER) as socket:

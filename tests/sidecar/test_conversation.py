@@ -37,6 +37,7 @@ def test_ordinary_work_is_met_with_silence(agent, running):
     assert running.entries() == []
 
 
+@pytest.mark.slow
 def test_an_answer_in_words_revises_last_weeks_entry_even_across_a_crash(agent, running):
     choose_oauth(running)
     running.commit("Add OAuth", {"auth.py": "oauth"})

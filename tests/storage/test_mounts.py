@@ -95,6 +95,7 @@ def test_a_log_that_is_in_use_is_left_until_it_is_closed(share):
         assert (mode(db), db.execute("SELECT * FROM notes").fetchall()) == ("delete", [("kept",)])
 
 
+@pytest.mark.slow
 def test_the_whole_loop_works_on_a_share(share):
     project = Project.create(share / "project")
     try:

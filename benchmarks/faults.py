@@ -166,12 +166,8 @@ def growth(events: int = 100_000) -> None:
         for number, event in enumerate(islice(stream, events), 1):
             assert acknowledged(event)
             if number % (events // 5) == 0:
-                sizes = (f"{name} {_megabytes(name):.1f} MB" for name in ("journal", "checkpoints"))
-                print(f"{number:7,} events: {', '.join(sizes)}", flush=True)
-
-
-def _megabytes(database: str) -> float:
-    return sum(file.stat().st_size for file in speed.STATE.glob(f"{database}.*")) / 1e6
+                megabytes = sum(file.stat().st_size for file in speed.STATE.glob("journal.*")) / 1e6
+                print(f"{number:7,} events: {megabytes:.1f} MB in the journal", flush=True)
 
 
 if __name__ == "__main__":

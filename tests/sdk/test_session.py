@@ -110,7 +110,7 @@ def test_a_killed_sidecar_is_replaced_without_waiting_for_its_reply(running, mon
 
 def test_events_wait_on_disk_in_order_until_a_sidecar_can_start(project, monkeypatch):
     session = Session(project.root)
-    monkeypatch.setattr(client, "REST_SECONDS", 0)
+    monkeypatch.setattr(client, "SPOOL_SECONDS", 0)
     with monkeypatch.context() as broken:
         broken.setattr(sys, "executable", str(project.root / "missing"))
         assert session.message("The key is DB_PASSWORD=hunter2-Xy7").spooled

@@ -31,8 +31,9 @@ def with_password(url, password):
 def test_it_is_off_until_a_url_is_given(project):
     done = project.historian("sync", check=False)
     assert done.returncode == 1 and "Syncing is off" in done.stderr
-    sync_if_due(project.workspace())
     assert not (project.root / ".git/historian").exists()
+    sync_if_due(project.workspace())
+    assert not any((project.root / ".git/historian").iterdir())
     assert json.loads(project.historian("status", "--json", check=False).stdout)["team"] is None
 
 

@@ -30,9 +30,8 @@ class StoredLog:
         return record.entry
 
     def related(self, text: str) -> list[Entry]:
-        history = self.history
-        history.refresh_pending()
-        nearest = [hit.record for hit in history.search(text[:_QUERY_LENGTH], _NEAREST)]
+        self.history.refresh_pending()
+        nearest = [hit.record for hit in self.history.search(text[:_QUERY_LENGTH], _NEAREST)]
         entries = {entry.key: entry for entry in reversed(self.pending()[-_NEWEST_PENDING:])}
         for record in nearest:
             if record.state in ("pending", "committed"):
@@ -49,10 +48,10 @@ class StoredLog:
         return self.ledger.next_id(area, self.history.highest_number(area))
 
     def save(self, *entries: Entry) -> None:
-        ledger, owner = self.ledger, Owner.here(self.repository, self.session)
-        with ledger.transaction():
+        owner = Owner.here(self.repository, self.session)
+        with self.ledger.transaction():
             for entry in entries:
-                ledger.add(self._with_own_files(entry), owner)
+                self.ledger.add(self._with_own_files(entry), owner)
 
     def save_draft(self, proposal: Proposal, fingerprint: str) -> None:
         self.ledger.drafts.add(proposal, fingerprint)

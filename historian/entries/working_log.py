@@ -31,6 +31,7 @@ from historian.storage.files import locked, write_atomically
 from historian.storage.ledger import Ledger, Owner
 from historian.wiring import git_setup
 
+_LOCK_SECONDS = 3
 _HIDE_ATTEMPTS = 5
 _MOST_UNDONE = 5000  # deleted revisions that an undo in the editor can bring back
 
@@ -83,11 +84,8 @@ def write(repository: Repository, ledger: Ledger, rebase_done: bool = False, unt
             return
         choose_path(repository, ledger)
         read_edits(repository, ledger)
-    path, last, entries = (
-        repository.log_file,
-        Rendering.load(repository, ledger),
-        pending.here(repository, ledger),
-    )
+    path, last = repository.log_file, Rendering.load(repository, ledger)
+    entries = pending.here(repository, ledger)
     body = render_log(entries, last.preamble) or empty_notice((repository.root / FOLDER).is_dir())
     token, stamp = f"{zlib.crc32(body.encode()):08x}", worktree.stamp(path)
     if (token, stamp) == (last.token, last.written) or stamp != last.read:
@@ -136,9 +134,8 @@ def choose_path(repository: Repository, ledger: Ledger) -> list[str]:
 
 def restore_tracked_file(repository: Repository) -> None:
     """Replace the working copy with the file that git tracks there, if it tracks one."""
-    path = repository.log_file
-    if is_marked(worktree.read_text(path)):
-        path.unlink()
+    if is_marked(worktree.read_text(repository.log_file)):
+        repository.log_file.unlink()
         repository.git("checkout-index", "-q", "-u", "--", repository.settings.log_path, check=False)
 
 
@@ -163,12 +160,9 @@ def _hide(repository: Repository) -> bool:
     return False
 
 
-LOCK_SECONDS = 3
-
-
 def exclusive(repository: Repository) -> AbstractContextManager[None]:
     """Keeps the sidecar, hooks and commands from changing one work tree's log at once."""
-    return locked(worktree.scratch(repository) / "lock", LOCK_SECONDS)
+    return locked(worktree.scratch(repository) / "lock", _LOCK_SECONDS)
 
 
 def read_despite_errors(repository: Repository, ledger: Ledger) -> None:

@@ -77,11 +77,11 @@ class Conversation:
         session.transcript_offset = self.event.transcript_size
         if not self.live or not self.event.text:
             return Reply()
-        found = map(self.workspace.history.find, session.chat.awaiting)
+        awaiting = [
+            record.entry for record in map(self.workspace.history.find, session.chat.awaiting) if record
+        ]
         unseen = self._notices()
-        reminder = (
-            reviewer.remind(session.chat, [record.entry for record in found if record]) if not unseen else ""
-        )
+        reminder = "" if unseen else reviewer.remind(session.chat, awaiting)
         if not unseen and self.event.attended and self.workspace.repository.settings.check_ins:
             unseen = proof.take_notice(self.workspace.ledger, self.workspace.history, self.workspace.proofs)
         return Reply(context=joined(reminder, self.turns.take_waiting()), notice=unseen)
@@ -93,12 +93,9 @@ class Conversation:
             self._read_turn(self._turn(), may_stop=False)
 
     def _before_command(self, command: str) -> Reply:
-        event, heard = self.event, self.live and self.event.attended
-        if heard and (
-            section := pull_request.refusal(
-                self.workspace.repository, self.workspace.ledger, command, event.cwd, event.session
-            )
-        ):
+        event, repository, ledger = self.event, self.workspace.repository, self.workspace.ledger
+        heard = self.live and event.attended
+        if heard and (section := pull_request.refusal(repository, ledger, command, event.cwd, event.session)):
             return Reply(question=Question(id=event.id, text=section))  # its answer is the retry
         return self._before_commit() if makes_commit(command) else Reply()
 
@@ -152,7 +149,7 @@ class Conversation:
             pauses = Pauses(self.workspace.repository.state_dir)
             # The transcript lags, so its first new lines may belong to the turn before.
             began = session.turn_began.time if session.turn_began else self.event.time
-            with self.journal.transaction():
+            with self.journal.db.transaction():
                 for message in said:
                     if message.time >= began and not pauses.covers(message.time):
                         last = self.journal.append(redacted(message), done=True) or last

@@ -36,9 +36,8 @@ def run_hook(repository: Repository, ledger: Ledger, name: str, args: Sequence[s
         with exclusive(repository):
             if not name.endswith("commit-msg"):  # pre-commit has just done it
                 git_setup.mend(repository)
-            said = (
-                _HOOKS[name](repository, ledger, [*args, *stdin.decode(errors="replace").splitlines()]) or ""
-            )
+            lines = stdin.decode(errors="replace").splitlines()
+            said = _HOOKS[name](repository, ledger, [*args, *lines]) or ""
             if name in _AFTER_GIT_ACTED and not worktree.is_replaying(repository):
                 said += lost_wiring.mend_agents(repository, ledger)
                 shortcut.update(repository, ledger)
@@ -61,19 +60,15 @@ def _pre_commit(repository: Repository, ledger: Ledger, _: list[str]) -> str:
     if working_log.has_changed(repository, ledger):
         working_log.choose_path(repository, ledger)
     # An unreadable log may hold corrections, so nothing that was read from it before is committed.
-    entries, preamble = (
-        (pending.committable(repository, ledger), Rendering.load(repository, ledger).preamble)
-        if _is_readable(repository, ledger)
-        else ([], "")
-    )
-    left = staging.stage(
-        repository,
-        ledger,
-        entries,
-        preamble,
-        commit_command.running(repository),
-        partial(_highest_ids, repository, ledger),
-    )
+    entries, preamble = [], ""
+    with suppress(FormatError):
+        read_edits(repository, ledger)
+        entries, preamble = (
+            pending.committable(repository, ledger),
+            Rendering.load(repository, ledger).preamble,
+        )
+    command, highest_ids = commit_command.running(repository), partial(_highest_ids, repository, ledger)
+    left = staging.stage(repository, ledger, entries, preamble, command, highest_ids)
     if left.no_change:
         ids = pending.name_ids(left.no_change)
         return f"historian: to commit {ids} with no other change, run `historian commit`.\n"
@@ -86,14 +81,6 @@ def _highest_ids(repository: Repository, ledger: Ledger) -> list[str]:
     history = History(repository, ledger)
     history.refresh_pending()
     return [f"{area}-{history.highest_number(area):03}" for area in history.areas()]
-
-
-def _is_readable(repository: Repository, ledger: Ledger) -> bool:
-    try:
-        read_edits(repository, ledger)
-    except FormatError:
-        return False
-    return True
 
 
 def _tell_doubt(repository: Repository, ledger: Ledger, entries: Sequence[Entry]) -> str:
@@ -117,11 +104,9 @@ def _current_plan(repository: Repository) -> Plan | None:
 
 def _with_section(message: str, plan: Plan, comment: str) -> str:
     message = commit_section.remove_items(message, plan.forgotten)
-    return (
-        commit_section.add_section(message, plan.entries, plan.new, comment, plan.more)
-        if plan.entries
-        else message
-    )
+    if not plan.entries:
+        return message
+    return commit_section.add_section(message, plan.entries, plan.new, comment, plan.more)
 
 
 def _prepare_commit_msg(repository: Repository, ledger: Ledger, args: list[str]) -> None:
@@ -238,9 +223,8 @@ def _post_rewrite(repository: Repository, ledger: Ledger, args: list[str]) -> st
     if args[0] != "rebase":
         return ""
     before = {stored.entry.key for stored in ledger.pending()}
-    working_log.read_changes(
-        repository, ledger, [line.split()[0] for line in args[1:] if line.strip()], always=True
-    )
+    rewritten = [line.split()[0] for line in args[1:] if line.strip()]
+    working_log.read_changes(repository, ledger, rewritten, always=True)
     working_log.write(repository, ledger, rebase_done=True)
     if not (back := [entry for entry in pending.here(repository, ledger) if entry.key not in before]):
         return ""

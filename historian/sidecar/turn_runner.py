@@ -39,7 +39,7 @@ class TurnRunner:
     live: bool  # the hook is still waiting
 
     def __post_init__(self) -> None:
-        self._began = self.session.turn_began
+        self._began, self._settings = self.session.turn_began, self.workspace.repository.settings
 
     def mark(self) -> Mark:
         return Mark(self.seq, self.workspace.ledger.last_change(), now())
@@ -114,7 +114,7 @@ class TurnRunner:
         if not git_setup.is_installed(self.workspace.repository):
             return ""  # the plugin without `init`: the commit will carry no section
         context = self._context()
-        if not self.workspace.repository.settings.confirmed_only:
+        if not self._settings.confirmed_only:
             # Nothing is staged yet when the agent runs `git add . && git commit`, so all pending is shown.
             context.committing = pending.here(self.workspace.repository, self.workspace.ledger)
         if not context.committing or not context.chat or not self.live:
@@ -123,7 +123,7 @@ class TurnRunner:
 
     def _about_pick(self) -> list[str]:
         """A note if this prompt picks from a menu and may say why. A model judge needs none."""
-        if self.workspace.repository.settings.judge != "agent":
+        if self._settings.judge != "agent":
             return []
         ends = self.journal.before(self.session.id, self.seq, ["turn_end"], 4)
         previous = next((event.text for event in reversed(ends) if not event.continued), "")
@@ -147,7 +147,7 @@ class TurnRunner:
         return Question(id=question.id, text=question.text)
 
     def _may_prolong(self) -> bool:
-        session, every = self.session, self.workspace.repository.settings.question_every
+        session, every = self.session, self._settings.question_every
         rested = session.last_prolonged is None or session.turns - session.last_prolonged >= every
         return self.attended and self.live and every > 0 and rested and not session.inquired
 
@@ -177,10 +177,8 @@ class TurnRunner:
     def _context(self, turn_id: str = "") -> Context:
         return Context(
             log=self.workspace.writer("model", self.session.id).log,
-            settings=self.workspace.repository.settings,
-            chat=self.session.chat
-            if self.attended and self.workspace.repository.settings.check_ins
-            else None,
+            settings=self._settings,
+            chat=self.session.chat if self.attended and self._settings.check_ins else None,
             recorded=self._written_since(self._began) if self._began else [],
             said_before=cache(partial(self._said_before, turn_id)),
         )

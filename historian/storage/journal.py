@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,9 +56,6 @@ class Logged(NamedTuple):
 class Journal:
     def __init__(self, state_dir: Path) -> None:
         self.db = Database(state_dir, JOURNAL)
-
-    def transaction(self) -> AbstractContextManager[None]:
-        return self.db.transaction()
 
     def append(self, event: Event, done: bool) -> int | None:
         """The event's position, or None if it is here already."""

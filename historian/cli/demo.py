@@ -46,10 +46,6 @@ _CORRECTION = "The provider refuses custom URL schemes, so the redirect never re
 _STYLES = {"You": "bold cyan", "Agent": "bold", "Historian": "bold yellow"}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    pass
-
-
 def run(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="historian-demo-") as scratch:
         root = Path(scratch).resolve() / "app"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from historian.cli.screen import STRUCK, Row, Span, print_rows
+from historian.cli.screen import STRUCK, Row, Span
 from historian.protocols.entry import NO_REASON, Entry, Record
 from historian.protocols.log_format import option_label
 from historian.protocols.model import shorten
@@ -22,15 +22,11 @@ class Related(NamedTuple):
     namesakes: Collection[str] = ()  # ids that need a key beside them
     successor: Record | None = None
     earlier: Record | None = None  # a revision in another commit, that the reader may be looking for
-    standing: Sequence[tuple[str, str]] = ()  # what the code and the gate say of it, each with a label
+    standing: Sequence[tuple[str, str]] = ()  # whether it is proven and promoted, as labels and texts
     teammate: str = ""  # its repository and author, if it is from the team store
 
 
-def print_entry(record: Record) -> None:
-    print_rows(full(record, Related()))
-
-
-def lines(headings: Sequence[Heading], namesakes: Collection[str] = ()) -> Iterator[Row]:
+def lines(headings: Sequence[Heading], namesakes: Collection[str]) -> Iterator[Row]:
     """A line for each entry, in columns."""
     names = [unique_name(each.id, each.key, namesakes) for each in headings]
     name_width = min(max(map(len, names), default=0), 24) + 2
@@ -43,24 +39,26 @@ def lines(headings: Sequence[Heading], namesakes: Collection[str] = ()) -> Itera
             (day.ljust(12), "dim"),
             ((each.commit or "")[:7].ljust(10), "yellow") if each.commit else (each.state.ljust(10), "blue"),
         ]
-        yield Row(lead, _title(each.title, each.status, each.mark))
+        style = f"dim {STRUCK}" if each.status == "BACKTRACKED" or each.mark else ""
+        yield Row(lead, [(each.title, style), (each.mark and f"  ({each.mark})", "dim")])
 
 
 def card(record: Record, related: Related) -> Iterator[Row]:
-    """The decision, its reason, what lost and the commit."""
+    """The decision, its reason, the rejected options and the commit."""
     entry, namesakes = record.entry, related.namesakes
     yield _header(entry, namesakes)
-    told = _story(entry)
-    if not (entry.decided or entry.reason):  # written freely, so what it has to say is elsewhere
-        told = [("Context", entry.context), *told, *((note.heading, note.text) for note in entry.notes[:2])]
-    for label, text in told:
+    fields = _main_fields(entry)
+    if not (entry.decided or entry.reason):  # a free-form entry has its text in its context and notes
+        notes = [(note.heading, note.text) for note in entry.notes[:2]]
+        fields = [("Context", entry.context), *fields, *notes]
+    for label, text in fields:
         yield from field(label, shorten(text, _CARD_CHARACTERS))
     if entry.options:
         yield from field("Options", "; ".join(option.name for option in entry.options))
     yield from field("Waiting on", entry.waiting_on)
     yield from _alternatives(entry, brief=True)
     yield from _successor(entry, related.successor, namesakes)
-    yield from _closing(record, related)
+    yield from _footer(record, related)
     if earlier := related.earlier:
         was = f"  {earlier.entry.timestamp}, as {earlier.entry.status}"
         yield labelled("Earlier", ((earlier.commit or "")[:7], "yellow"), (was, "dim"))
@@ -69,7 +67,7 @@ def card(record: Record, related: Related) -> Iterator[Row]:
 def full(record: Record, related: Related) -> Iterator[Row]:
     entry, namesakes = record.entry, related.namesakes
     yield _header(entry, namesakes)
-    for label, text in [("Question", entry.question), ("Context", entry.context), *_story(entry)]:
+    for label, text in [("Question", entry.question), ("Context", entry.context), *_main_fields(entry)]:
         yield from field(label, text)
     for position, option in enumerate(entry.options):
         yield labelled(f"Option {option_label(position)}", (option.name, "bold"))
@@ -81,15 +79,14 @@ def full(record: Record, related: Related) -> Iterator[Row]:
     yield from field("Constraints", "\n".join(entry.constraints))
     for note in entry.notes:
         yield from field(note.heading, note.text)
-    yield from field(
-        "Replaces", unique_name(entry.replaces.id, entry.replaces.key, namesakes) if entry.replaces else ""
-    )
+    if replaced := entry.replaces:
+        yield from field("Replaces", unique_name(replaced.id, replaced.key, namesakes))
     yield from _successor(entry, related.successor, namesakes)
     yield from field("Type", entry.type or "")
     yield from field("Tags", ", ".join(entry.tags))
     yield from field("Files", ", ".join(entry.files))
     yield from field("Describes", entry.describes and f"commit {entry.describes[:7]}")
-    yield from _closing(record, related)
+    yield from _footer(record, related)
 
 
 def field(label: str, text: str) -> list[Row]:
@@ -105,20 +102,12 @@ def labelled(label: str, *text: Span) -> Row:
 
 
 def _header(entry: Entry, namesakes: Collection[str]) -> Row:
-    lead = [
-        (f"{unique_name(entry.id, entry.key, namesakes)}  ", "bold"),
-        (f"{entry.status}  ", COLOURS[entry.status]),
-    ]
-    mark = mark_of(entry)
+    name, mark = unique_name(entry.id, entry.key, namesakes), mark_of(entry)
+    lead = [(f"{name}  ", "bold"), (f"{entry.status}  ", COLOURS[entry.status])]
     return Row(lead, [(entry.title, "bold"), (mark and f"  ({mark})", "yellow")])
 
 
-def _title(title: str, status: str, mark: str) -> list[Span]:
-    reversed_ = status == "BACKTRACKED" or mark
-    return [(title, f"dim {STRUCK}" if reversed_ else ""), (mark and f"  ({mark})", "dim")]
-
-
-def _story(entry: Entry) -> list[tuple[str, str]]:
+def _main_fields(entry: Entry) -> list[tuple[str, str]]:
     # A person's own text may give its reason anywhere, so it is not said to lack one.
     missing = "" if entry.origin in ("file", "document") or entry.status == "EXPLORING" else NO_REASON
     backtracked = entry.status == "BACKTRACKED"
@@ -136,9 +125,8 @@ def _alternatives(entry: Entry, brief: bool) -> Iterator[Row]:
     shown = entry.alternatives[:_CARD_ALTERNATIVES] if brief else entry.alternatives
     for position, lost in enumerate(shown):
         reason = shorten(lost.reason, _CARD_CHARACTERS // 2) if brief else lost.reason
-        yield labelled(
-            "" if position else "Rejected", (lost.name, STRUCK), (reason and ": ", ""), (reason, "")
-        )
+        label = "" if position else "Rejected"
+        yield labelled(label, (lost.name, STRUCK), (reason and ": ", ""), (reason, ""))
     if more := len(entry.alternatives) - len(shown):
         yield labelled("", (f"and {more} more", "dim"))
 
@@ -146,10 +134,8 @@ def _alternatives(entry: Entry, brief: bool) -> Iterator[Row]:
 def _successor(entry: Entry, successor: Record | None, namesakes: Collection[str]) -> Iterator[Row]:
     if successor:
         after = successor.entry
-        called, where = (
-            unique_name(after.id, after.key, namesakes),
-            (successor.commit or "")[:7] or successor.state,
-        )
+        called = unique_name(after.id, after.key, namesakes)
+        where = (successor.commit or "")[:7] or successor.state
         status = (f" {after.status} ", COLOURS[after.status])
         yield labelled("Replaced by", (called, "bold"), status, (after.title, ""), (f" ({where})", "dim"))
         yield from field("", shorten(after.reason, _CARD_CHARACTERS // 2))
@@ -157,7 +143,7 @@ def _successor(entry: Entry, successor: Record | None, namesakes: Collection[str
         yield from field("Replaced by", entry.replaced_by.id)
 
 
-def _closing(record: Record, related: Related) -> Iterator[Row]:
+def _footer(record: Record, related: Related) -> Iterator[Row]:
     for label, text in related.standing:
         yield from field(label, text)
     if related.teammate:

@@ -9,6 +9,7 @@ from pathlib import Path
 from historian.cli.reading import current_history
 from historian.cli.screen import confirm, note
 from historian.exports import adr, archive, index
+from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.storage import export_marks
 from historian.storage.files import locked
@@ -42,15 +43,16 @@ def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
     current_history(ws)
     to = Path(os.path.normpath(options.to.absolute())) if options.to else None
-    with locked(ws.repository.state_dir / "export.lock", _LOCK_SECONDS):
+    repository = ws.repository
+    with locked(repository.state_dir / "export.lock", _LOCK_SECONDS):
         if options.format == "json":
             _json(ws, to, options.by_area)
         elif options.format == "index":
-            _index(ws, to or _inside(ws, ws.repository.root / index.DEFAULT_PATH), options.link)
+            _index(ws, to or _inside(repository, repository.root / index.DEFAULT_PATH), options.link)
         elif options.format == "adr":
-            _adr(ws, _folder(to or _inside(ws, adr.default_folder(ws.repository))))
+            _adr(ws, _folder(to or _inside(repository, adr.default_folder(repository))))
         else:
-            _html(ws, _folder(to or _inside(ws, ws.repository.root / "historian-site")))
+            _html(ws, _folder(to or _inside(repository, repository.root / "historian-site")))
     return 0
 
 
@@ -62,7 +64,7 @@ def _json(ws: Workspace, to: Path | None, by_area: bool) -> None:
     files = archive.by_area(entries, _folder(to)) if by_area else {_file(to, "decisions.json"): entries}
     changed = archive.write(files)
     for path, listed in files.items():
-        _tell(path, path in changed, len(listed))
+        _print_outcome(path, path in changed, len(listed))
 
 
 def _index(ws: Workspace, path: Path, link: str | None) -> None:
@@ -73,20 +75,19 @@ def _index(ws: Workspace, path: Path, link: str | None) -> None:
         raise HistorianError(
             f"{_shown(path)} was written or edited by a person, so it is left alone. Delete it, or use --to."
         )
-    _tell(path, outcome == "written", len(records) - left)
+    _print_outcome(path, outcome == "written", len(records) - left)
     if left:
         note(f"{left} more did not fit. `historian review ID --no-promote` makes room.")
     if not records:
         note("No decision is both promoted and proven yet. `historian promote` and `reconcile` say why.")
-    _warn_if_ignored(ws, path)
+    _warn_if_ignored(ws.repository, path)
     if name := ws.repository.relative(str(path)):
-        _offer_reference(ws, name, link)
+        _offer_reference(ws.repository, name, link)
     elif link:
         raise HistorianError(f"The index is outside the repository, so {link} cannot refer to it.")
 
 
-def _offer_reference(ws: Workspace, name: str, link: str | None) -> None:
-    repository = ws.repository
+def _offer_reference(repository: Repository, name: str, link: str | None) -> None:
     referrers = index.referrers(repository, name)
     if not (link or referrers):
         usual = next((each for each in index.MEMORY_FILES if (repository.root / each).exists()), "AGENTS.md")
@@ -103,7 +104,7 @@ def _adr(ws: Workspace, folder: Path) -> None:
     counts: Counter[str] = Counter()
     for path, outcome in adr.export(ws.repository, ws.ledger, ws.history, ws.proof_updater(), folder):
         if not counts:
-            _warn_if_ignored(ws, path)
+            _warn_if_ignored(ws.repository, path)
         counts[outcome] += 1
         if outcome == "edited":
             note(f"Kept {_shown(path)}, which a person has edited. Delete it to have it written again.")
@@ -123,14 +124,14 @@ def _html(ws: Workspace, folder: Path) -> None:
     print(f"Wrote {_shown(folder / 'index.html')}")
 
 
-def _warn_if_ignored(ws: Workspace, path: Path) -> None:
-    if rule := index.ignored_by(ws.repository, path):
+def _warn_if_ignored(repository: Repository, path: Path) -> None:
+    if rule := index.ignored_by(repository, path):
         note(f"Warning: {_shown(path)} is git-ignored ({rule}), so other clones will not have it.")
 
 
-def _inside(ws: Workspace, path: Path) -> Path:
-    """A clone's link must not choose where Historian writes."""
-    if not path.resolve().is_relative_to(ws.repository.root):
+def _inside(repository: Repository, path: Path) -> Path:
+    """Refuses a default path that a symbolic link, perhaps a committed one, leads out of the repository."""
+    if not path.resolve().is_relative_to(repository.root):
         raise HistorianError(f"{_shown(path)} leads out of the repository. Name a path with --to.")
     return path
 
@@ -149,6 +150,6 @@ def _shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _tell(path: Path, changed: bool, entries: int) -> None:
+def _print_outcome(path: Path, changed: bool, entries: int) -> None:
     size = f"{entries:,} {'entry' if entries == 1 else 'entries'}"
     print(f"{'Wrote' if changed else 'Unchanged:'} {_shown(path)} ({size})")

@@ -2,7 +2,6 @@
 
 import argparse
 
-from historian.git.repository import Repository
 from historian.workspace import Workspace
 
 
@@ -11,11 +10,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    entry, commits = Workspace.discover().command_writer().forget(options.id)
+    workspace = Workspace.discover()
+    entry, commits = workspace.command_writer().forget(options.id)
     print(f"Forgot {entry.id}.")
     if commits:
         print("These commits still hold its text, and other clones will still show it:")
         print("\n".join(f"  {commit[:12]}" for commit in commits))
-        if Repository.discover().head() in commits:
+        if workspace.repository.head() in commits:
             print("`git commit --amend --no-edit` takes it out of the last commit.")
     return 0

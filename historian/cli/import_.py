@@ -9,10 +9,12 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from historian.cli.screen import confirm, note, progress
+from historian.git.repository import Repository
 from historian.imports.json_files import holds_json_decisions, import_json
 from historian.imports.sessions import Importer
 from historian.imports.transcripts import (
@@ -44,15 +46,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
+    repository = ws.repository
     found = {
-        path: [] if holds_json_decisions(Path(path)) else transcripts_at(path, ws.repository)
+        path: [] if holds_json_decisions(Path(path)) else transcripts_at(path, repository)
         for path in options.paths
     }
     documents = [path for path, transcripts in found.items() if not transcripts]
     # Every path is checked before anything is stored.
     rows = [row for path in documents for row in _documents(ws, path, dry_run=True)]
-    transcripts = [each for group in found.values() for each in group] if found else _offer_sessions(ws)
-    importer = Importer(ws.repository, ws.ledger, ws.history, transcripts, options.dry_run)
+    transcripts = list(chain(*found.values())) if found else _offer_sessions(repository)
+    importer = Importer(repository, ws.ledger, ws.history, transcripts, options.dry_run)
     if transcripts and importer.has_judge and not _accept_cost(importer):
         return 1
     if not options.dry_run:
@@ -68,7 +71,7 @@ def run(options: argparse.Namespace) -> int:
         if group and (others := files_passed_over(path, group)):
             note(f"Passed over {_count(others, 'file')} in {path}: not a session in a known format.")
     for path in documents:
-        if names := passed_over(ws.repository, Path(path), {row["source"] for row in rows}):
+        if names := passed_over(repository, Path(path), {row["source"] for row in rows}):
             more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
             note(f"Found no decision in {clean_line(', '.join(names[:_MOST_NAMED]))}{more}. {BY_NAME}")
     for line in _summary(importer, counts, bool(options.paths)):
@@ -76,10 +79,10 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _offer_sessions(ws: Workspace) -> list[Transcript]:
-    sessions = claude_sessions(ws.repository)
+def _offer_sessions(repository: Repository) -> list[Transcript]:
+    sessions = claude_sessions(repository)
     if not sessions:
-        note(f"Claude Code has no past sessions for {ws.repository.root}. Give a path to import others.")
+        note(f"Claude Code has no past sessions for {repository.root}. Give a path to import others.")
         return []
     megabytes = sum(each.size for each in sessions) / 1e6
     note(f"Claude Code has {_count(len(sessions), 'past session')} here ({megabytes:.1f} MB).")
@@ -103,10 +106,8 @@ def _accept_cost(importer: Importer) -> bool:
 
 def _documents(ws: Workspace, path: str, dry_run: bool) -> list[Row]:
     if holds_json_decisions(Path(path)):
-        return [
-            _entry_row(path, each, "recorded")
-            for each in import_json(ws.writer("user"), ws.ledger, ws.history, Path(path), dry_run)
-        ]
+        entries = import_json(ws.writer("user"), ws.ledger, ws.history, Path(path), dry_run)
+        return [_entry_row(path, each, "recorded") for each in entries]
     if Path(path).suffix in (".jsonl", ".json", ".db"):
         if not Path(path).stat().st_size:
             return []  # a session that ended before its first prompt
@@ -180,12 +181,12 @@ def _outcome(counts: Counter[str], dry_run: bool) -> str:
     if dry_run:
         return f"{found} Nothing was stored."
     stored = sum(counts[state] for state in ("recorded", "new", "update", "supersede"))
-    fates = [
+    parts = [
         (stored, f"Stored {stored:,} as pending, for the next commit to carry."),
         (counts["external"], f"Made {counts['external']:,} searchable, without copying to the log."),
         (counts["draft"], f"`historian review` has {_count(counts['draft'], 'draft')} for you."),
     ]
-    return " ".join([found, *(fate for number, fate in fates if number)])
+    return " ".join([found, *(text for number, text in parts if number)])
 
 
 def _count(number: int, noun: str) -> str:

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from historian.commits import shortcut
+from historian.git.repository import Repository
 from historian.install import clients, git, lost_wiring
 from historian.judges.provider import DEFAULT_MODEL, Provider
 from historian.protocols.clients.registry import ADAPTERS, DEFAULT
@@ -32,52 +33,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     workspace = Workspace.discover()
-    already = clients.wired_clients(workspace.repository)
-    found = list(dict.fromkeys([*already, *(options.client or clients.in_use(workspace.repository))]))
+    repository, ledger, history = workspace.repository, workspace.ledger, workspace.history
+    already = clients.wired_clients(repository)
+    found = list(dict.fromkeys([*already, *(options.client or clients.in_use(repository))]))
     chosen = found or [DEFAULT]
-    changes = clients.plan(workspace.repository, chosen)
-    lines = [
-        *git.install(workspace.repository, workspace.ledger),
-        *clients.apply(workspace.repository, chosen, changes),
-    ]
+    changes = clients.plan(repository, chosen)
+    lines = [*git.install(repository, ledger), *clients.apply(repository, chosen, changes)]
     print("\n".join(lines) or "Everything was already wired; nothing changed.")
 
     if not already and sys.stdin.isatty() and sys.stdout.isatty():
-        _offer_judges(workspace)
-    workspace.history.refresh()
-    lost_wiring.remember_agents(workspace.repository, workspace.ledger, [])
-    shortcut.update(workspace.repository, workspace.ledger)
-    if note := ranking.prepare(workspace.repository, workspace.history):
+        _offer_judges(repository)
+    history.refresh()
+    lost_wiring.remember_agents(repository, ledger, [])
+    shortcut.update(repository, ledger)
+    if note := ranking.prepare(repository, history):
         print(note)
     if lines:
-        log = workspace.repository.settings.log_path
+        log = repository.settings.log_path
         print(f"\nWired for {', '.join(chosen)}. Work as usual: decisions collect in {log}.")
     if not found:
         print(f"No coding agent was found, so {DEFAULT} is assumed.")
         print(f"`--client` names another: {', '.join(ADAPTERS)}.")
-    for obstacle in clients.obstacles(workspace.repository):
+    for obstacle in clients.obstacles(repository):
         print(obstacle.description, obstacle.remedy)
     return 0
 
 
-def _offer_judges(ws: Workspace) -> None:
+def _offer_judges(repository: Repository) -> None:
     """Ask, and save the answer. Enter keeps the present judge."""
-    settings = ws.repository.settings
+    settings = repository.settings
     print(_MENU.format(model=DEFAULT_MODEL, budget=settings.daily_budget))
     try:
-        chosen = _ask(ws)
+        chosen = _ask(settings)
     except EOFError:
         print()
         return
     for name, value in chosen.items():
         if value != getattr(settings, name):
-            ws.repository.save_setting(name, value)
-    if ws.repository.settings.judge != "agent":
-        print(_outcome(ws.repository.settings, Provider(ws.repository.settings, ws.repository.env)))
+            repository.save_setting(name, value)
+    if repository.settings.judge != "agent":
+        print(_outcome(repository.settings, Provider(repository.settings, repository.env)))
 
 
-def _ask(ws: Workspace) -> dict[str, str]:
-    settings, judge = ws.repository.settings, ""
+def _ask(settings: Settings) -> dict[str, str]:
+    judge = ""
     while judge not in _CHOICES.values():
         answer = input(f"Judge (1, 2 or 3) [{settings.judge}]: ").strip().lower() or settings.judge
         judge = _CHOICES.get(answer, answer)

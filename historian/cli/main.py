@@ -77,9 +77,9 @@ def _reporting_errors(arguments: list[str]) -> int:
 
     from historian.protocols.errors import HistorianError
 
-    gc.set_threshold(50_000)  # collecting while libraries load is a fifth of a short command
+    gc.set_threshold(50_000)  # or collecting garbage during imports takes a fifth of a short command
     atexit.register(gc.freeze)
-    # Looking for pydantic's plugins is another tenth. Other commands start programs that would inherit this.
+    # Looking for pydantic's plugins takes a tenth. Other commands start programs that would inherit this.
     if arguments[:1] in (["log"], ["show"], ["status"], ["why"]):
         os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     try:

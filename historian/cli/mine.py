@@ -38,8 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
-    repository, read_only = ws.repository, ws.repository.is_copy
-    if options.judge and ws.repository.settings.judge == "agent":
+    repository = ws.repository
+    if options.judge and repository.settings.judge == "agent":
         raise HistorianError("--judge needs a model. Choose one with `historian config judge anthropic`.")
     ids = miner.commits_in(repository, options.range)
     scores = Scores(repository.state_dir)
@@ -47,7 +47,7 @@ def run(options: argparse.Namespace) -> int:
         note("This clone is partial, so git may download old files as it goes. That can take long.")
     unreadable: dict[str, GitError] = {}
     with progress("Reading commits", len(ids)) as on_progress:
-        threshold = ws.repository.settings.mine_threshold
+        threshold = repository.settings.mine_threshold
         hits = miner.mine(repository, scores, ids, threshold, on_progress, unreadable.__setitem__)
     if unreadable:
         commit, error = next(iter(unreadable.items()))
@@ -55,11 +55,10 @@ def run(options: argparse.Namespace) -> int:
     if shallow_boundary(repository):
         note("This clone is shallow, so older commits are missing. `git fetch --unshallow` brings them.")
     drafts: list[Draft] = []
-    if hits and not read_only:
+    if hits and not repository.is_copy:
         ws.history.refresh()
-        drafting.draft(
-            ws.repository, ws.ledger, ws.history, scores, hits, options.drafts - len(_waiting(ws, hits))
-        )
+        room = options.drafts - len(_waiting(ws, hits))
+        drafting.draft(repository, ws.ledger, ws.history, scores, hits, room)
         if options.judge:
             _judge(ws, _waiting(ws, hits))
         drafts = _waiting(ws, hits)
@@ -67,7 +66,7 @@ def run(options: argparse.Namespace) -> int:
         names = {draft.proposal.describes: draft.name for draft in drafts}
         print_json([_as_json(hit, names.get(hit.commit)) for hit in hits])
         return 0
-    print_rows(_rows(hits[: options.drafts] if read_only else hits, drafts, read_only))
+    print_rows(_rows(hits[: options.drafts] if repository.is_copy else hits, drafts, repository.is_copy))
     waiting = f" Drafts waiting for `historian review`: {len(drafts)}." if drafts else " No draft is waiting."
     note(f"{len(hits):,} of {len(ids):,} commits show signs of a decision.{waiting if hits else ''}")
     return 0
@@ -80,7 +79,6 @@ def _waiting(ws: Workspace, hits: list[Score]) -> list[Draft]:
 
 
 def _judge(ws: Workspace, drafts: list[Draft]) -> None:
-
     judge, writer = make_judge(ws.repository), ws.writer("model")
     assert judge
     for draft in drafts:

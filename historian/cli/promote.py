@@ -23,12 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
-    current_history(ws)
-    entries = [
-        each.entry
-        for each in Branch(ws.repository, ws.ledger, ws.history).records()
-        if not each.entry.retired
-    ]
+    branch = Branch(ws.repository, ws.ledger, current_history(ws))
+    entries = [each.entry for each in branch.records() if not each.entry.retired]
     if ws.repository.settings.judge != "agent":
         entries = list(_judged(ws, entries))
     entries.sort(key=lambda entry: not verdict_of(entry).promoted)
@@ -46,12 +42,11 @@ def run(options: argparse.Namespace) -> int:
 
 def _judged(ws: Workspace, entries: list[Entry]) -> Iterator[Entry]:
     """The model is asked once about each, and its verdict goes into the log."""
-
     judge, writer = make_judge(ws.repository), ws.writer("model")
     for entry in entries:
         latest = ws.history.by_key(entry.key)
-        moved_on = not latest or latest.entry.revision != entry.revision  # on another branch
-        if judge and not (entry.promotion or entry.replaced_by or certain_skip(entry) or moved_on):
+        outdated = not latest or latest.entry.revision != entry.revision  # another branch has revised it
+        if judge and not (entry.promotion or entry.replaced_by or certain_skip(entry) or outdated):
             try:
                 entry = writer.set_verdict(entry.key, assess_entry(judge, entry))
             except JudgeUnavailable as error:

@@ -26,7 +26,7 @@ _JSON_FIELDS = {
 
 
 def current_history(workspace: Workspace) -> History:
-    """Catches up with edits to the log and with git, and says on stderr what it cannot see."""
+    """Catches up with edits to the log and with git, and warns of what may be missing."""
     history = workspace.history
     try:
         working_log.read_back(workspace.repository, workspace.ledger)
@@ -62,7 +62,7 @@ def from_teammate(shared: Shared) -> Related:
 
 
 def _standing(workspace: Workspace, record: Record, in_full: bool) -> Iterator[tuple[str, str]]:
-    """In brief, only that the code has lost a decision or gone against it."""
+    """Whether it is proven and promoted. Without `in_full`, only a deviation or staleness is given."""
     from historian.verify.promotion import verdict_of  # late, for the start-up time of `log`
 
     if (proof := workspace.proofs.of(record)) and (in_full or proof.finding):

@@ -73,10 +73,4 @@ def _rows(record: Record, proof: Proof) -> Iterator[Row]:
 
 def _as_json(record: Record, proof: Proof) -> dict[str, Any]:
     entry = record.entry
-    return {
-        "id": entry.id,
-        "key": entry.key,
-        "title": entry.title,
-        "commit": record.commit,
-        **proof.as_json(),
-    }
+    return {"id": entry.id, "key": entry.key, "title": entry.title, "commit": record.commit} | proof.as_json()

@@ -7,7 +7,6 @@ from typing import get_args
 from pydantic import ValidationError
 
 from historian.cli.screen import note
-from historian.git.repository import Repository
 from historian.protocols.entry import STATUSES, DecisionType, normalise_area
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import explain
@@ -54,19 +53,17 @@ def run(options: argparse.Namespace) -> int:
         print(f"Recorded {entry.id}: {entry.title}")
         return 0
     with read_only.recording() as kept_where:
-        writer = Workspace.discover().command_writer()
+        workspace = Workspace.discover()
+        writer = workspace.command_writer()
         action, entry, linked = writer.record(arguments)
     print(f"{_VERBS[action]} {entry.id} ({entry.status}): {entry.title}")
     if linked:
         print(f"{'It supersedes' if action == 'supersede' else 'Replaced by'} {linked.id}: {linked.title}")
     note(kept_where)
-    note(
-        writer.log_problem
-        and f"It is kept, but the log cannot be read until it is mended. {writer.log_problem}"
-    )
-    repository = Repository.discover()
+    if writer.log_problem:
+        note(f"It is kept, but the log cannot be read until it is mended. {writer.log_problem}")
     for path in arguments.files:
-        if repository.relative(path) is None:
+        if workspace.repository.relative(path) is None:
             note(f"{path} is outside the repository, so the entry does not name it.")
     if not entry.reason and entry.status != "EXPLORING":
         note(f"It has no reason yet: historian review {entry.id} --why TEXT")
@@ -83,8 +80,8 @@ def _arguments(options: argparse.Namespace) -> RecordArguments:
     exploring = options.status == "EXPLORING"
     plain = ("title", "area", "why", "status", "replacement", "updates", "supersedes", "type")
     fields = {name: getattr(options, name) for name in plain} | {
-        "rejected": [pair(text, "reason") for text in options.rejected],
-        "options": [pair(text, "detail") for text in options.option],
+        "rejected": [_pair(text, "reason") for text in options.rejected],
+        "options": [_pair(text, "detail") for text in options.option],
         "waiting_on": options.waiting_on or ("A decision" if exploring else ""),
         "tags": options.tag,
         "files": [str(Path(path).absolute()) for path in options.file],
@@ -96,7 +93,7 @@ def _arguments(options: argparse.Namespace) -> RecordArguments:
         raise HistorianError(explain(error)) from None
 
 
-def pair(text: str, second: str) -> dict[str, str]:
+def _pair(text: str, second: str) -> dict[str, str]:
     """Splits at the first colon and space, so that `std::map: too slow` and URLs survive."""
     name, _, rest = text.partition(": ")
     return {"name": name, second: rest}

@@ -20,7 +20,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _list_dropped(ws: Workspace) -> None:
-    """They are not all brought back, since some were dropped to keep them out of commits."""
+    """Only lists them, since some were dropped to keep them out of commits."""
     working_log.read_back(ws.repository, ws.ledger)
     dropped = ws.ledger.dropped()
     for entry in dropped:

@@ -30,6 +30,7 @@ from historian.workspace import Workspace
 
 _FIELDS = ("why", "title", "decided", "status", "replacement", "not_rejected")
 _CHECKING_SECONDS = 2
+_STRANDED = "Its branch or work tree is gone. Confirming brings it to this one."
 
 
 class Item(NamedTuple):
@@ -37,7 +38,7 @@ class Item(NamedTuple):
     reference: str
     subject: Record | Draft
     note: str = ""
-    doubt: Proof | None = None  # the code has gone against it, or has lost it
+    doubt: Proof | None = None  # set if the code deviates from it, or it is stale
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -78,6 +79,8 @@ def run(options: argparse.Namespace) -> int:
         raise HistorianError("Name the entry, as in `historian review AUTH-001`.")
     if changes and len(options.ids) > 1:
         raise HistorianError("A correction is for one entry. Name only that one.")
+    working_log.read_back(workspace.repository, workspace.ledger)
+    workspace.history.refresh()
     items = _named(workspace, options.ids) if options.ids else _waiting(workspace)
     if options.drop:
         for item in items:
@@ -103,7 +106,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _confirm_pending(writer: Writer, items: list[Item]) -> None:
-    """Drafts and doubts need a look each, so they are left."""
+    """Drafts, stranded entries and those that the code puts in doubt must be confirmed by name."""
     plain = [item for item in items if isinstance(item.subject, Record) and not (item.note or item.doubt)]
     for item in plain:
         _confirm(writer, item, {})
@@ -116,8 +119,6 @@ def _confirm_pending(writer: Writer, items: list[Item]) -> None:
 
 def _named(workspace: Workspace, names: list[str]) -> list[Item]:
     """All are looked up before any is changed."""
-    working_log.read_back(workspace.repository, workspace.ledger)
-    workspace.history.refresh()
     drafts, items = {item.name: item for item in _drafts(workspace)}, []
     for name in names:
         if name in drafts:
@@ -141,28 +142,15 @@ def _drafts(workspace: Workspace) -> list[Item]:
 
 
 def _waiting(workspace: Workspace) -> list[Item]:
-    working_log.read_back(workspace.repository, workspace.ledger)
-    workspace.history.refresh()
-    draft_recent(
-        workspace.repository, workspace.ledger, workspace.history
-    )  # a commit does not start a sidecar that is down
+    repository, ledger, history = workspace.repository, workspace.ledger, workspace.history
+    draft_recent(repository, ledger, history)  # the sidecar does this, but a commit does not start it
     workspace.proof_updater().work_off(_CHECKING_SECONDS)
-    note = "Its branch or work tree is gone. Confirming brings it to this one."
-    items = [
-        *(
-            _item(workspace, each.record)
-            for each in proof.questioned_entries(workspace.history, workspace.proofs)
-        ),
-        *(
-            _item(workspace, Record(entry=e, state="pending"))
-            for e in pending.here(workspace.repository, workspace.ledger)
-            if not e.confirmed
-        ),
-        *(
-            _item(workspace, Record(entry=s.entry, state="pending"), note)
-            for s in pending.stranded(workspace.repository, workspace.ledger)
-        ),
-    ]
+    items = [_item(workspace, each.record) for each in proof.questioned_entries(history, workspace.proofs)]
+    for entry in pending.here(repository, ledger):
+        if not entry.confirmed:
+            items.append(_item(workspace, Record(entry=entry, state="pending")))
+    for stored in pending.stranded(repository, ledger):
+        items.append(_item(workspace, Record(entry=stored.entry, state="pending"), _STRANDED))
     return [*{item.reference: item for item in items}.values(), *_drafts(workspace)]
 
 
@@ -222,7 +210,7 @@ def _was_rejected(name: str) -> bool:
 
 
 def _confirm(writer: Writer, item: Item, changes: dict[str, Any]) -> str:
-    """Returns the entry's key, which a draft has only now."""
+    """Returns the entry's key. A draft gets one by being confirmed."""
     try:
         correction = Correction.model_validate(changes)
     except ValidationError as error:
@@ -249,9 +237,9 @@ def _is_mined(item: Item) -> bool:
 
 def _show(item: Item) -> None:
     if isinstance(item.subject, Record):
-        entry_rows.print_entry(item.subject)
+        print_rows(entry_rows.full(item.subject, entry_rows.Related()))
     elif _is_mined(item):
-        print_rows(_mined(item.subject))
+        print_rows(_mined_rows(item.subject))
     else:
         proposal = item.subject.proposal
         line = proposal.turn.partition("+")[0] if proposal.source else ""
@@ -266,7 +254,7 @@ def _show(item: Item) -> None:
     print(f"{item.note}\n" if item.note else "")
 
 
-def _mined(draft: Draft) -> Iterator[Row]:
+def _mined_rows(draft: Draft) -> Iterator[Row]:
     proposal = draft.proposal
     yield Row(
         [(f"{draft.name}  ", "bold"), (f"possibly {proposal.status}  ", "dim")], [(proposal.title, "bold")]

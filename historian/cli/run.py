@@ -25,7 +25,7 @@ def run(options: argparse.Namespace) -> int:
     try:
         control.start(repository)
     except HistorianError as error:
-        print(f"historian: {error}", file=sys.stderr)  # the work matters more than the notes
+        print(f"historian: {error}", file=sys.stderr)  # the command runs even without a sidecar
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         os.execvp(command[0], command)

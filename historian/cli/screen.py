@@ -22,7 +22,7 @@ Span = tuple[str, str]  # text, and the name of a style
 
 
 class Row(NamedTuple):
-    """Long text hangs to the right of the lead."""
+    """`lead` is printed once. `text` wraps, and its further lines are indented by the lead's width."""
 
     lead: Sequence[Span] = ()
     text: Sequence[Span] = ()
@@ -40,7 +40,7 @@ def print_rows(rows: Iterable[Row], page: bool = False) -> None:
 
 
 def note(text: str) -> None:
-    """Something beside the answer, kept out of a pipe."""
+    """Prints to standard error, so that it stays out of piped output."""
     if text:
         print(clean_text(text), file=sys.stderr)
 
@@ -95,7 +95,7 @@ def _styled(rows: Iterable[Row]) -> tuple[str, int]:
     width, lines = min(console.width, MAX_WIDTH), []
     for row in rows:
         lead, body = (Text.assemble(*((_safe(text), style) for text, style in spans)) for spans in row)
-        if width - lead.cell_len < 20:  # too narrow to hang anything
+        if width - lead.cell_len < 20:  # too narrow to indent the text
             lead, body = Text(), lead + body
         for line in body.wrap(console, width - lead.cell_len):
             line.rstrip()
@@ -108,7 +108,7 @@ def _styled(rows: Iterable[Row]) -> tuple[str, int]:
 
 
 def _page(text: str) -> bool:
-    """False if there is no pager to be had."""
+    """False if the pager cannot be run."""
     # Ctrl-C is the pager's to handle. Ending it from here would leave the terminal in raw mode.
     on_interrupt = signal.signal(signal.SIGINT, lambda *_: None)
     try:

@@ -27,9 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     workspace = Workspace.discover()
-    history = reading.current_history(workspace)
+    repository, history = workspace.repository, reading.current_history(workspace)
     records = history.named(options.id) or history.named(options.id, dropped=True)
-    if not records and not options.source and _show_teammates(workspace, options.id, options.json):
+    if not records and not options.source and _show_teammates(repository, options.id, options.json):
         return 0
     if not records or (len(records) > 1 and (options.source or options.json)):
         records = [history.get(options.id)]  # raises, with the reason
@@ -43,18 +43,17 @@ def run(options: argparse.Namespace) -> int:
         if options.source:
             from historian.imports.source_turns import source_turn  # late, for start-up time
 
-            rows += _turn(source_turn(workspace.repository, workspace.ledger, record.entry))
+            rows += _turn(source_turn(repository, workspace.ledger, record.entry))
         elif record.state != "external":
-            rows += _life(workspace.repository, history.life(record.entry.key))
+            rows += _life(repository, history.life(record.entry.key))
     print_rows(rows[1:], page=True)
     return 0
 
 
-def _show_teammates(workspace: Workspace, reference: str, as_json: bool) -> bool:
+def _show_teammates(repository: Repository, reference: str, as_json: bool) -> bool:
     """False if the team's copy has no such entry."""
-    team = teammates_of(workspace.repository)
-    found = team.named(reference) if team else []
-    if not team or not found:
+    team = teammates_of(repository)
+    if not team or not (found := team.named(reference)):
         return False
     if as_json:
         if found[1:]:
@@ -66,7 +65,7 @@ def _show_teammates(workspace: Workspace, reference: str, as_json: bool) -> bool
     rows: list[Row] = []
     for each in found:
         rows += [Row(), *entry_rows.full(each.record, reading.from_teammate(each))]
-        rows += _life(workspace.repository, [revision.record for revision in team.life(each)])
+        rows += _life(repository, [revision.record for revision in team.life(each)])
     print_rows(rows[1:], page=True)
     return True
 

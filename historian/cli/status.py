@@ -7,6 +7,7 @@ from typing import Any
 
 from historian.commits import pending
 from historian.entries import working_log
+from historian.git.repository import Repository
 from historian.install import lost_wiring
 from historian.judges import usage
 from historian.protocols.entry import header_time
@@ -33,18 +34,18 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _gather(workspace: Workspace) -> dict[str, Any]:
-    state_dir, settings = workspace.repository.state_dir, workspace.repository.settings
+    repository, ledger = workspace.repository, workspace.ledger
+    state_dir, settings = repository.state_dir, repository.settings
     fault = Faults(state_dir).latest()
     try:
-        working_log.read_back(workspace.repository, workspace.ledger)
+        working_log.read_back(repository, ledger)
     except HistorianError as error:
         fault = str(error)
-    sidecar, entries = control.ping(state_dir), pending.here(workspace.repository, workspace.ledger)
-    clients, unwired = (
-        Receipts.load(state_dir).clients,
-        lost_wiring.unwired_agents(workspace.repository, workspace.ledger),
-    )
-    git_fault = clients and not workspace.repository.is_copy and git_setup.is_lost(workspace.repository)
+    sidecar, entries = control.ping(state_dir), pending.here(repository, ledger)
+    here = {entry.key for entry in entries}
+    elsewhere = [each for each in pending.everywhere(ledger) if each.entry.key not in here]
+    clients, unwired = Receipts.load(state_dir).clients, lost_wiring.unwired_agents(repository, ledger)
+    git_fault = clients and not repository.is_copy and git_setup.is_lost(repository)
     return {
         "running": sidecar is not None,
         "pid": sidecar["pid"] if sidecar else None,
@@ -54,21 +55,16 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         "unwired": [*unwired, *(["git"] if git_fault else [])],
         "log": settings.log_path,
         "pending": len(entries),
-        "elsewhere": _elsewhere(workspace, {entry.key for entry in entries}),
+        "elsewhere": [{"id": each.entry.id, "branch": each.owner.branch} for each in elsewhere],
         "unreviewed": sum(not entry.confirmed for entry in entries),
-        "drafts": workspace.ledger.drafts.count(),
+        "drafts": ledger.drafts.count(),
         "spooled": Spool(state_dir).count(),
         "judge": sidecar["judge"] if sidecar else settings.judge,
-        "usage": usage.today(workspace.ledger.db)._asdict(),
+        "usage": usage.today(ledger.db)._asdict(),
         "daily_budget": settings.daily_budget,
-        "team": _team(workspace),
+        "team": _team(repository),
         "fault": fault or None,
     }
-
-
-def _elsewhere(workspace: Workspace, here: set[str]) -> list[dict[str, str]]:
-    others = (each for each in pending.everywhere(workspace.ledger) if each.entry.key not in here)
-    return [{"id": each.entry.id, "branch": each.owner.branch} for each in others]
 
 
 def _describe_elsewhere(entries: list[dict[str, str]]) -> str:
@@ -77,12 +73,12 @@ def _describe_elsewhere(entries: list[dict[str, str]]) -> str:
     return f"{len(entries)} pending elsewhere: {', '.join(named)}{more}" if entries else ""
 
 
-def _team(workspace: Workspace) -> dict[str, Any] | None:
-    if not (workspace.repository.state_dir / "team.json").exists():
+def _team(repository: Repository) -> dict[str, Any] | None:
+    if not (repository.state_dir / "team.json").exists():
         return None
     from historian.team.health import summary  # late, for start-up time
 
-    return summary(workspace.repository)
+    return summary(repository)
 
 
 def _describe_team(team: dict[str, Any]) -> str:
@@ -94,9 +90,8 @@ def _describe_team(team: dict[str, Any]) -> str:
 def _describe(status: dict[str, Any]) -> str:
     spent = status["usage"]
     idle = "not running; the next hook starts it" if status["clients"] else "not running"
-    place = (
-        f"in {status['log']}" if status["clients"] or status["unwired"] else "(see `historian log --pending`)"
-    )
+    is_set_up = status["clients"] or status["unwired"]
+    place = f"in {status['log']}" if is_set_up else "(see `historian log --pending`)"
     rows = {
         "Sidecar": f"running (pid {status['pid']})" if status["running"] else idle,
         "Paused": status["paused"] and "the chat is off the record until `historian resume`",

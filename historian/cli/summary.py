@@ -24,20 +24,19 @@ def run(options: Namespace) -> int:
     if options.into and options.pr is None:
         raise HistorianError("--into needs --pr BASE.")
     ws = Workspace.discover()
-    working_log.refresh(ws.repository, ws.ledger)
+    repository, ledger = ws.repository, ws.ledger
+    working_log.refresh(repository, ledger)
     if options.pr is None:
-        _show(
-            render_section(pending.for_next_commit(ws.repository, ws.ledger)),
-            "No entry would go with the next commit.",
-        )
+        section = render_section(pending.for_next_commit(repository, ledger))
+        _show(section, "No entry would go with the next commit.")
         return 0
-    section = pull_request.section(ws.repository, ws.ledger, options.pr)
+    section = pull_request.section(repository, ledger, options.pr)
     if options.into:
         description = _description(options.into)
         write_atomically(options.into, put_into(description, section).encode(errors="surrogateescape"))
     if not (options.into and section):
         _show(section, f"The commits that {options.pr} lacks hold no entry.")
-    if waiting := pending.committable(ws.repository, ws.ledger):
+    if waiting := pending.committable(repository, ledger):
         ids = ", ".join(entry.id for entry in waiting)
         print(f"Left out, since no commit holds them yet: {ids}. See `historian commit`.", file=sys.stderr)
     return 0

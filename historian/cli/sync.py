@@ -12,6 +12,7 @@ from functools import partial
 
 from historian.cli.reading import current_history
 from historian.cli.screen import note
+from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import clean_line
 from historian.protocols.team_format import MAX_BYTES, MAX_NAME
@@ -47,58 +48,56 @@ def run(options: argparse.Namespace) -> int:
     if len(options.url) > 1:
         raise HistorianError("Give one URL, in quotation marks if it holds spaces.")
     if options.off:
-        _turn_off(workspace)
+        _turn_off(workspace.repository)
     elif options.dry_run:
         _dry_run(workspace, options)
     elif options.invite is not None:
-        _invite(_url(workspace, options), options.invite)
+        _invite(_url(workspace.repository, options), options.invite)
     else:
         _sync(workspace, options)
     return 0
 
 
 def _sync(workspace: Workspace, options: argparse.Namespace) -> None:
-    from historian.team.store import opened  # late: the driver is slow to load, and may be absent
+    # Late: the driver is slow to load, and may be absent.
+    from historian.team.exchange import sync
+    from historian.team.store import opened
 
-    name = _name(workspace, options)
-    joined = Membership(url=_url(workspace, options), repository=name)
-    is_new = joined != _stored(workspace, options)
+    repository = workspace.repository
+    name = _name(repository, options)
+    joined = Membership(url=_url(repository, options), repository=name)
+    is_new = joined != _stored(repository, options)
     if is_new:
         with opened(joined.url) as store:  # a URL that does not work must not replace one that does
             store.head()
-        membership.save(workspace.repository, joined)
-    current_history(workspace)
-    with_replica(workspace.repository, partial(_exchange, workspace, joined))
+        membership.save(repository, joined)
+    history = current_history(workspace)
+
+    def exchange(copy: Replica) -> None:
+        try:
+            outcome = sync(repository, workspace.ledger, history, joined, copy)
+        except HistorianError as error:
+            copy.note_failure(error)
+            raise
+        _note_too_large(outcome.too_large)
+        place = f"{name} with team {clean_line(outcome.team)}"
+        print(f"Synced {place}: {outcome.sent:,} sent, {outcome.received:,} received.")
+
+    with_replica(repository, exchange)
     if is_new:
         print("The sidecar syncs from now on. `historian why --team` asks the team's decisions too.")
 
 
-def _exchange(workspace: Workspace, joined: Membership, copy: Replica) -> None:
-    from historian.team.exchange import sync  # late: the driver is slow to load, and may be absent
-
-    try:
-        outcome = sync(workspace.repository, workspace.ledger, workspace.history, joined, copy)
-    except HistorianError as error:
-        copy.note_failure(error)
-        raise
-    _note_too_large(outcome.too_large)
-    place = f"{joined.repository} with team {clean_line(outcome.team)}"
-    print(f"Synced {place}: {outcome.sent:,} sent, {outcome.received:,} received.")
-
-
 def _dry_run(workspace: Workspace, options: argparse.Namespace) -> None:
-    name, stored = _name(workspace, options), _stored(workspace, options)
-    path = workspace.repository.state_dir / TEAM.file
-    carries_on = stored and stored.repository == name and not options.url and path.exists()
-    current_history(workspace)
-    if carries_on:
-        waiting = with_replica(
-            workspace.repository,
-            lambda copy: outbox.gather(workspace.repository, workspace.ledger, workspace.history, copy),
-        )
-    else:
+    repository = workspace.repository
+    name, stored = _name(repository, options), _stored(repository, options)
+    has_copy = (repository.state_dir / TEAM.file).exists()
+    gather = partial(outbox.gather, repository, workspace.ledger, current_history(workspace))
+    if stored and stored.repository == name and not options.url and has_copy:
+        waiting = with_replica(repository, gather)
+    else:  # as a first sync, which sends everything
         with closing(Replica(None)) as blank:
-            waiting = outbox.gather(workspace.repository, workspace.ledger, workspace.history, blank)
+            waiting = gather(blank)
     for change in waiting.changes:
         body = change.body and json.loads(change.body)
         print(json.dumps({"repository": name, **change._asdict(), "body": body}, ensure_ascii=False))
@@ -117,41 +116,40 @@ def _invite(url: str, team: str) -> None:
     print(invitation)
 
 
-def _turn_off(workspace: Workspace) -> None:
-    membership.remove(workspace.repository)
-    with replica.exclusively(workspace.repository):
-        database.delete(workspace.repository.state_dir / TEAM.file)
+def _turn_off(repository: Repository) -> None:
+    membership.remove(repository)
+    with replica.exclusively(repository):
+        database.delete(repository.state_dir / TEAM.file)
     print("Syncing is off. What was shared stays in the team store.")
 
 
-def _stored(workspace: Workspace, options: argparse.Namespace) -> Membership | None:
+def _stored(repository: Repository, options: argparse.Namespace) -> Membership | None:
     try:
-        return membership.load(workspace.repository)
+        return membership.load(repository)
     except HistorianError:
         if options.url:
             return None
         raise
 
 
-def _url(workspace: Workspace, options: argparse.Namespace) -> str:
+def _url(repository: Repository, options: argparse.Namespace) -> str:
     if options.url and options.url != ["-"]:
         return address.normalise(options.url[0])
-    if not options.url and (stored := membership.load(workspace.repository)):
+    if not options.url and (stored := membership.load(repository)):
         return stored.url
     if sys.stdin.isatty():
         note("Committed or confirmed decisions will go to this database. `--dry-run` shows them first.")
         return address.normalise(getpass.getpass("PostgreSQL URL (not shown as you paste it): "))
     if not options.url:
         raise HistorianError("Syncing is off. To turn it on, give a PostgreSQL URL to `historian sync -`.")
-    return address.normalise(
-        sys.stdin.buffer.readline(address.MAX_LENGTH + 1).decode(errors="surrogateescape")
-    )
+    line = sys.stdin.buffer.readline(address.MAX_LENGTH + 1)
+    return address.normalise(line.decode(errors="surrogateescape"))
 
 
-def _name(workspace: Workspace, options: argparse.Namespace) -> str:
+def _name(repository: Repository, options: argparse.Namespace) -> str:
     if options.name is None:
-        stored = _stored(workspace, options)
-        return stored.repository if stored else membership.default_name(workspace.repository)
+        stored = _stored(repository, options)
+        return stored.repository if stored else membership.default_name(repository)
     name = clean_line(options.name)
     if not 0 < len(name) <= MAX_NAME or "://" in name:
         raise HistorianError(f"A repository's name has 1 to {MAX_NAME} characters, and is no URL.")

@@ -17,18 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     workspace = Workspace.discover()
+    repository = workspace.repository
     if options.client:
-        keep = [
-            client for client in clients.wired_clients(workspace.repository) if client not in options.client
-        ]
-        print(
-            "\n".join(clients.unwire(workspace.repository, keep))
-            or f"Nothing was wired for {options.client[0]}."
-        )
+        keep = [client for client in clients.wired_clients(repository) if client not in options.client]
+        print("\n".join(clients.unwire(repository, keep)) or f"Nothing was wired for {options.client[0]}.")
         return 0
-    lines = clients.unwire(workspace.repository)
-    control.stop(workspace.repository.state_dir)
-    lines += git.uninstall(workspace.repository)
+    lines = clients.unwire(repository)
+    control.stop(repository.state_dir)
+    lines += git.uninstall(repository)
     print("\n".join(lines) or "Nothing was wired here.")
     if waiting := len(pending.everywhere(workspace.ledger)):
         print(f"Still pending: {waiting}. `historian log` shows them, and `historian init` brings them back.")

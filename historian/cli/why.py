@@ -44,20 +44,19 @@ def _answer(workspace: Workspace, question: str, limit: int) -> list[LinkedRecor
     if not question.strip():
         note("The question is empty.")
         return []
-    if named := workspace.history.named(question):
+    repository, history = workspace.repository, workspace.history
+    if named := history.named(question):
         return [LinkedRecord(record, "") for record in named]
-    spot = code.find_location(workspace.repository, question)
+    spot = code.find_location(repository, question)
     if spot is None:
         if _LIKE_A_PATH.fullmatch(question):
             note(f"There is no file {question} here or in history, so it was searched for as words.")
         return _ranked(workspace, question, limit)
     # `why auth` may well mean the subject, even where there is a folder of that name.
-    if question.isalnum() and (workspace.repository.root / spot.path).is_dir():
-        return _ranked(workspace, question, limit) or code.explain(
-            workspace.repository, workspace.history, spot
-        )
-    leads = code.explain(workspace.repository, workspace.history, spot)
-    return leads or (_mentions(workspace.history, spot.path, limit) if spot.line is None else [])
+    if question.isalnum() and (repository.root / spot.path).is_dir():
+        return _ranked(workspace, question, limit) or code.explain(repository, history, spot)
+    leads = code.explain(repository, history, spot)
+    return leads or (_mentions(history, spot.path, limit) if spot.line is None else [])
 
 
 def _ranked(workspace: Workspace, question: str, limit: int) -> list[LinkedRecord]:
@@ -78,11 +77,8 @@ def _from_team(workspace: Workspace, question: str, limit: int) -> list[Shared]:
 def _mentions(history: History, path: str, limit: int) -> list[LinkedRecord]:
     name = path.rpartition("/")[2]
     records = (hit.record for hit in history.search(clean_line(name), limit + 50))
-    return [
-        LinkedRecord(r, f"mentions {name}")
-        for r in records
-        if name.lower() in r.entry.model_dump_json().lower()
-    ]
+    mentioning = (record for record in records if name.lower() in record.entry.model_dump_json().lower())
+    return [LinkedRecord(record, f"mentions {name}") for record in mentioning]
 
 
 def _rows(workspace: Workspace, leads: list[LinkedRecord]) -> Iterator[Row]:

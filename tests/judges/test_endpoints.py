@@ -131,7 +131,7 @@ def test_a_server_is_free_when_the_user_says_so(project, chat_judge):
 def test_the_offer_does_not_take_localhost_for_private(project, monkeypatch, capsys):
     answers = iter(["3", "http://localhost:4000/v1", ""])
     monkeypatch.setattr("builtins.input", lambda _: next(answers))
-    init._offer_judges(project.workspace())
+    init._offer_judges(project.workspace().repository)
     said = capsys.readouterr().out
     assert "$5 in and $25 out" in said and "input-price" in said and "this machine" not in said
 

@@ -179,6 +179,6 @@ def test_openai_failures_name_their_cause(connect, reply, cause):
 def test_the_offer_saves_the_choice(project, monkeypatch, capsys, typed, judge, said):
     answers = iter(typed)
     monkeypatch.setattr("builtins.input", lambda _: next(answers))
-    init._offer_judges(project.workspace())
+    init._offer_judges(project.workspace().repository)
     assert project.workspace().repository.settings.judge == judge
     assert said in capsys.readouterr().out

@@ -9,20 +9,17 @@ from mcp.server.lowlevel import Server
 from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
-from historian.mcp.tools import TOOLS, plain_schema, run_tool
+from historian.mcp.tools import TOOLS, run_tool
 
 # Without this, Claude Code shows the model only a tool's name until it is searched for.
 _ALWAYS_LOAD = {"anthropic/alwaysLoad": True}
 
 
-def serve() -> None:
-    async def run() -> None:
-        server: Server[Any] = Server("historian", on_list_tools=_list_tools, on_call_tool=_call_tool)
-        async with stdio_server() as (read, write):
-            # A client whose probe timed out falls back to the handshake, which `server.run` would refuse.
-            await serve_loop(server, read, write, lifespan_state=None)
-
-    asyncio.run(run())
+async def serve() -> None:
+    server: Server[Any] = Server("historian", on_list_tools=_list_tools, on_call_tool=_call_tool)
+    async with stdio_server() as (read, write):
+        # A client whose probe timed out falls back to the handshake, which `server.run` would refuse.
+        await serve_loop(server, read, write, lifespan_state=None)
 
 
 async def _list_tools(_context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
@@ -30,7 +27,7 @@ async def _list_tools(_context: ServerRequestContext[Any], _params: object) -> t
         types.Tool(
             name=name,
             description=tool.description,
-            input_schema=plain_schema(tool.arguments.model_json_schema()),
+            input_schema=tool.input_schema(),
             annotations=types.ToolAnnotations(
                 read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
             ),

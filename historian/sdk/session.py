@@ -53,14 +53,10 @@ class ToolResult(NamedTuple):
 
 def tool_definitions() -> list[Any]:
     """A dict for each tool: `name`, `description` and `input_schema`, as the Anthropic API takes them."""
-    from historian.mcp.tools import TOOLS, plain_schema  # late, for the agent's start-up time
+    from historian.mcp.tools import TOOLS  # late, for the agent's start-up time
 
     return [
-        {
-            "name": name,
-            "description": tool.description,
-            "input_schema": plain_schema(tool.arguments.model_json_schema()),
-        }
+        {"name": name, "description": tool.description, "input_schema": tool.input_schema()}
         for name, tool in TOOLS.items()
     ]
 
@@ -159,7 +155,7 @@ class Session:
 
 
 def _clipped(call: ToolCall) -> ToolCall:
-    """To the lengths that are kept of any client's calls."""
+    """Cuts a call's texts to the lengths that are kept for every client."""
     limits = dict.fromkeys(("name", "command", "path", "before", "after"), MAX_INPUT) | {"output": MAX_OUTPUT}
     if call.kind == "plan":
         limits["after"] = MAX_PLAN
@@ -173,7 +169,7 @@ def _accepted(reply: Reply) -> Reply:
 
 
 def _why(repository: Repository, question: str, limit: int, team: bool) -> list[Found]:
-    """The command answers, which keeps the embedding model out of the agent's process."""
+    """Runs `historian why`, so that the embedding model is not loaded into the agent's process."""
     options = ["--json", f"--limit={limit}", *(["--team"] if team else [])]
     done = subprocess.run(
         [*launcher.python(), "why", *options, "--", clean_line(question[:MAX_QUERY_CHARACTERS])],

@@ -1,4 +1,4 @@
-"""The calls that the served page makes. assets/exported.js answers those that only read from files."""
+"""The calls that the served page makes. In an exported site, assets/exported.js answers the reading ones."""
 
 import sqlite3
 import threading
@@ -11,7 +11,6 @@ from pydantic import Field, validate_call
 
 from historian.entries import working_log
 from historian.git import worktree
-from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.tools import Correction
 from historian.view import pages, search
@@ -23,7 +22,7 @@ from historian.workspace import Workspace
 Query = Annotated[list[search.Clause], Field(max_length=64)]
 Limit = Annotated[int, Field(ge=0)]
 
-_SLICE = 10  # entries prepared for search while a call may be waiting
+_SLICE = 10  # entries made searchable at a time, since calls wait meanwhile
 _SHALLOW = "This clone is shallow, so older decisions may be missing. `git fetch --unshallow` brings them."
 
 
@@ -32,6 +31,7 @@ class Api:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._repository, self._ledger = workspace.repository, workspace.ledger
         self._catalogue = Catalogue(workspace)
         self._lock = threading.Lock()
         self._unprepared = threading.Event()
@@ -94,10 +94,11 @@ class Api:
         catalogue = self._catalogue
         if not (row := catalogue.row(ref)):
             return None
-        if record := pages.own_record(row, catalogue.entries([row])[0]):
-            self._check_against_code(record)
-        told = catalogue.cards([row])[0] | pages.entry_page(catalogue, row) | self._review.powers(row)
-        return told | {"thread": catalogue.cards(catalogue.thread_of(row))}
+        if (record := pages.own_record(row, catalogue.entry(row))) and not self._repository.is_copy:
+            with suppress(HistorianError, sqlite3.Error):  # the page then shows the last check
+                self._workspace.proof_updater().current(record)
+        page = catalogue.cards([row])[0] | pages.entry_page(catalogue, row) | self._review.actions(row)
+        return page | {"thread": catalogue.cards(catalogue.thread_of(row))}
 
     @validate_call
     def turn(self, ref: str) -> list[Json]:
@@ -105,9 +106,7 @@ class Api:
 
         if not (row := self._catalogue.row(ref)) or row.place.kind == "team":
             raise HistorianError("That entry is not in this repository's log.")
-        return pages.turn_lines(
-            source_turn(self._workspace.repository, self._workspace.ledger, self._catalogue.entries([row])[0])
-        )
+        return pages.turn_lines(source_turn(self._repository, self._ledger, self._catalogue.entry(row)))
 
     @validate_call
     def waiting(self, limit: Limit) -> list[Json]:
@@ -135,20 +134,16 @@ class Api:
 
     @validate_call
     def restore(self, key: str) -> Json:
-        return self._review.restore(key)
+        return {"said": f"Restored {self._workspace.writer('user').restore(key).id}."}
 
     def _refresh(self) -> None:
-        workspace, history = self._workspace, self._workspace.history
         drafts, doubts = None, []
-        if not workspace.repository.is_copy:
+        if not self._repository.is_copy:
             self._read_edits()
-            drafts = (
-                workspace.ledger.drafts.count(),
-                workspace.ledger.drafts.db.execute("PRAGMA data_version").fetchone(),
-            )
-            doubts = sorted(workspace.proofs.questioned())
-        history.refresh()
-        state = (drafts, doubts, workspace.repository.branch, self._log_problem)
+            drafts = self._ledger.drafts.count(), self._ledger.db.column("PRAGMA data_version")
+            doubts = sorted(self._workspace.proofs.questioned())
+        self._workspace.history.refresh()
+        state = (drafts, doubts, self._repository.branch, self._log_problem)
         if self._catalogue.update() or state != self._seen:
             self._review = Review(self._catalogue)
             self._seen, self._version = state, self._version + 1
@@ -156,26 +151,19 @@ class Api:
             live = {"version": self._version, "waiting": waiting, "notices": self._notices()}
             self._overview = pages.overview(self._catalogue) | live
 
-    def _check_against_code(self, record: Record) -> None:
-        if not self._workspace.repository.is_copy:
-            with suppress(HistorianError, sqlite3.Error):  # the page then shows the last check
-                self._workspace.proof_updater().current(record)
-
     def _read_edits(self) -> None:
-        stamp = worktree.stamp(self._workspace.repository.log_file)
+        stamp = worktree.stamp(self._repository.log_file)
         if stamp != self._log_stamp or self._log_problem:
             try:
-                working_log.read_back(self._workspace.repository, self._workspace.ledger)
+                working_log.read_back(self._repository, self._ledger)
                 self._log_stamp, self._log_problem = stamp, ""
             except (HistorianError, OSError) as error:
                 self._log_problem = f"Edits to the log are left out until it is mended. {error}"
 
     def _notices(self) -> list[str]:
-        notices = {
-            self._log_problem: self._log_problem,
-            _SHALLOW: (self._workspace.repository.common_dir / "shallow").exists(),
-            f"Of your teammates' decisions, the latest {MOST_SHARED:,} are shown.": (
-                len(self._catalogue.shared) >= MOST_SHARED
-            ),
-        }
-        return [text for text, holds in notices.items() if holds]
+        notices = [self._log_problem] if self._log_problem else []
+        if (self._repository.common_dir / "shallow").exists():
+            notices.append(_SHALLOW)
+        if len(self._catalogue.shared) >= MOST_SHARED:
+            notices.append(f"Of your teammates' decisions, the latest {MOST_SHARED:,} are shown.")
+        return notices

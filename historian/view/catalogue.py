@@ -22,7 +22,7 @@ from historian.view.rows import Json, Place, Row, card, threads_of
 from historian.workspace import Workspace
 
 MOST_SHARED = 10_000
-_AT_ONCE = 100  # entries that a search may wait to have parsed
+_AT_ONCE = 100  # the most entries that a search parses before it answers
 _LIKELIEST = 30
 _TRUNKS = ("main", "master", "trunk", "origin/main", "origin/master")
 
@@ -43,7 +43,7 @@ class Branches(NamedTuple):
 
 
 class Commits:
-    """Keeps what git said, so that it is asked again only about new commits or changed refs."""
+    """Caches commits and branches, so that git is run again only for new commits or changed refs."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
@@ -139,6 +139,9 @@ class Catalogue:
                 self._entries[each.key] = found.get(each.key) or Entry(id=each.id, title=each.title)
         return [self._entries[_name(row)] for row in rows]
 
+    def entry(self, row: Row) -> Entry:
+        return self.entries([row])[0]
+
     def cards(self, rows: Sequence[Row]) -> list[Json]:
         pairs = zip(rows, self.entries(rows), strict=True)
         return [card(row, entry) | {"place": self._place(row)} for row, entry in pairs]
@@ -162,12 +165,12 @@ class Catalogue:
         return [self.rows[at] for at in search.matching(self.texts(), clauses)] if clauses else self.rows
 
     def texts_so_far(self) -> list[str]:
-        """As `texts`, but until it is ready only of the newest rows."""
+        """As `texts`, but only the newest rows' until the catalogue is `ready`."""
         self.prepare(len(self.rows) if self.ready else max(_LIKELIEST - len(self._texts), 0))
         return self._texts
 
     def find_so_far(self, clauses: Sequence[search.Clause]) -> list[Row]:
-        """Until it is ready, among the newest rows and those that the history's own index suggests."""
+        """As `find`, but until `ready` it searches only the newest rows and the history index's matches."""
         if self.ready or not clauses:
             return self.find(clauses)
         texts = self.texts_so_far()
@@ -200,7 +203,7 @@ class Catalogue:
         found, waiting = dict[Row, Entry](), [start]
         while waiting:
             if (row := waiting.pop()) not in found:
-                entry = found[row] = self.entries([row])[0]
+                entry = found[row] = self.entry(row)
                 links = filter(None, [entry.replaces, entry.replaced_by])
                 waiting += filter(None, (named.get(link.key or link.id) for link in links))
         return list(found.items())
@@ -221,7 +224,7 @@ class Catalogue:
         for ref, shared in self.shared.items():
             place = Place("team", shared.commit or "", "", shared.repository, shared.author)
             rows.append(Row(ref, Heading.of(shared.record), place, header_time(shared.entry.revised)))
-        first: dict[Place, int] = {}  # keeps apart the commits of one second
+        first: dict[Place, int] = {}  # so that the entries of commits made in the same second do not mix
         for at, row in enumerate(rows):
             first.setdefault(row.place, -at)
 
@@ -233,11 +236,11 @@ class Catalogue:
 
     def _place(self, row: Row) -> Json:
         time = "" if row.time.startswith("1970") else row.time[:16]
-        told = row.place._asdict() | {"time": time, "aside": row.place.branch not in ("", self.trunk)}
+        place = row.place._asdict() | {"time": time, "aside": row.place.branch not in ("", self.trunk)}
         if row.place.kind == "committed":
             commit = self.commits.get(row.place.commit)
-            told |= {"author": commit.author, "subject": commit.subject}
-        return told
+            place |= {"author": commit.author, "subject": commit.subject}
+        return place
 
     def _owners(self) -> dict[str, str]:
         """The branch of each pending entry."""
@@ -246,8 +249,7 @@ class Catalogue:
 
     def _read_team(self) -> None:
         path = self.workspace.repository.state_dir / TEAM.file
-        log = path.with_name(f"{path.name}-wal")
-        stamp = (_written(path), _written(log))
+        stamp = (_file_stamp(path), _file_stamp(path.with_name(f"{path.name}-wal")))
         if stamp != self._team_stamp:
             self._forget(self.shared)
             records = Teammates(path.parent).records(MOST_SHARED)
@@ -265,8 +267,8 @@ def _name(row: Row) -> str:
     return row.ref if row.place.kind == "team" else row.heading.key
 
 
-def _written(path: Path) -> tuple[int, int] | None:
-    """Reading a database makes an empty log come and go, which is no change."""
+def _file_stamp(path: Path) -> tuple[int, int] | None:
+    """None for an empty file too, since merely reading a database creates an empty write-ahead log."""
     try:
         status = path.stat()
     except OSError:

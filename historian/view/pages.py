@@ -42,15 +42,15 @@ def overview(catalogue: Catalogue) -> Json:
 
 def outline(catalogue: Catalogue, threads: Iterable[Sequence[Row]]) -> list[Json]:
     """Just enough of each thread to draw the whole map."""
-    told = []
+    drawn = []
     for thread in threads:
         entries = catalogue.entries(thread)
         stops = [
             [row.ref, entry.status, row.heading.mark, len(entry.alternatives), entry.title]
             for row, entry in zip(thread, entries, strict=True)
         ]
-        told.append({"area": entries[-1].area, "repository": thread[-1].place.repository, "stops": stops})
-    return told
+        drawn.append({"area": entries[-1].area, "repository": thread[-1].place.repository, "stops": stops})
+    return drawn
 
 
 def written(content: Content) -> Json:
@@ -58,11 +58,11 @@ def written(content: Content) -> Json:
 
 
 def entry_page(catalogue: Catalogue, row: Row, public: bool = False) -> Json:
-    """With `public`, nothing that was taken from a coding session or dropped from the log is told."""
-    [entry] = catalogue.entries([row])
+    """With `public`, nothing that was taken from a coding session or dropped from the log is included."""
+    entry = catalogue.entry(row)
     life = [each for each in _life(catalogue, row) if not (public and each.state == "dropped")]
     public_source = portable_source(entry.source) if row.place.kind == "external" else ""
-    told = written(entry) | {
+    page = written(entry) | {
         "author": "" if is_summary(entry) else entry.author,
         "summary": is_summary(entry),
         # A person's own text may give its reason anywhere, so it is not said to lack one.
@@ -72,9 +72,9 @@ def entry_page(catalogue: Catalogue, row: Row, public: bool = False) -> Json:
         "life": list(_revisions(catalogue, life, shared=row.place.kind == "team")),
     }
     if record := own_record(row, entry):
-        told["proof"] = evidence(catalogue.workspace.proofs.of(record), public)
-        told["gate"] = verdict_of(entry).model_dump()
-    return told if public else told | {"turn": bool(entry.turn) and row.place.kind != "team"}
+        page["proof"] = evidence(catalogue.workspace.proofs.of(record), public)
+        page["gate"] = verdict_of(entry).model_dump()
+    return page if public else page | {"turn": bool(entry.turn) and row.place.kind != "team"}
 
 
 def own_record(row: Row, entry: Entry) -> Record | None:
@@ -103,23 +103,21 @@ def turn_lines(turn: Turn) -> list[Json]:
 
 def _life(catalogue: Catalogue, row: Row) -> list[Record]:
     if row.place.kind == "team":
-        return [
-            each.record
-            for each in Teammates(catalogue.workspace.repository.state_dir).life(catalogue.shared[row.ref])
-        ]
+        team = Teammates(catalogue.workspace.repository.state_dir)
+        return [each.record for each in team.life(catalogue.shared[row.ref])]
     return [] if row.place.kind == "external" else catalogue.workspace.history.life(row.heading.key)
 
 
 def _revisions(catalogue: Catalogue, life: list[Record], shared: bool) -> Iterator[Json]:
     if not shared:
         catalogue.commits.read(record.commit for record in life if record.commit)
-    for record, told in zip(life, changes_in(life), strict=True):
+    for record, changes in zip(life, changes_in(life), strict=True):
         entry = record.entry
         yield {
             "when": header_time(entry.revised),
             "author": "" if is_summary(entry) else entry.author,
             "status": entry.status,
-            "changes": told,
+            "changes": changes,
             "dropped": record.state == "dropped",
             "commit": record.commit or "",
             "subject": catalogue.commits.get(record.commit or "").subject,

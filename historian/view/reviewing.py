@@ -22,43 +22,40 @@ class Outdated(HistorianError):
 
 
 class Review:
-    """As things stood when it was made."""
+    """A snapshot of what waits for review. `Api` makes a new one whenever something changes."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._workspace = workspace = catalogue.workspace
-        self._writable = not workspace.repository.is_copy
+        repository, ledger = workspace.repository, workspace.ledger
+        self._writable = not repository.is_copy
         self.drafts: list[Draft] = []
         self._here: set[str] = set()
         self._stranded: set[str] = set()
-        self._doubts: dict[str, Proof] = {}  # the code has gone against these, or has lost them
+        self._doubts: dict[str, Proof] = {}  # of entries that the code deviates from, or that are stale
         if self._writable:
-            self.drafts = workspace.ledger.drafts.waiting()
-            self._here = {entry.key for entry in pending.here(workspace.repository, workspace.ledger)}
-            self._stranded = {
-                stored.entry.key for stored in pending.stranded(workspace.repository, workspace.ledger)
-            }
-            self._doubts = {
-                each.record.entry.key: each.proof
-                for each in proof.questioned_entries(workspace.history, workspace.proofs)
-            }
+            self.drafts = ledger.drafts.waiting()
+            self._here = {entry.key for entry in pending.here(repository, ledger)}
+            self._stranded = {stored.entry.key for stored in pending.stranded(repository, ledger)}
+            questioned = proof.questioned_entries(workspace.history, workspace.proofs)
+            self._doubts = {each.record.entry.key: each.proof for each in questioned}
         keys = {*self._here, *self._stranded, *self._doubts}
         rows = [row for row in catalogue.rows if row.heading.key in keys]
-        # Oldest first, so that a new entry moves nothing under the pointer.
-        self.rows = [row for row in reversed(rows) if {"confirm", "uphold"} & set(self.powers(row)["can"])]
+        # Oldest first, so that a new entry moves nothing under the mouse pointer.
+        self.rows = [row for row in reversed(rows) if {"confirm", "uphold"} & set(self.actions(row)["can"])]
 
     def items(self, limit: int) -> list[Json]:
         rows = self.rows[:limit]
         shown = zip(rows, self._catalogue.cards(rows), self._catalogue.entries(rows), strict=True)
         entries = [
-            card | written(entry) | self.powers(row) | {"proof": evidence(self._doubts.get(entry.key))}
+            card | written(entry) | self.actions(row) | {"proof": evidence(self._doubts.get(entry.key))}
             for row, card, entry in shown
         ]
         return [*entries, *map(_draft, self.drafts[: limit - len(rows)])]
 
-    def powers(self, row: Row) -> Json:
+    def actions(self, row: Row) -> Json:
         """What the user may do with an entry, and the revision that they would do it to."""
-        [entry] = self._catalogue.entries([row])
+        entry = self._catalogue.entry(row)
         kind, stranded = row.place.kind, entry.key in self._stranded
         if not self._writable or kind in ("team", "external"):
             return {"can": []}
@@ -95,9 +92,6 @@ class Review:
         self._check(key, revision, "retire")
         return {"said": f"Retired {self._writer.retire(key).id}.", "undo": key}
 
-    def restore(self, key: str) -> Json:
-        return {"said": f"Restored {self._writer.restore(key).id}."}
-
     @property
     def _writer(self) -> Writer:
         return self._workspace.writer("user")
@@ -107,11 +101,11 @@ class Review:
             return
         if not (row := self._catalogue.row(key)) or row.heading.key != key:
             raise HistorianError("That entry is no longer in the log.")
-        powers = self.powers(row)
-        if powers.get("revision", revision) != revision:
+        offer = self.actions(row)
+        if offer.get("revision", revision) != revision:
             raise Outdated(f"{row.heading.id} has changed since it was shown.")
-        if verb not in powers["can"]:
-            raise HistorianError(f"You cannot {verb} {row.heading.id} here. {powers.get('note', '')}".strip())
+        if verb not in offer["can"]:
+            raise HistorianError(f"You cannot {verb} {row.heading.id} here. {offer.get('note', '')}".strip())
 
 
 def _draft(draft: Draft) -> Json:

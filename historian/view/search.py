@@ -39,10 +39,8 @@ def text_of(entry: Entry) -> str:
     labels += [f"type:{entry.type or ''}", *(f"tag:{tag}" for tag in entry.tags)]
     for file in entry.files:
         parts = file.strip("/").split("/")
-        labels += [
-            f"path:{'/'.join(parts)}",
-            *(f"tail:{'/'.join(parts[at:])}" for at in range(1, len(parts))),
-        ]
+        labels.append(f"path:{'/'.join(parts)}")
+        labels += [f"tail:{'/'.join(parts[at:])}" for at in range(1, len(parts))]
     prose = " ".join(_prose(entry))
     compounds = [word for word in prose.split() if not (word.islower() or word.istitle() or word.isupper())]
     words = _BETWEEN_WORDS.sub(" ", _fold(f"{prose} {_CAMEL_CASE_BREAK.sub(' ', ' '.join(compounds))}"))

@@ -15,8 +15,6 @@ _OURS = b'<meta name="generator" content="Historian">'
 def export(workspace: Workspace, folder: Path) -> list[Path]:
     """Write the site into `folder`, over an earlier one. Returns its files, `index.html` first."""
     index = folder / bundle.PAGE
-    if folder.exists() and not folder.is_dir():
-        raise HistorianError(f"{folder} is a file. The site needs a folder.")
     if index.exists() and _OURS not in index.read_bytes():
         raise HistorianError(f"{index} was not written by Historian, so it is kept. Name another folder.")
     workspace.history.refresh()

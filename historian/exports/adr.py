@@ -35,9 +35,7 @@ def export(
     """Each record's file, and what became of it: written, unchanged, edited or removed."""
     place = repository.relative(str(folder)) or str(folder)
     present = {key: path.name for path in sorted(folder.glob("*.md")) if (key := _key_of(path))}
-    names: dict[str, str] = dict(
-        ledger.db.execute("SELECT key, name FROM exported_adrs WHERE folder = ?", (place,))
-    )
+    names = dict(ledger.db.execute("SELECT key, name FROM exported_adrs WHERE folder = ?", (place,)))
     highest = max(map(_number, [*names.values(), *_names_ever(repository, folder)]), default=0)
     # A name that was remembered here may since have gone to a file of someone else's.
     in_use = {_number(path.name): path for path in folder.glob("*.md")}
@@ -47,8 +45,8 @@ def export(
         if key not in names:
             highest += 1
             names[key] = f"{highest:04}-{_slug(record.entry.title) or record.entry.id.lower()}.md"
-    gone = [key for key in names if key not in records and _was_taken_back(ledger, history, key)]
-    # Of one that was taken back, only the number is remembered.
+    gone = [key for key in names if key not in records and _was_deleted(ledger, history, key)]
+    # A dropped or forgotten entry keeps its number, but its title must not stay in the ledger.
     remembered = names | {key: f"{_number(names[key]):04}-decision.md" for key in gone}
     with ledger.transaction():
         ledger.db.execute("DELETE FROM exported_adrs WHERE folder = ?", (place,))
@@ -57,7 +55,7 @@ def export(
     linkable = {key: name for key, name in names.items() if key in records}
     for key, record in records.items():
         path = folder / names[key]
-        yield path, export_marks.write(path, render(record, updater.current(record), linkable), key)
+        yield path, export_marks.write(path, _render(record.entry, updater.current(record), linkable), key)
     for path in (folder / present[key] for key in gone if key in present):
         if untouched := export_marks.is_untouched(path):
             path.unlink()
@@ -65,24 +63,24 @@ def export(
 
 
 def _wanted(records: dict[str, Record], exported: set[str]) -> dict[str, Record]:
-    """What takes a record's place gets one too, so that the two can link to each other."""
-    keys = [
-        k
-        for k, r in records.items()
-        if k in exported or (verdict_of(r.entry).promoted and not r.entry.retired)
-    ]
+    """The exported and the promoted entries, and their successors, so that the ADRs can link to them."""
+    keys = [key for key, record in records.items() if key in exported or _is_promoted(record.entry)]
     for key in keys:
         if (link := records[key].entry.replaced_by) and link.key in records and link.key not in keys:
             keys.append(link.key)
     return {key: record for key, record in records.items() if key in keys}
 
 
+def _is_promoted(entry: Entry) -> bool:
+    return verdict_of(entry).promoted and not entry.retired
+
+
 def _is_free(name: str, holder: Path | None) -> bool:
-    """A file of the same name that has lost its mark is still the record, as a person has rewritten it."""
+    """`holder` is the file with that number. With the same name and no mark, it is our ADR, rewritten."""
     return not holder or (holder.name == name and not _key_of(holder))
 
 
-def _was_taken_back(ledger: Ledger, history: History, key: str) -> bool:
+def _was_deleted(ledger: Ledger, history: History, key: str) -> bool:
     life = history.life(key)
     return ledger.is_forgotten(key) or (bool(life) and all(each.state == "dropped" for each in life))
 
@@ -95,19 +93,9 @@ def _names_ever(repository: Repository, folder: Path) -> list[str]:
     """Deleted files and other branches' files too, since their numbers have been cited."""
     names = [path.name for path in folder.glob("*")]
     if place := repository.relative(str(folder)):
-        log = (
-            "log",
-            "--all",
-            "--full-history",
-            "--no-follow",
-            "--no-renames",
-            "--format=",
-            "--name-only",
-            "-z",
-        )
-        paths = (
-            Path(each.strip()) for each in repository.git(*GIT, *log, "--", place, check=False).split("\0")
-        )
+        log = ("log", "--all", "--full-history", "--no-follow", "--no-renames", "--format=", "--name-only")
+        listing = repository.git(*GIT, *log, "-z", "--", place, check=False)
+        paths = (Path(each.strip()) for each in listing.split("\0"))
         names += [path.name for path in paths if path.parent == Path(place)]
     return names
 
@@ -123,9 +111,8 @@ def _slug(title: str) -> str:
     return shorten(words, 60).rstrip("…").replace(" ", "-")
 
 
-def render(record: Record, proof: Proof | None, names: Mapping[str, str]) -> str:
+def _render(entry: Entry, proof: Proof | None, names: Mapping[str, str]) -> str:
     """`names` are the records' file names, by key."""
-    entry = record.entry
     metadata = {
         "Status": _status(entry, names),
         "Date": entry.timestamp[:10] if re.match(r"\d{4}-\d\d-\d\d", entry.timestamp) else "",
@@ -136,7 +123,7 @@ def render(record: Record, proof: Proof | None, names: Mapping[str, str]) -> str
         "\n".join(f"- {name}: {value}" for name, value in metadata.items() if value),
         *(f"{heading}\n\n{text}" for heading, text in _sections(entry)),
         f"## Reconciliation\n\n{_reconciliation(proof)}",
-        "## Links\n\n" + "\n".join(f"- {line}" for line in _links(record, names)),
+        "## Links\n\n" + "\n".join(f"- {line}" for line in _links(entry, names)),
     ]
     return "\n\n".join(blocks)
 
@@ -168,9 +155,8 @@ def _sections(entry: Entry) -> Iterator[tuple[str, str]]:
     yield "## Considered Options", "\n".join(map(_item, options))
     yield "## Decision Outcome", _outcome(entry)
     yield "### Consequences", "\n".join(map(_item, _consequences(entry))) or "None were recorded."
-    if lost := [
-        f"### {_escape(each.name)}\n\n{_escape(each.reason) or NO_REASON}" for each in entry.alternatives
-    ]:
+    lost = [f"### {_escape(each.name)}\n\n{_escape(each.reason) or NO_REASON}" for each in entry.alternatives]
+    if lost:
         yield "## Pros and Cons of the Options", "\n\n".join(lost)
     if notes := [f"### {_escape(note.heading)}\n\n{_escape(note.text)}" for note in entry.notes if note.text]:
         yield "## More Information", "\n\n".join(notes)
@@ -212,8 +198,7 @@ def _reconciliation(proof: Proof | None) -> str:
     return _paragraphs(f"Proven: {cited}.", proof.stale and f"Stale: {proof.stale}.")
 
 
-def _links(record: Record, names: Mapping[str, str]) -> Iterator[str]:
-    entry = record.entry
+def _links(entry: Entry, names: Mapping[str, str]) -> Iterator[str]:
     if entry.replaces:
         yield f"Supersedes {_link(entry.replaces, names)}"
     if entry.replaced_by:

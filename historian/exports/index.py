@@ -29,14 +29,13 @@ id | title | status | tags | reason | source
 
 
 def chosen(updater: ProofUpdater) -> list[Record]:
-    entries = [
-        r for r in updater.branch.records() if r.entry.status == "ACTIVE" and verdict_of(r.entry).promoted
-    ]
-    return [record for record in entries if (proof := updater.current(record)) and proof.holds]
+    active = (record for record in updater.branch.records() if record.entry.status == "ACTIVE")
+    promoted = (record for record in active if verdict_of(record.entry).promoted)
+    return [record for record in promoted if (proof := updater.current(record)) and proof.holds]
 
 
 def render(records: Sequence[Record]) -> tuple[str, int]:
-    """The text, and how many did not fit. The user's own choices stay first, then the newest."""
+    """The text, and how many did not fit. Those that the user chose are kept first, then the newest."""
     lines = {record.entry.key: _line(record) for record in records}
     room, kept = BUDGET - len(_HEAD) - 200, set()
     newest_first = records[::-1]
@@ -45,11 +44,10 @@ def render(records: Sequence[Record]) -> tuple[str, int]:
             break
         kept.add(record.entry.key)
     left = len(records) - len(kept)
-    more = (
-        f"\n{left} more are left out, to keep this short. `historian promote` lists them.\n" if left else ""
-    )
+    more = f"\n{left} more are left out, to keep this short. `historian promote` lists them.\n"
     # In a code block, a client does not read `@path` in a title as a file to load.
-    return _HEAD + "".join(line for key, line in lines.items() if key in kept) + f"```\n{more}", left
+    text = _HEAD + "".join(line for key, line in lines.items() if key in kept) + "```\n"
+    return text + more if left else text, left
 
 
 def referrers(repository: Repository, name: str) -> list[str]:

@@ -16,7 +16,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator
 from historian.agents.rules.subjects import DEFAULT_AREA
 from historian.entries.writer import Imported, Writer
 from historian.exports import archive
-from historian.exports.archive import Archive, Revision
+from historian.exports.archive import Archive, Archived, Revision
 from historian.protocols.entry import Entry, Lines, header_time, normalise_area, now
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import checksum
@@ -77,71 +77,64 @@ def holds_json_decisions(path: Path) -> bool:
 
 def import_json(writer: Writer, ledger: Ledger, history: History, path: Path, dry_run: bool) -> list[Entry]:
     """The entries that are new or changed. They become pending, so that the next commit carries them."""
-    files = _files(path)
-    if not files:
-        raise HistorianError(f"{path} holds neither a JSON export nor per-scope JSON.")
-    read = [(str(file.resolve()), _read(file)) for file in files]  # all are checked before any is stored
-    find_new = partial(_NewRevisions(ledger, history).among, read)
+    read = {file: _read(file) for file in _files(path)}  # all are checked before any is stored
+    find_new = partial(_new_revisions, ledger, history, read)
     if dry_run:
         history.refresh()
     revisions = find_new() if dry_run else writer.import_revisions(find_new)
     return list({entry.key: entry for entry, _ in revisions}.values())
 
 
-class _NewRevisions:
-    def __init__(self, ledger: Ledger, history: History) -> None:
-        self._ledger = ledger
-        self._history = history
-
-    def among(self, read: list[tuple[str, Archive | Scope]]) -> list[Imported]:
-        news = [pair for _, held in read if isinstance(held, Archive) for pair in self._restored(held)]
-        nodes = {  # cleaned now, to be compared with what the ledger holds
-            entry.key: self._ledger.paths.clean_entry(entry)
-            for source, held in read
-            if isinstance(held, Scope)
-            for entry in (_as_entry(node, held.scope, source) for node in held.decisions)
-        }
-        news += [(entry, None) for entry in self._adopted(list(nodes.values()))]
-        return [pair for pair in news if not self._ledger.is_forgotten(pair[0].key)]
-
-    def _restored(self, held: Archive) -> Iterator[Imported]:
-        """A revision that is older than what the log has could only set it back."""
-        for each in held.entries:
-            life = self._history.life(each.key)
-            known = {record.entry.revision for record in life}
-            if life and life[-1].state == "external":
-                continue
-            for revision in (*each.earlier, each):
-                if revision.revision not in known and not (life and revision.order < life[-1].entry.order):
-                    yield self._ledger.paths.clean_entry(revision.entry), revision.commit
-
-    def _adopted(self, entries: list[Entry]) -> Iterator[Entry]:
-        history = self._history
-        lives = {entry.key: history.life(entry.key) for entry in entries}
-        highest = {entry.area: history.highest_number(entry.area) for entry in entries}
-        for entry in entries:
-            highest[entry.area] = max(highest[entry.area], int(entry.id.rpartition("-")[2]))
-        taken = set()
-        for entry in entries:
-            if life := lives[entry.key]:
-                latest = life[-1].entry
-                changes = {
-                    n: getattr(entry, n) for n in _FROM_SCOPE if getattr(entry, n) != getattr(latest, n)
-                }
-                # What was changed here since wins over the file.
-                ours = life[-1].state == "dropped" or latest.extra != (("imported", _said(latest)),)
-                if changes and not ours:
-                    yield latest.revise("user", **changes, extra=(("imported", _said(entry)),))
-                continue
-            id_ = entry.id
-            if id_ in taken or id_.endswith("-000") or history.named(id_, dropped=True):
-                highest[entry.area] += 1
-                id_ = f"{entry.area}-{highest[entry.area]:03}"
-            taken.add(id_)
-            yield entry.model_copy(update={"id": id_, "extra": (("imported", _said(entry)),)})
+def _new_revisions(ledger: Ledger, history: History, read: dict[Path, Archive | Scope]) -> list[Imported]:
+    archived = (each for held in read.values() if isinstance(held, Archive) for each in held.entries)
+    revisions = (revision for each in archived for revision in _missing_revisions(history, each))
+    news = [(ledger.paths.clean_entry(each.entry), each.commit) for each in revisions]
+    nodes = {  # cleaned now, to be compared with what the ledger holds
+        entry.key: ledger.paths.clean_entry(entry)
+        for file, held in read.items()
+        if isinstance(held, Scope)
+        for entry in (_as_entry(node, held.scope, file) for node in held.decisions)
+    }
+    news += [(entry, None) for entry in _from_scopes(history, list(nodes.values()))]
+    return [pair for pair in news if not ledger.is_forgotten(pair[0].key)]
 
 
-def _as_entry(node: Node, scope: str, source: str) -> Entry:
+def _missing_revisions(history: History, archived: Archived) -> Iterator[Revision]:
+    """Skips revisions that are older than the log's latest, since they would undo later changes."""
+    life = history.life(archived.key)
+    known = {record.entry.revision for record in life}
+    if life and life[-1].state == "external":
+        return
+    for revision in (*archived.earlier, archived):
+        if revision.revision not in known and not (life and revision.order < life[-1].entry.order):
+            yield revision
+
+
+def _from_scopes(history: History, entries: list[Entry]) -> Iterator[Entry]:
+    """The new entries, each with a free id, and a revision of each one that the file has changed."""
+    lives = {entry.key: history.life(entry.key) for entry in entries}
+    highest = {entry.area: history.highest_number(entry.area) for entry in entries}
+    for entry in entries:
+        highest[entry.area] = max(highest[entry.area], int(entry.id.rpartition("-")[2]))
+    taken = set()
+    for entry in entries:
+        if life := lives[entry.key]:
+            latest = life[-1].entry
+            changes = {n: getattr(entry, n) for n in _FROM_SCOPE if getattr(entry, n) != getattr(latest, n)}
+            # What was changed here since wins over the file.
+            ours = life[-1].state == "dropped" or latest.extra != _import_mark(latest)
+            if changes and not ours:
+                yield latest.revise("user", **changes, extra=_import_mark(entry))
+            continue
+        id_ = entry.id
+        if id_ in taken or id_.endswith("-000") or history.named(id_, dropped=True):
+            highest[entry.area] += 1
+            id_ = f"{entry.area}-{highest[entry.area]:03}"
+        taken.add(id_)
+        yield entry.model_copy(update={"id": id_, "extra": _import_mark(entry)})
+
+
+def _as_entry(node: Node, scope: str, file: Path) -> Entry:
     """The entry gets the same key at every import. Its id ends in 000 if the node has no number."""
     scope = unicodedata.normalize("NFKC", node.scope or scope)
     number = re.search(r"-(\d{1,9})$", node.id)
@@ -156,13 +149,14 @@ def _as_entry(node: Node, scope: str, source: str) -> Entry:
         tags=(scope,),
         retired=node.status == "deprecated",
         origin="scope",
-        source=source,
+        source=str(file.resolve()),
         timestamp=header_time(now() if node.created == _UNDATED else node.created),
     )
 
 
-def _said(entry: Entry) -> str:
-    return checksum(entry.model_dump_json(include=set(_FROM_SCOPE)))
+def _import_mark(entry: Entry) -> tuple[tuple[str, str]]:
+    """A checksum of the imported fields, kept in `extra`. It stops matching once the entry is edited here."""
+    return (("imported", checksum(entry.model_dump_json(include=set(_FROM_SCOPE)))),)
 
 
 def _files(path: Path) -> list[Path]:

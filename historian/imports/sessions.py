@@ -20,24 +20,8 @@ from historian.protocols.text.redaction import redact_model
 from historian.protocols.transcripts.records import Skipped
 from historian.protocols.turns import Turn
 from historian.search.history import History
-from historian.storage.database import Database
 from historian.storage.ledger import Ledger
 from historian.storage.pauses import Pauses
-
-
-class ImportedTurns:
-    """Turns are known by content, so a moved or copied transcript is not read twice, and one that grew is."""
-
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
-    def has(self, turn: Turn, judged: bool) -> bool:
-        """With `judged`, a turn that only the rules have read does not count."""
-        query = "SELECT 1 FROM imported_turns WHERE digest = ? AND judged >= ?"
-        return self.db.execute(query, (_digest(turn), judged)).fetchone() is not None
-
-    def add(self, turn: Turn, judged: bool) -> None:
-        self.db.execute("INSERT OR REPLACE INTO imported_turns VALUES (?, ?)", (_digest(turn), judged))
 
 
 @dataclass
@@ -50,18 +34,15 @@ class Importer:
 
     def __post_init__(self) -> None:
         self.has_judge = self.repository.settings.judge != "agent"
-        self.done = None if self.dry_run else ImportedTurns(self.ledger.db)
         self.pauses, self.skipped = Pauses(self.repository.state_dir), Skipped()
         self.read = self.seen_before = self.unjudged = 0
         self.why_unjudged = ""
 
     def estimate(self) -> usage.Usage:
         """What the model judge would use on the turns that it has not read yet."""
-
         turns = (turn for each in self.transcripts for turn, _ in each.turns(Skipped()))
-        return model_judge.estimate(
-            self.repository, (turn for turn in turns if self._is_for_judge(turn) and not self._is_done(turn))
-        )
+        unread = (turn for turn in turns if self._is_for_judge(turn) and not self._is_done(turn))
+        return model_judge.estimate(self.repository, unread)
 
     def findings(self, on_progress: Callable[[int], None]) -> Iterator[tuple[str, Turn, Finding]]:
         """Each finding with its source and turn. `on_progress` is told the bytes read so far."""
@@ -83,9 +64,8 @@ class Importer:
                     state = graph.start(context)
                 said += said_in(turn)
                 self.why_unjudged = state.get("unjudged") or self.why_unjudged
-                self._finish(
-                    turn, judged=not (state.get("unjudged") or (self._is_for_judge(turn) and not judge))
-                )
+                unjudged = state.get("unjudged") or (self._is_for_judge(turn) and not judge)
+                self._finish(turn, judged=not unjudged)
                 yield from ((source, turn, finding) for finding in state.get("findings", []))
         finally:
             if not self.dry_run:
@@ -112,7 +92,9 @@ class Importer:
         return str(path)
 
     def _is_done(self, turn: Turn) -> bool:
-        return self.done is not None and self.done.has(turn, judged=self.has_judge)
+        """With a model as the judge, a turn that only the rules have read does not count."""
+        query = "SELECT 1 FROM imported_turns WHERE digest = ? AND judged >= ?"
+        return not self.dry_run and bool(self.ledger.db.column(query, _digest(turn), self.has_judge))
 
     def _is_for_judge(self, turn: Turn) -> bool:
         return not (scout.is_empty(turn) or self._is_paused(turn))
@@ -123,13 +105,14 @@ class Importer:
     def _finish(self, turn: Turn, judged: bool) -> None:
         self.read += 1
         self.unjudged += self.has_judge and not judged
-        if self.done:
-            self.done.add(turn, judged)
+        if not self.dry_run:
+            query = "INSERT OR REPLACE INTO imported_turns VALUES (?, ?)"
+            self.ledger.db.execute(query, (_digest(turn), judged))
 
 
 def _digest(turn: Turn) -> bytes:
-    # Not the fields of tool calls: a release that reads them better would pay for every turn again.
-    words = "\0".join(
-        [turn.started.isoformat() if turn.started else turn.session, turn.prompt, *turn.messages]
-    )
+    """Turns are known by content, so a moved or copied transcript is not read twice, and one that grew is."""
+    # Tool calls are only counted, or a release that parsed them differently would import every turn again.
+    start = turn.started.isoformat() if turn.started else turn.session
+    words = "\0".join([start, turn.prompt, *turn.messages])
     return hashlib.sha256(f"{len(turn.calls)}\0{words}".encode(errors="replace")).digest()[:16]

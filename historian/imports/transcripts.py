@@ -131,11 +131,8 @@ def _reader_for_line(line: str, path: Path) -> Reader | None:
 
 
 def _open_subagent(transcript: Path, agent_id: str) -> IO[bytes] | None:
-    for folder in (
-        transcript.with_suffix("") / "subagents",
-        transcript.parent / "subagents",
-        transcript.parent,
-    ):
+    beside = transcript.parent
+    for folder in (transcript.with_suffix("") / "subagents", beside / "subagents", beside):
         if (path := folder / f"agent-{agent_id}.jsonl").is_file():
             return path.open("rb")
     return None

@@ -28,7 +28,7 @@ def sync(
 ) -> Outcome:
     """Refresh the history first."""
     forgotten = ledger.forgotten()
-    for key in forgotten:  # here at least, even if the store is out of reach
+    for key in forgotten:  # erased locally first, in case the store is out of reach
         replica.erase(key)
     replica.scrub()
     with opened(membership.url) as store:
@@ -78,6 +78,6 @@ def pull(store: Store, replica: Replica) -> None:
                 replica.receive(rows)
                 rows = []
             rows += page
-    finally:  # what arrived before the line broke is kept
+    finally:  # keep what arrived before a lost connection
         if rows:
             replica.receive(rows)

@@ -23,10 +23,7 @@ def summary(repository: Repository) -> dict[str, Any] | None:
     if not joined:
         return None
     synced, problem = 0, ""
-    with (
-        suppress(sqlite3.Error, HistorianError),
-        closing(Replica(repository.state_dir)) as copy,
-    ):
+    with suppress(sqlite3.Error, HistorianError), closing(Replica(repository.state_dir)) as copy:
         synced, problem = copy.progress.synced, copy.progress.problem
     moment = datetime.fromtimestamp(synced, UTC).isoformat() if synced else None
     return {"repository": joined.repository, "synced": moment, "problem": problem or None}

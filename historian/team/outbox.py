@@ -30,33 +30,33 @@ def gather(repository: Repository, ledger: Ledger, history: History, replica: Re
     too_large = {}
     for key in keys:
         life = history.life(key)
-        for change in _news(life, replica.sent(key)):
+        for change in _unsent(life, replica.sent(key)):
             if len((change.body or "").encode()) > MAX_BYTES or len(key + change.revision) > MAX_NAME:
                 too_large[key] = life[-1].entry.id
             else:
                 changes.append(change)
     changes.sort(key=lambda each: (each.precedence, each.key))
-    return Outbox(_signed(repository, changes), sorted(too_large.values()), cursor)
+    return Outbox(_with_authors(repository, changes), sorted(too_large.values()), cursor)
 
 
-def _news(life: list[Record], sent: dict[str, str]) -> Iterator[TeamRow]:
+def _unsent(life: list[Record], sent: dict[str, str]) -> Iterator[TeamRow]:
     shareable = _shareable(life)
     corrected = {entry.parent for entry in shareable.values()}
     for position, record in enumerate(life):
-        entry, told = record.entry, sent.get(record.entry.revision)
-        if record.state == "dropped" and told not in (None, WITHDRAWN):
+        entry, last_sent = record.entry, sent.get(record.entry.revision)
+        if record.state == "dropped" and last_sent not in (None, WITHDRAWN):
             yield TeamRow(entry.key, entry.revision)
         # A revision that was corrected before it was ever shared is not sent.
         elif entry.revision in shareable and (
-            record.commit or told is not None or entry.revision not in corrected
+            record.commit or last_sent is not None or entry.revision not in corrected
         ):
             change = TeamRow(entry.key, entry.revision, _precedence(life, position), "", record.commit, "")
-            if sent_state(change) != told:
+            if sent_state(change) != last_sent:
                 yield change._replace(body=encode(entry))
 
 
 def _shareable(life: list[Record]) -> dict[str, Entry]:
-    """The committed, the confirmed, and those that only retire or restore one of these."""
+    """Revisions that are committed or confirmed, or that only retire or restore such a one."""
     found: dict[str, Entry] = {}
     for record in life:
         entry, parent = record.entry, found.get(record.entry.parent)
@@ -74,7 +74,7 @@ def _precedence(life: list[Record], position: int) -> str:
     return f"{int(not is_summary(entry))} {moment} {edits:04}"
 
 
-def _signed(repository: Repository, changes: list[TeamRow]) -> list[TeamRow]:
+def _with_authors(repository: Repository, changes: list[TeamRow]) -> list[TeamRow]:
     """Adds each author's name: the commit's author if there is a commit. No e-mail address is sent."""
     wanted = {each.commit for each in changes if each.body}
     names: dict[str | None, str] = {}

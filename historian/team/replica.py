@@ -1,4 +1,4 @@
-"""The local copy's tables, and what a sync writes to them. The next sync can make it all again."""
+"""The local copy's tables, and what a sync writes to them. If it is lost, the next sync rebuilds it."""
 
 import sqlite3
 import time
@@ -36,7 +36,6 @@ def exclusively(repository: Repository, wait: float = WAIT_SECONDS) -> ExitStack
 
 def with_replica(repository: Repository, work: Callable[["Replica"], T], wait: float = WAIT_SECONDS) -> T:
     """Do `work` as the copy's only writer. A damaged copy is thrown away, and the work done on a new one."""
-
     with exclusively(repository, wait), closing(Replica(repository.state_dir)) as replica:
         try:
             return work(replica)
@@ -91,7 +90,7 @@ class Replica:
         return [key for (key,) in self.db.execute("SELECT DISTINCT key FROM sent")]
 
     def mark_sending(self, changes: Iterable[TeamRow]) -> None:
-        """The store may get these although its answer is lost, and a drop must then still withdraw them."""
+        """Call before a push: if its answer is lost, a later drop must still withdraw what it stored."""
         rows = [(each.key, each.revision) for each in changes]
         with self.db.transaction():
             self.db.executemany("INSERT OR REPLACE INTO sent VALUES (?, ?, '')", rows)
@@ -111,7 +110,7 @@ class Replica:
             self.set_progress(**Progress()._asdict())
 
     def receive(self, rows: Sequence[Any]) -> None:
-        """Store some of the team's rows, and move the cursor past it in the same transaction."""
+        """Store some of the team's rows, and move the cursor past them in the same transaction."""
         with self.db.transaction():
             self.db.executemany("INSERT OR REPLACE INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
             for _, repository, key, revision, *_ in [row for row in rows if row[-1] is None]:
@@ -121,7 +120,7 @@ class Replica:
             self.set_progress(pulled=rows[-1][0])
 
     def count_foreign(self, after: int) -> int:
-        """How many of the rows after a cursor are not this clone's own, coming back."""
+        """How many of the rows after a cursor were not sent by this clone."""
         query = f"SELECT count(*) FROM revisions r WHERE seq > ? AND {NOT_OURS}"
         return int(self.db.execute(query, (after,)).fetchone()[0])
 

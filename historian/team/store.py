@@ -105,7 +105,7 @@ def migrate(db: Connection) -> None:
         db.rows("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
         version = _version(db)
         if version < len(MIGRATIONS):
-            _require_owner(db, version)
+            _check_can_migrate(db, version)
             for number, script in enumerate(MIGRATIONS[version:], version + 1):
                 db.rows(script)
                 db.rows("INSERT INTO historian.migrations VALUES (%s)", [number])
@@ -163,7 +163,7 @@ def _version(db: Connection) -> int:
     return version
 
 
-def _require_owner(db: Connection, version: int) -> None:
+def _check_can_migrate(db: Connection, version: int) -> None:
     if db.driver.info.server_version < 130000:
         raise HistorianError("The team store needs PostgreSQL 13 or later.")
     if db.value("SHOW server_encoding") != "UTF8":

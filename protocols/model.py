@@ -1,10 +1,13 @@
 """The base class of every model, and the functions that decode, clean and shorten users' text."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from historian.protocols.errors import HistorianError
 
 # Control characters drive terminals, and direction overrides make text read as something else.
 _UNPRINTABLE = re.compile(
@@ -59,6 +62,15 @@ def shorten(text: str, limit: int) -> str:
         return line
     head = line[: limit - 1]
     return (head.rpartition(" ")[0] or head).rstrip(",;:") + "…"
+
+
+@contextmanager
+def explaining(opening: str = "") -> Iterator[None]:
+    """Turns a model's refusal of some input into an error for the user."""
+    try:
+        yield
+    except ValidationError as error:
+        raise HistorianError(opening + explain(error)) from None
 
 
 def explain(error: ValidationError) -> str:

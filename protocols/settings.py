@@ -67,10 +67,3 @@ def read_settings(listing: str, env: Mapping[str, str]) -> Settings:
     except ValidationError as error:
         origin = origins[str(error.errors()[0]["loc"][0])]
         raise HistorianError(f"Bad setting in {origin}. {explain(error)}") from None
-
-
-def check_setting(name: str, value: str) -> None:
-    try:
-        Settings.model_validate({name: value})
-    except ValidationError as error:
-        raise HistorianError(f"Bad setting. {explain(error)}") from None

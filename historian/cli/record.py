@@ -4,12 +4,10 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
-from pydantic import ValidationError
-
 from historian.cli.screen import note
 from historian.protocols.entry import STATUSES, DecisionType, normalise_area
 from historian.protocols.errors import HistorianError
-from historian.protocols.model import explain
+from historian.protocols.model import explaining
 from historian.protocols.tools import RecordArguments
 from historian.workspace import Workspace, read_only
 
@@ -87,10 +85,8 @@ def _arguments(options: argparse.Namespace) -> RecordArguments:
         "files": [str(Path(path).absolute()) for path in options.file],
         "constraints": options.constraint,
     }
-    try:
+    with explaining():
         return RecordArguments.model_validate(fields)
-    except ValidationError as error:
-        raise HistorianError(explain(error)) from None
 
 
 def _pair(text: str, second: str) -> dict[str, str]:

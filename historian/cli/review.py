@@ -11,8 +11,6 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-
 from historian.cli import entry_rows
 from historian.cli.screen import Row, print_rows
 from historian.commits import pending
@@ -21,7 +19,7 @@ from historian.entries.writer import Writer
 from historian.mining.drafting import ORIGIN, draft_recent
 from historian.protocols.entry import NO_REASON, STATUSES, Promotion, Record
 from historian.protocols.errors import HistorianError
-from historian.protocols.model import explain, shorten
+from historian.protocols.model import explaining, shorten
 from historian.protocols.tools import Correction
 from historian.storage.drafts import Draft
 from historian.verify import proof
@@ -211,10 +209,8 @@ def _was_rejected(name: str) -> bool:
 
 def _confirm(writer: Writer, item: Item, changes: dict[str, Any]) -> str:
     """Returns the entry's key. A draft gets one by being confirmed."""
-    try:
+    with explaining():
         correction = Correction.model_validate(changes)
-    except ValidationError as error:
-        raise HistorianError(explain(error)) from None
     if item.doubt and not any(changes.values()):
         print(f"{writer.uphold(item.reference, item.doubt.finding).id} stands, despite the code.")
         return item.reference

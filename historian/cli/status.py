@@ -57,7 +57,7 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         "pending": len(entries),
         "elsewhere": [{"id": each.entry.id, "branch": each.owner.branch} for each in elsewhere],
         "unreviewed": sum(not entry.confirmed for entry in entries),
-        "drafts": ledger.drafts.count(),
+        "drafts": len(ledger.drafts.numbers()),
         "spooled": Spool(state_dir).count(),
         "judge": sidecar["judge"] if sidecar else settings.judge,
         "usage": usage.today(ledger.db)._asdict(),

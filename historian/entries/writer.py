@@ -10,8 +10,6 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
 from historian.agents import curator, reviewer
 from historian.agents.rules.stored_chat import draft_without_chat
 from historian.agents.rules.subjects import choose_area
@@ -23,7 +21,7 @@ from historian.git.commits import read_headers
 from historian.git.repository import Repository
 from historian.protocols.entry import Author, Entry, Promotion, Record, header_time
 from historian.protocols.errors import FormatError, HistorianError
-from historian.protocols.model import explain
+from historian.protocols.model import explaining
 from historian.protocols.proposal import Proposal
 from historian.protocols.text.redaction import redact, redact_model
 from historian.protocols.tools import Correction, RecordArguments
@@ -207,10 +205,8 @@ class Writer:
             Faults(self.repository.state_dir).report(self.log_problem)
 
     def _proposal(self, arguments: RecordArguments) -> Proposal:
-        try:
+        with explaining():
             proposal = redact_model(arguments, self.ledger.paths.clean).proposal()
-        except ValidationError as error:
-            raise HistorianError(explain(error)) from None
         return proposal.model_copy(update={"author": self.author, "session": self.session, "turn": self.turn})
 
     def _draft(self, reference: str) -> Draft | None:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from historian import locate
 from historian.protocols.errors import HistorianError
-from historian.protocols.settings import FORMAT, Settings, check_setting, git_key, read_settings
+from historian.protocols.model import explaining
+from historian.protocols.settings import FORMAT, Settings, git_key, read_settings
 
 # Git sets these for its hooks. Inherited by accident, they aim a command at another index or repository.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
@@ -74,7 +75,8 @@ class Repository:
         return read_settings(self.git("config", "-z", "--get-regexp", r"^historian\.", check=False), self.env)
 
     def save_setting(self, name: str, value: str, scope: str = "--local") -> None:
-        check_setting(name, value)
+        with explaining("Bad setting. "):
+            Settings.model_validate({name: value})
         self.git("config", scope, git_key("format"), str(FORMAT))
         self.git("config", scope, "--", git_key(name), value)
         vars(self).pop("settings", None)

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from historian.agents.rules.subjects import DEFAULT_AREA
 from historian.entries.writer import Imported, Writer
@@ -20,7 +20,7 @@ from historian.exports.archive import Archive, Archived, Revision
 from historian.protocols.entry import Entry, Lines, header_time, normalise_area, now
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import checksum
-from historian.protocols.model import Line, Model, Text, decode_file, explain, shorten
+from historian.protocols.model import Line, Model, Text, decode_file, explaining, shorten
 from historian.protocols.proposal import MAX_TITLE
 from historian.search.history import History
 from historian.storage.ledger import Ledger
@@ -218,7 +218,5 @@ def _flaw(revision: Revision, key: str) -> str:
 
 
 def _valid(shape: type[M], data: Any, file: Path) -> M:
-    try:
+    with explaining(f"{file} cannot be imported. "):
         return shape.model_validate(data)
-    except ValidationError as error:
-        raise HistorianError(f"{file} cannot be imported. {explain(error)}") from None

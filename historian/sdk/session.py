@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter
 
 from historian import launcher
 from historian.git.repository import Repository
 from historian.protocols.entry import Alternative, Status, new_token
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import MAX_EVENT_BYTES, Event, EventType, Question, Reply
-from historian.protocols.model import Model, clean_line, explain
+from historian.protocols.model import Model, clean_line, explaining
 from historian.protocols.text.words import MAX_QUERY_CHARACTERS
 from historian.protocols.tools import RecordArguments
 from historian.protocols.transcripts.claude_tools import MAX_INPUT, MAX_OUTPUT, MAX_PLAN
@@ -77,10 +77,8 @@ class Session:
         self._lock = threading.Lock()
         self._common = {"session": self.id, "client": client, "attended": attended}
         self._prolonged = False
-        try:
+        with explaining():
             Event.model_validate({"type": "session_start", **self._common})
-        except ValidationError as error:
-            raise HistorianError(explain(error)) from None
 
     def __enter__(self) -> Self:
         return self

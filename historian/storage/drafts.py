@@ -37,8 +37,9 @@ class Drafts:
         # Redacted again, since an earlier release knew fewer secrets.
         return [Draft(number, _redacted(Proposal.model_validate_json(body))) for number, body in rows]
 
-    def count(self) -> int:
-        return int(self.db.execute("SELECT count(body) FROM drafts").fetchone()[0])
+    def numbers(self) -> list[int]:
+        """Of those that are waiting. A draft never changes, and its number is never given out again."""
+        return self.db.column("SELECT number FROM drafts WHERE body IS NOT NULL ORDER BY number")
 
     def close(self, number: int) -> None:
         self.db.execute("UPDATE drafts SET body = NULL WHERE number = ?", (number,))

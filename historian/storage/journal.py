@@ -106,9 +106,6 @@ class Journal:
         ).fetchone()[0]
         return row[0], following - 1 if following else 2**62
 
-    def count(self) -> int:
-        return int(self.db.execute("SELECT count(*) FROM events").fetchone()[0])
-
     def last(self) -> int:
         return int(self.db.execute("SELECT max(seq) FROM events").fetchone()[0] or 0)
 

@@ -140,7 +140,7 @@ class Api:
         drafts, doubts = None, []
         if not self._repository.is_copy:
             self._read_edits()
-            drafts = self._ledger.drafts.count(), self._ledger.db.column("PRAGMA data_version")
+            drafts = self._ledger.drafts.numbers()
             doubts = sorted(self._workspace.proofs.questioned())
         self._workspace.history.refresh()
         state = (drafts, doubts, self._repository.branch, self._log_problem)

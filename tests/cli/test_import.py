@@ -49,7 +49,7 @@ def test_a_dry_run_prints_findings_and_stores_nothing(project):
         "quotes": [written.RETREAT],
         "state": "draft",
     }
-    assert project.workspace().ledger.drafts.count() == 0
+    assert len(project.workspace().ledger.drafts.numbers()) == 0
 
 
 def test_findings_wait_as_drafts_and_a_second_import_adds_none(project):
@@ -77,7 +77,7 @@ def test_an_interrupted_import_goes_on_where_it_stopped(project):
     with pytest.raises(KeyboardInterrupt):
         list(Importer(ws.repository, ws.ledger, ws.history, transcripts, dry_run=False).findings(interrupt))
     assert [found["line"] for found in findings(project, "s.jsonl")] == [3]
-    assert ws.ledger.drafts.count() == 2
+    assert len(ws.ledger.drafts.numbers()) == 2
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_a_bad_path_names_the_cause_before_anything_is_stored(project, name, con
         (project.root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     done = project.historian("import", "good.jsonl", name, check=False)
     assert done.returncode == 1 and name in done.stderr and cause in done.stderr
-    assert project.workspace().ledger.drafts.count() == 0
+    assert len(project.workspace().ledger.drafts.numbers()) == 0
 
 
 def test_other_paths_are_read_as_documents(project):
@@ -113,9 +113,9 @@ def test_with_no_path_it_offers_past_sessions_and_shows_progress(project, privat
     home.mkdir(parents=True)
     written.claude_code(home / "s.jsonl")
     assert "1 past session" in on_a_terminal(project, typed="n\n")
-    assert project.workspace().ledger.drafts.count() == 0
+    assert len(project.workspace().ledger.drafts.numbers()) == 0
     assert "Reading" in on_a_terminal(project, typed="\n")
-    assert project.workspace().ledger.drafts.count() == 1
+    assert len(project.workspace().ledger.drafts.numbers()) == 1
 
 
 def test_a_judge_is_paid_only_after_an_estimate_within_the_budget_and_once(project):

@@ -30,10 +30,10 @@ def test_confirming_all_says_that_drafts_still_wait(review):
 @pytest.mark.parametrize(("flag", "said"), [("--confirm", "Confirmed"), ("--drop", "Dropped")])
 def test_several_can_be_named(project, review, flag, said):
     assert review("draft:2", "draft:3", "draft:2", flag).out.count(said) == 2
-    assert project.workspace().ledger.drafts.count() == 1
+    assert len(project.workspace().ledger.drafts.numbers()) == 1
 
 
 def test_a_wrong_name_or_a_shared_correction_changes_nothing(project, review):
     assert "no draft:9" in review("draft:1", "draft:9", "--drop", check=False).err
     assert "for one entry" in review("draft:1", "draft:2", "--title", "Same", check=False).err
-    assert project.workspace().ledger.drafts.count() == 3
+    assert len(project.workspace().ledger.drafts.numbers()) == 3

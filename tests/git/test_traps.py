@@ -25,7 +25,7 @@ def test_reverting_the_commit_that_added_the_log_conflicts_and_has_a_way_out(in_
     in_file.git("add", "DECISIONS.md")
     in_file.git("revert", "--continue", env=NO_EDITOR)
     in_file.check(["first", "second"])
-    assert in_file.workspace().ledger.drafts.count() == 1
+    assert len(in_file.workspace().ledger.drafts.numbers()) == 1
 
 
 @pytest.mark.parametrize("way_out", ["add -u", "commit --allow-empty -m Edit"])

@@ -66,7 +66,7 @@ def test_the_agent_has_the_last_word(agent, running):
     assert backtrack(agent).for_model
     assert agent.stop("Nothing to record.", continued=True) == HookAnswer()
     assert [entry["status"] for entry in running.entries()] == ["ACTIVE"]
-    assert running.workspace().ledger.drafts.count() == 0
+    assert len(running.workspace().ledger.drafts.numbers()) == 0
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ def wired_clients(repository: Repository) -> list[str]:
 
 
 def in_use(repository: Repository) -> list[str]:
-    """The clients that are installed, or have left their mark on this project or this user."""
+    """The clients that are installed, or have files in this project or in the user's home folder."""
     return [
         name
         for name, adapter in ADAPTERS.items()
@@ -48,21 +48,18 @@ def in_use(repository: Repository) -> list[str]:
 
 def obstacles(repository: Repository) -> list[Obstacle]:
     """What the user must still do before the wired clients run their hooks."""
-    receipts = Receipts.load(repository.state_dir)
-    site = _site(repository, receipts.worktrees.get(repository.worktree, {}))
-    return [each for client in receipts.clients for each in ADAPTERS[client].obstacles(site)]
+    clients, here = _load(repository)
+    site = _site(repository, here)
+    return [each for client in clients for each in ADAPTERS[client].obstacles(site)]
 
 
 def plan(repository: Repository, clients: Sequence[str]) -> list[FileEdit]:
     """What wiring these clients would write. A broken file raises here, before anything is changed."""
-    receipts = Receipts.load(repository.state_dir).worktrees.get(repository.worktree, {})
-    parts = list(_parts(repository, clients, receipts))
-    stale = [
-        _undone(repository, path, receipt)
-        for path, receipt in receipts.items()
-        if path not in [p.path for p in parts]
-    ]
-    return [*stale, *(_merged(repository, part, receipts.get(part.path)) for part in parts)]
+    _, here = _load(repository)
+    parts = list(_parts(repository, clients, here))
+    wanted = {part.path for part in parts}
+    stale = [_undone(repository, path, receipt) for path, receipt in here.items() if path not in wanted]
+    return [*stale, *(_merged(repository, part, here.get(part.path)) for part in parts)]
 
 
 def apply(repository: Repository, clients: Sequence[str], changes: Sequence[FileEdit]) -> list[str]:
@@ -70,8 +67,7 @@ def apply(repository: Repository, clients: Sequence[str], changes: Sequence[File
     receipts = Receipts.load(repository.state_dir)
     receipts.clients = list(clients)
     receipts.worktrees[repository.worktree] = {each.path: each.receipt for each in changes if each.receipt}
-    receipts.save(repository.state_dir)
-    _exclude(repository, receipts)
+    _save(repository, receipts)
     return [line for change in changes if (line := _write(repository, change))]
 
 
@@ -83,8 +79,7 @@ def wire_worktree(repository: Repository) -> list[str]:
 
 def unwired(repository: Repository) -> list[str]:
     """Those of the clients that `init` chose whose files no longer call Historian."""
-    receipts = Receipts.load(repository.state_dir)
-    here = receipts.worktrees.get(repository.worktree, {})
+    clients, here = _load(repository)
 
     def is_wired(client: str) -> bool:
         with suppress(HistorianError):
@@ -92,7 +87,7 @@ def unwired(repository: Repository) -> list[str]:
             return all(_is_wired(repository, p) or _is_intact(repository, p, here.get(p.path)) for p in parts)
         return False
 
-    return [client for client in receipts.clients if not is_wired(client)]
+    return [client for client in clients if not is_wired(client)]
 
 
 def restore_deleted(repository: Repository) -> list[str]:
@@ -107,8 +102,7 @@ def restore_deleted(repository: Repository) -> list[str]:
         and not _is_tracked(repository, part.path)
     ]
     here.update({change.path: change.receipt for change in gone if change.receipt})
-    receipts.save(repository.state_dir)
-    _exclude(repository, receipts)
+    _save(repository, receipts)
     return [change.path for change in gone if _write(repository, change)]
 
 
@@ -117,15 +111,14 @@ def unwire(repository: Repository, keep: Sequence[str] = ()) -> list[str]:
     plans = [(tree, plan(tree, keep)) for tree in repository.work_trees()]
     lines = [line for tree, changes in plans for line in apply(tree, keep, changes)]
     if not keep:
-        Receipts().save(repository.state_dir)
-        _exclude(repository, Receipts())
+        _save(repository, Receipts())
     return list(dict.fromkeys(lines))
 
 
 def diagnose(repository: Repository) -> Iterator[Problem]:
-    receipts = Receipts.load(repository.state_dir)
-    for client in receipts.clients:
-        for part in _parts(repository, [client], receipts.worktrees.get(repository.worktree, {})):
+    clients, here = _load(repository)
+    for client in clients:
+        for part in _parts(repository, [client], here):
             try:
                 wired = _is_wired(repository, part)
             except HistorianError as error:
@@ -202,24 +195,20 @@ def _merged(repository: Repository, part: Part, receipt: Receipt | None) -> File
         settings_files.unmerge(document, receipt.added)
     added = settings_files.merge(document, part.fragment, part.path)
     original = data.decode() if data is not None and not Path(part.path).is_absolute() else None
-    receipt = (receipt or Receipt(created=data is None, original=original)).model_copy(
-        update={"added": added}
-    )
-    same = data is not None and _same_but_for_order(document, before)
-    return FileEdit(part.path, data if same else settings_files.dump(document, data or b""), receipt)
-
-
-def _same_but_for_order(one: object, other: object) -> bool:
-    return settings_files.contains(one, other) and settings_files.contains(other, one)
+    receipt = receipt or Receipt(created=data is None, original=original)
+    # Compared by `contains`, because the order of a list's items does not matter.
+    same = settings_files.contains(document, before) and settings_files.contains(before, document)
+    if data is None or not same:
+        data = settings_files.dump(document, data or b"")
+    return FileEdit(part.path, data, receipt.model_copy(update={"added": added}))
 
 
 def _undone(repository: Repository, path: str, receipt: Receipt) -> FileEdit:
     data = _read(repository, path)
     if data is not None and receipt.table:
         rest = settings_files.without_table(data)
-        return FileEdit(
-            path, rest if rest or not receipt.created or _is_tracked(repository, path) else None, None
-        )
+        keep = rest or not receipt.created or _is_tracked(repository, path)
+        return FileEdit(path, rest if keep else None, None)
     if data is None or receipt.added is None:
         return FileEdit(path, data if _is_tracked(repository, path) else None, None)
     original = (receipt.original or "").encode()
@@ -241,30 +230,31 @@ def _write(repository: Repository, change: FileEdit) -> str:
     path, before = repository.root / change.path, _read(repository, change.path)
     if before == change.data:
         return ""
+    outside = Path(change.path).is_absolute()
     if change.data is not None:
-        write_atomically(
-            path, change.data, mode=0o600 if before is None and Path(change.path).is_absolute() else None
-        )
-        tracked = (
-            " (tracked by git, so it names no path of this machine)"
-            if _is_tracked(repository, change.path)
-            else ""
-        )
-        return (
-            f"{'Created' if before is None else 'Updated'} {change.path}{tracked if change.receipt else ''}"
-        )
+        write_atomically(path, change.data, mode=0o600 if before is None and outside else None)
+        line = f"{'Created' if before is None else 'Updated'} {change.path}"
+        if change.receipt and _is_tracked(repository, change.path):
+            line += " (tracked by git, so it names no path of this machine)"
+        return line
     path.unlink()
-    for folder in Path(change.path).parents[:-1] if not Path(change.path).is_absolute() else ():
+    for folder in () if outside else Path(change.path).parents[:-1]:
         with suppress(OSError):
             (repository.root / folder).rmdir()
     return f"Removed {change.path}"
 
 
-def _exclude(repository: Repository, receipts: Receipts) -> None:
-    names = sorted(
-        {name for each in receipts.worktrees.values() for name in each if not Path(name).is_absolute()}
-    )
-    lines = "".join(f"/{name}\n" for name in names)
+def _load(repository: Repository) -> tuple[list[str], dict[str, Receipt]]:
+    """The clients that `init` chose, and the receipt of each file that it wrote for this work tree."""
+    receipts = Receipts.load(repository.state_dir)
+    return receipts.clients, receipts.worktrees.get(repository.worktree, {})
+
+
+def _save(repository: Repository, receipts: Receipts) -> None:
+    """Also has git ignore the files that the receipts name."""
+    receipts.save(repository.state_dir)
+    names = {name for each in receipts.worktrees.values() for name in each if not Path(name).is_absolute()}
+    lines = "".join(f"/{name}\n" for name in sorted(names))
     set_block(repository.common_dir / "info/exclude", _BEGIN, lines, _END)
 
 
@@ -276,7 +266,6 @@ def _read(repository: Repository, path: str) -> bytes | None:
 
 
 def _is_tracked(repository: Repository, path: str) -> bool:
-    inside = repository.relative(
-        str((repository.root / path).resolve())
-    )  # it may be a link to a tracked file
+    target = (repository.root / path).resolve()  # it may be a link to a tracked file
+    inside = repository.relative(str(target))
     return bool(inside and repository.git("ls-files", "--", f":(literal){inside}"))

@@ -45,7 +45,7 @@ def uninstall(repository: Repository) -> list[str]:
                 staging.withdraw(tree, plan)
             working_log.restore_tracked_file(tree)
     changes = git_setup.unwire(repository)
-    _forget_path(repository)
+    _unset_log_path(repository)
     for tree in trees:
         shutil.rmtree(tree.git_dir / SCRATCH, ignore_errors=True)
     return changes
@@ -55,31 +55,18 @@ def diagnose(repository: Repository, ledger: Ledger) -> list[Problem]:
     again = partial(install, repository, ledger)
     if not git_setup.is_installed(repository):
         return [Problem("Git is not wired, so commits carry no decisions", "historian init", again)]
-    found = []
-    if fault := git_hooks.fault(repository):
-        found.append(fault)
-    found += [
-        f".git/{name} does not list {repository.settings.log_path}"
-        for name in git_setup.wrong_blocks(repository)
-    ]
-    found += [
-        f"{key} is missing from git's configuration, or stale" for key in git_setup.wrong_settings(repository)
-    ]
+    log = repository.settings.log_path
+    found = [fault] if (fault := git_hooks.fault(repository)) else []
+    for name in git_setup.wrong_blocks(repository):
+        found.append(f".git/{name} does not list {log}")
+    for key in git_setup.wrong_settings(repository):
+        found.append(f"{key} is missing from git's configuration, or stale")
     if holds_foreign(repository.log_file):
-        found.append(
-            f"{repository.settings.log_path} is now a file of another kind, so the log needs another path"
-        )
-    if (
-        (plan := commit_plan.load(repository))
-        and plan.abandoned
-        and (staged := staging.still_staged(repository, plan))
-    ):
+        found.append(f"{log} is now a file of another kind, so the log needs another path")
+    plan = commit_plan.load(repository)
+    if plan and plan.abandoned and (staged := staging.still_staged(repository, plan)):
         found.append(f"An abandoned commit left {staged[0]} staged")
-    return [Problem(text, "historian init", again) for text in found] + _log_problems(repository, ledger)
-
-
-def _log_problems(repository: Repository, ledger: Ledger) -> list[Problem]:
-    problems = []
+    problems = [Problem(text, "historian init", again) for text in found]
     try:
         working_log.read_back(repository, ledger)
     except FormatError as error:
@@ -90,7 +77,7 @@ def _log_problems(repository: Repository, ledger: Ledger) -> list[Problem]:
     return problems
 
 
-def _forget_path(repository: Repository) -> None:
+def _unset_log_path(repository: Repository) -> None:
     """Remove the one setting that `install` makes, and its version if no other setting needs that."""
     repository.git("config", "--local", "--unset", git_key("log_path"), check=False)
     names = repository.git("config", "--local", "--name-only", "--get-regexp", r"^historian\.", check=False)

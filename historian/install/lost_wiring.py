@@ -1,4 +1,4 @@
-"""Notices that a coding agent's wiring is gone, as after `git clean -x`, from git's side."""
+"""Lets git's hooks notice that a coding agent's wiring is gone, as after `git clean -x`."""
 
 from historian.git import worktree
 from historian.git.repository import Repository
@@ -23,7 +23,7 @@ def unwired_agents(repository: Repository, ledger: Ledger) -> list[str]:
 
 
 def mend_agents(repository: Repository, ledger: Ledger) -> str:
-    """Put back files that were deleted. One that was edited is the user's, so that is only said, once."""
+    """Put back files that were deleted. An edited one is left alone, and reported once."""
     stamp, known = _remembered(repository, ledger)
     if stamp == _stamp(repository):
         return ""
@@ -31,8 +31,7 @@ def mend_agents(repository: Repository, ledger: Ledger) -> str:
     if lost:
         from historian.install import clients
 
-        restored = clients.restore_deleted(repository)
-        if restored:
+        if restored := clients.restore_deleted(repository):
             said = f"historian: put back the agent's wiring, which was deleted: {', '.join(restored)}.\n"
         lost = clients.unwired(repository)
     if set(lost) - set(known):

@@ -34,9 +34,8 @@ def parse(data: bytes, name: str, comments: bool = True) -> Json:
     except json.JSONDecodeError as error:
         raise FormatError(f"not valid JSON ({error.msg}); nothing was changed", error.lineno, name) from None
     except (RecursionError, ValueError):
-        raise FormatError(
-            "too deeply nested, or a number is too long; nothing was changed", 1, name
-        ) from None
+        problem = "too deeply nested, or a number is too long; nothing was changed"
+        raise FormatError(problem, 1, name) from None
     if not isinstance(document, dict):
         raise FormatError("expected a JSON object; nothing was changed", 1, name)
     return document
@@ -106,10 +105,8 @@ def _without_empty(value: Any) -> Any:
 
 def _is_only_ours(item: Any) -> bool:
     handlers = item.get("hooks") if isinstance(item, dict) else None
-    return all(
-        _OUR_HOOK.search(json.dumps(each))
-        for each in (handlers if isinstance(handlers, list) and handlers else [item])
-    )
+    hooks = handlers if isinstance(handlers, list) and handlers else [item]
+    return all(_OUR_HOOK.search(json.dumps(each)) for each in hooks)
 
 
 class _Member(NamedTuple):

@@ -24,7 +24,7 @@ _KEEP_INPUT = "input=$(cat)"
 _GIVE_INPUT = """printf '%s' "${input:+$input
 }" 2>/dev/null |"""
 _STATE = f'state=$dir; [ -f "$dir/commondir" ] && state=$dir/../..; state=$state/{STATE_FOLDER}'
-# Reads the mark that `git/shortcut.py` writes.
+# Reads the mark that `commits/shortcut.py` writes.
 _NOTHING_PENDING = f"""{_STATE}
 nothing_pending() {{
     mark=$state/{NOTHING_PENDING}/tree-${{dir##*/}}

@@ -20,7 +20,7 @@ def is_installed(repository: Repository) -> bool:
 
 
 def was_wanted(repository: Repository) -> bool:
-    """`init` wires git with every agent, and `uninstall` unwires the agents first."""
+    """True if an agent is wired: `init` wires git along with it, and `uninstall` unwires agents first."""
     return bool(Receipts.load(repository.state_dir).clients)
 
 
@@ -81,12 +81,8 @@ def unwire(repository: Repository) -> list[str]:
 
 
 def wrong_blocks(repository: Repository) -> dict[str, str]:
-    common = repository.common_dir
-    return {
-        name: block
-        for name, block in _blocks(repository).items()
-        if _START + block + _END not in read_text(common / name)
-    }
+    common, wanted = repository.common_dir, _blocks(repository).items()
+    return {name: block for name, block in wanted if _START + block + _END not in read_text(common / name)}
 
 
 def wrong_settings(repository: Repository) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Puts Historian's part into one hook file, so that whoever owns the rest of it still knows it as theirs."""
+"""Puts Historian's part into one hook file, so that the tool that wrote the rest still recognises it."""
 
 import re
 from pathlib import Path
@@ -32,7 +32,7 @@ def is_lfs(text: str) -> bool:
 
 
 def can_share(path: Path) -> bool:
-    """Whether our part can go into this file. A link may lead to a tracked one."""
+    """Whether our part can go into this file. Never into a link, which may lead to a tracked file."""
     if path.is_symlink() or path.is_dir():
         return False
     if not (text := rest(path)):
@@ -41,15 +41,15 @@ def can_share(path: Path) -> bool:
     return bool(is_shell) and is_executable(path)
 
 
-def with_our_part(path: Path, find_other: str, welcome_lfs: bool) -> str:
-    """`welcome_lfs` lets git-lfs take the file for itself. Our part then returns, below its script."""
+def with_our_part(path: Path, find_other: str, allow_lfs: bool) -> str:
+    """With `allow_lfs`, git-lfs may overwrite the file. Our part is then put back below its script."""
     name, text = path.name, rest(path)
-    if is_lfs(text) and welcome_lfs:
+    if is_lfs(text) and allow_lfs:
         # A hook that has arrived in the other folder since must still run.
         newer = f'{find_other}\n[ "$other" -nt "$0" ] || other=' if find_other else ""
         return text + _LFS_PADDING + git_scripts.hook(name, "below", newer)
     if not text:  # git gives a script without a first `#!` line to sh
-        return (_LFS_PADDING if welcome_lfs else SHEBANG) + git_scripts.hook(name, "alone", find_other)
+        return (_LFS_PADDING if allow_lfs else SHEBANG) + git_scripts.hook(name, "alone", find_other)
     cut = first.end() if (first := _SHELL.match(text)) else 0
     return text[:cut] + git_scripts.hook(name, "above", find_other) + text[cut:]
 
@@ -68,11 +68,26 @@ $lfs_refs
 EOF
 fi"""
     if not (can_share(path) and _SHELL.match(text)):
-        path.rename(f"{path}.first")
-        kept = f'"${{0%/*}}/{path.name}.first"'
-        text = f'{SHEBANG}[ ! -x {kept} ] || exec {kept} "$@"\n'
-    first, _, lines = text.partition("\n")
-    write(path, f"{first}\n{call}\n{lines}")
+        kept = _rename_to_first(path, path)
+        text = f'[ ! -x {kept} ] || exec {kept} "$@"\n'
+    _write_with_call(path, call, text)
+
+
+def chain(hook: Path, path: Path) -> None:
+    """Have the script at `path` run `hook` before its own lines."""
+    kept = _rename_to_first(hook, path)
+    _write_with_call(path, f'[ ! -x {kept} ] || {kept} "$@" || exit', read_text(path))
+
+
+def _rename_to_first(hook: Path, path: Path) -> str:
+    """Move `hook` to `path` with `.first` added. Returns how a script at `path` names it."""
+    hook.rename(f"{path}.first")
+    return f'"${{0%/*}}/{path.name}.first"'
+
+
+def _write_with_call(path: Path, call: str, script: str) -> None:
+    shebang, _, lines = (script if script.startswith("#!") else SHEBANG + script).partition("\n")
+    write(path, f"{shebang}\n{call}\n{lines}")
 
 
 def write(path: Path, script: str) -> None:

@@ -71,7 +71,7 @@ def discard(repository: Repository) -> None:
 
 
 def keep_index(repository: Repository) -> None:
-    """Before staging. Git replaces its index with a new file, so a second name keeps the old one."""
+    """Before staging. Git replaces its index with a new file, so a hard link keeps the old one."""
     if repository.root / repository.env.get("GIT_INDEX_FILE", "") == repository.git_dir / "index":
         hard_link(repository.git_dir / "index", worktree.scratch(repository) / _EARLIER_INDEX)
 
@@ -81,6 +81,5 @@ def prepare_undo(repository: Repository, process: int, new_files: list[Path]) ->
     scratch = worktree.scratch(repository)
     files = [str(path) for path in worktree.head_files(repository)]
     index, earlier = str(repository.git_dir / "index"), str(scratch / _EARLIER_INDEX)
-    (scratch / UNDO).write_bytes(
-        commit_watch.describe(process, index, earlier, files, list(map(str, new_files)))
-    )
+    undo = commit_watch.describe(process, index, earlier, files, list(map(str, new_files)))
+    (scratch / UNDO).write_bytes(undo)

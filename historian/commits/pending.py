@@ -49,11 +49,7 @@ def name_ids(entries: Sequence[Entry]) -> str:
 
 
 def committable(repository: Repository, ledger: Ledger) -> list[Entry]:
-    return [
-        entry
-        for entry in here(repository, ledger)
-        if entry.confirmed or not repository.settings.confirmed_only
-    ]
+    return [e for e in here(repository, ledger) if e.confirmed or not repository.settings.confirmed_only]
 
 
 def staged_changes(repository: Repository) -> list[patches.FileChange]:
@@ -72,21 +68,19 @@ def going_with(repository: Repository, entries: list[Entry], staged: set[str]) -
 
 
 def in_doubt(ledger: Ledger, entries: list[Entry], staged: set[str]) -> list[Entry]:
-    """Those whose work git saw undone, while `review` still asks about it and their files are not back."""
-    apart = [
-        e for e in entries if e.status == "ACTIVE" and not e.retired and not worktree.touches(e.files, staged)
-    ]
-    if not apart:
+    """Those that `review` asks about because their work was undone, unless their files are staged again."""
+    active = (e for e in entries if e.status == "ACTIVE" and not e.retired)
+    if not (unstaged := [e for e in active if not worktree.touches(e.files, staged)]):
         return []
     asked = {draft.proposal.updates for draft in ledger.drafts.waiting() if draft.proposal.origin == "git"}
-    return [entry for entry in apart if entry.id in asked]
+    return [entry for entry in unstaged if entry.id in asked]
 
 
 def stranded(repository: Repository, ledger: Ledger) -> list[Stored]:
     """Pending revisions whose branch or work tree is gone, and those of commits deleted with a branch."""
     branches = worktree.branches(repository) | {worktree.branch(repository), ""}
     for name in set(ledger.committed_branches()) - branches:
-        _pend_unreachable(repository, ledger, ledger.committed_on(name))
+        _make_unreachable_pending(repository, ledger, ledger.committed_on(name))
     return [s for s in ledger.pending() if s.owner.branch not in branches or not _tree_exists(repository, s)]
 
 
@@ -105,21 +99,17 @@ def _tree_exists(repository: Repository, stored: Stored) -> bool:
     return bool(pointer) and ((folder / pointer).exists() or (folder / "locked").exists())
 
 
-def _pend_unreachable(repository: Repository, ledger: Ledger, committed: list[Stored]) -> None:
+def _make_unreachable_pending(repository: Repository, ledger: Ledger, committed: list[Stored]) -> None:
     """Of a deleted branch's revisions, those that no ref leads to any more are pending again."""
     ids = "".join(f"{id_}\n" for id_ in {s.commit for s in committed if s.commit}).encode()
     gone = repository.git("rev-list", "--ignore-missing", "--stdin", "--not", *_REFS, input=ids).split()
-    doubtful = [s for s in committed if s.commit in gone]
-    if doubtful:
+    entries = [s.entry for s in committed if s.commit in gone]
+    if entries:
         # A squash or rebase on a server puts them in commits that this clone did not make.
-        elsewhere = snapshots.commits(repository, *_REFS, "--not", f"{gone[-1]}^@")
-        newest = {
-            e.key: e for e in newest_revisions(entry for _, entry in snapshots.held(repository, elsewhere))
-        }
-        doubtful = [
-            s for s in doubtful if s.entry.key not in newest or newest[s.entry.key].order < s.entry.order
-        ]
-    lost = {s.entry.revision for s in doubtful}
+        others = snapshots.commits(repository, *_REFS, "--not", f"{gone[-1]}^@")
+        newest = {e.key: e for e in newest_revisions(e for _, e in snapshots.held(repository, others))}
+        entries = [e for e in entries if e.key not in newest or newest[e.key].order < e.order]
+    lost = {entry.revision for entry in entries}
     with ledger.transaction():
         ledger.set_state(lost, "pending")
         ledger.move({s.entry.revision for s in committed} - lost, "", "")

@@ -42,7 +42,7 @@ def update(repository: Repository, ledger: Ledger) -> None:
     if committed is not None and layouts.in_force(repository.settings, committed) == "folder":
         return  # the next commit moves it
     files = [log, *git_setup.watched(repository), *agent_files(repository)]
-    with ledger.transaction():  # so that no entry arrives between the look and the mark
+    with ledger.transaction():  # so that no entry arrives between this check and writing the mark
         waiting = ledger.pending()
         here = (repository.worktree, worktree.branch(repository))
         if any(stored.owner[:2] == here for stored in waiting):

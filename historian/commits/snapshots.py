@@ -55,9 +55,7 @@ def without_moved(
     if not any(change.path in LOG_PATHS and not change.after for change in changes):
         return changes
     moved = set(log_versions(repository, parents))
-    return [
-        change._replace(before=(change.after,)) if change.after in moved else change for change in changes
-    ]
+    return [each._replace(before=(each.after,)) if each.after in moved else each for each in changes]
 
 
 def own_changes(repository: Repository, made: Commit) -> list[FileChange]:

@@ -75,8 +75,8 @@ def _plan(
     # The working log is staged by `git add -f`, or without its marker. Its entries are in the ledger.
     present = snapshots.added(repository, [c for c in changes if c.path != log_path or c not in staged])
     if amended and any(change.path == log_path for change in staged):
-        present += _brought_by(repository, "HEAD")
-    elif _is_squashing(repository):
+        present += _added_by(repository, "HEAD")
+    else:
         present += _squashed(repository)
     held = newest_revisions([*present, *due])
     forgotten = [entry for entry in held if ledger.is_forgotten(entry.key)]
@@ -87,14 +87,13 @@ def _plan(
     files: layouts.Files = {}
     moved = in_folder and committed is not None and not command.fixup
     if moved:
-        files = layouts.moved_to_folder(
-            repository, log_path, amended.parents if amended else ["HEAD"], cleaned
-        )
+        parents = amended.parents if amended else ["HEAD"]
+        files = layouts.moved_to_folder(repository, log_path, parents, cleaned)
     if in_folder:
         files |= layouts.in_folder(contents, log_path)
     elif staged or entries != present:
-        # Folded into the commit before it, a fixup's log takes the place of that one's.
-        kept = _brought_by(repository, "HEAD") if command.fixup and entries else []
+        # When a fixup is squashed, its log replaces the previous commit's, so it must hold both.
+        kept = _added_by(repository, "HEAD") if command.fixup and entries else []
         contents = contents._replace(entries=newest_revisions([*kept, *entries]))
         files = layouts.in_file(contents, log_path, highest_ids())
     fresh = {entry.key for entry in due}
@@ -118,12 +117,10 @@ def _log_changes(
     repository: Repository, staged: list[FileChange], amended: Commit | None
 ) -> tuple[list[FileChange], dict[str, str]]:
     """What the commit does to logs, against the parents that it will have, and the texts of those logs."""
-    changes = {
-        change.path: change for change in (snapshots.own_changes(repository, amended) if amended else [])
-    }
+    changes = {each.path: each for each in snapshots.own_changes(repository, amended)} if amended else {}
     for change in snapshots.without_moved(repository, staged, ["HEAD"]):
         changes[change.path] = changes.get(change.path, change)._replace(after=change.after)
-    texts = read_texts(repository, (b for c in changes.values() for b in (*c.before, c.after) if b))
+    texts = read_texts(repository, (blob for change in changes.values() for blob in change.blobs))
     return [change for change in changes.values() if not is_foreign(texts.get(change.after, ""))], texts
 
 
@@ -153,11 +150,11 @@ def _apply(repository: Repository, files: layouts.Files, process: int) -> None:
     for path, text in written.items():
         write_atomically(repository.root / path, text.encode())
     if written:
-        repository.git("update-index", "--add", "-z", "--stdin", input=_list(written))
+        repository.git("update-index", "--add", "-z", "--stdin", input=_nul_separated(written))
     if removed := [path for path, text in files.items() if text is None]:
-        repository.git("update-index", "--force-remove", "-z", "--stdin", input=_list(removed))
+        repository.git("update-index", "--force-remove", "-z", "--stdin", input=_nul_separated(removed))
     if (log := files.get(log_path)) is not None:
-        _put(repository, log_path, repository.git("hash-object", "-w", "--stdin", input=log.encode()))
+        _stage_blob(repository, log_path, repository.git("hash-object", "-w", "--stdin", input=log.encode()))
     if process:
         commit_plan.prepare_undo(repository, process, new_files)
 
@@ -185,7 +182,7 @@ def withdraw(repository: Repository, plan: Plan) -> None:
     """Undo `stage` for a commit that was not made."""
     staged = still_staged(repository, plan)
     for path in plan.before.keys() & staged:
-        _put(repository, path, plan.before[path])
+        _stage_blob(repository, path, plan.before[path])
     unstage(repository, set(staged) - plan.before.keys())
     _remove_untracked(repository, plan.added)
     commit_plan.discard(repository)
@@ -204,11 +201,11 @@ def _remove_untracked(repository: Repository, paths: Iterable[str]) -> None:
             (repository.root / path).unlink(missing_ok=True)
 
 
-def _put(repository: Repository, path: str, blob: str) -> None:
+def _stage_blob(repository: Repository, path: str, blob: str) -> None:
     repository.git("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}")
 
 
-def _list(paths: Iterable[str]) -> bytes:
+def _nul_separated(paths: Iterable[str]) -> bytes:
     return "".join(f"{path}\0" for path in paths).encode()
 
 
@@ -216,18 +213,13 @@ def _is_log(path: str) -> bool:
     return any(fnmatchcase(path, pattern) for pattern in snapshots.PATHSPEC)
 
 
-def _brought_by(repository: Repository, *names: str) -> list[Entry]:
+def _added_by(repository: Repository, *names: str) -> list[Entry]:
     commits = snapshots.commits(repository, "--no-walk", *names)
     return [entry for _, entry in snapshots.held(repository, commits)]
 
 
-def _is_squashing(repository: Repository) -> bool:
-    return (repository.git_dir / "SQUASH_MSG").exists()
-
-
 def _squashed(repository: Repository) -> list[Entry]:
     """The entries of every commit in a `merge --squash`. In the file layout it keeps only the last one's."""
-    names = re.findall(
-        r"^commit ([0-9a-f]{40,})$", worktree.read_text(repository.git_dir / "SQUASH_MSG"), re.M
-    )
-    return _brought_by(repository, *names) if names else []
+    message = worktree.read_text(repository.git_dir / "SQUASH_MSG")
+    names = re.findall(r"^commit ([0-9a-f]{40,})$", message, re.M)
+    return _added_by(repository, *names) if names else []

@@ -20,18 +20,18 @@ _EMPTY_LINE = re.compile(rf"^{_EMPTY} .*`historian log`\.\r?$", re.M)
 
 
 class Typed(NamedTuple):
-    """Where a revision that an edit made came from."""
+    """The origin of a revision that was made by editing the working log."""
 
     key: str
     token: str  # of the copy that was edited
-    first: bool  # the entry began with it
+    first: bool  # this is the entry's first revision
 
 
 class Rendering(Model):
     """What was last written to the working log, and what has been read from it since."""
 
     token: str = ""
-    revisions: dict[str, str] = Field(default_factory=dict)  # each with its key
+    revisions: dict[str, str] = Field(default_factory=dict)  # each revision, with its entry's key
     preamble: str = ""
     deleted: tuple[str, ...] = ()  # revisions that edits dropped, which undoing the edit brings back
     typed: dict[str, Typed] = Field(default_factory=dict)  # by revision, while its entry is pending

@@ -92,10 +92,7 @@ def explain(repository: Repository, history: History, location: Location) -> lis
     rest.sort(key=lambda each: closeness(each.record), reverse=True)
     if not commits:  # the line is not committed yet
         rest.sort(key=lambda each: each.record.state != "pending")
-    rest = [
-        LinkedRecord(record, f"{link}; no entry is tied to line {location.line} itself")
-        for record, link in rest
-    ]
+    rest = [LinkedRecord(record, f"{link}; no entry is tied to {what} itself") for record, link in rest]
     return list(close.values()) or rest or list(loose.values())
 
 
@@ -126,17 +123,16 @@ def _file_commits(repository: Repository, path: str) -> list[str]:
 
 
 def _line_text(repository: Repository, location: Location) -> str:
-    file = repository.root / location.path
+    path, number = location
+    file = repository.root / path
     if not file.is_file():
-        raise HistorianError(
-            f"{location.path} is not a file in the work tree, so it has no line {location.line}."
-        )
+        raise HistorianError(f"{path} is not a file in the work tree, so it has no line {number}.")
     count = 0
     with file.open("rb") as lines:
         for count, line in enumerate(lines, 1):
-            if count == location.line:
+            if count == number:
                 return clean_line(line.decode(errors="replace")[:1000])
-    raise HistorianError(f"{location.path} has no line {location.line}; it has {count}.")
+    raise HistorianError(f"{path} has no line {number}; it has {count}.")
 
 
 def _line_commits(repository: Repository, location: Location) -> list[str]:

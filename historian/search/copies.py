@@ -91,9 +91,8 @@ def from_chunk(chunk: Chunk, commit: str) -> Copy:
     superseded = replaced and status != "BACKTRACKED"
     mark = "retired" if " | retired: yes" in record else "superseded" if superseded else ""
     title = title if title.isprintable() else clean_line(title)
-    return Copy._make(
-        (key, revision, revised, id_, status, title, moment, mark, text, "snapshot", "committed", commit)
-    )
+    fields = (key, revision, revised, id_, status, title, moment, mark, text, "snapshot", "committed", commit)
+    return Copy._make(fields)
 
 
 def cleaned(copy: Copy, paths: LocalPaths) -> Copy:
@@ -103,7 +102,7 @@ def cleaned(copy: Copy, paths: LocalPaths) -> Copy:
     if not copy.body.startswith("{"):
         # Its id (AUTH-001), its rulers and its `key:` line would make every entry look suspect.
         text = _RULER.sub("", _PLAIN_CHAIN.sub("", copy.body.partition(copy.id)[2]))
-        # An escape can hide a secret from the quick look, and a source may be a path of any kind.
+        # An escape can hide a secret from `is_plain`, and a source may be a path of any kind.
         needs_parsing = "\\" in text or "source: " in text or paths.appear_in(text)
         if not needs_parsing and is_plain(text):
             return copy
@@ -180,8 +179,7 @@ def life(copies: Sequence[Located]) -> list[Shown]:
 
 def _order(same: list[Located]) -> tuple[str, float, int]:
     # Edits by hand share their parent's time, so there the later commit decides.
-    first = min(same, key=_age)
-    return same[0].copy.revised, *_age(first)
+    return same[0].copy.revised, *min(map(_age, same))
 
 
 def _age(each: Located) -> tuple[float, int]:

@@ -1,4 +1,4 @@
-"""ADR folders and older decision files, read where they lie. Only their paths and ids are kept."""
+"""ADR folders and older decision files, read in place. Only their paths and ids are kept."""
 
 import os
 import re
@@ -25,7 +25,7 @@ FORMAT = 1
 MAX_BYTES = 2_000_000
 MAX_FILES = 10_000
 BY_NAME = "To have plain bullets or paragraphs read as decisions, name the file: `historian import FILE`."
-_MOST_ALIKE = 30  # decisions with one number that a reference to it reaches
+_MAX_PER_NUMBER = 30  # how many decisions with the same number one reference can match
 _REGISTRY = "documents.json"
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _SUFFIXES = ("", *_MARKDOWN, ".txt")
@@ -65,8 +65,8 @@ def import_documents(repository: Repository, path: Path | str, dry_run: bool = F
             f"No decisions were found in {path}. Historian reads Markdown ADRs and decision logs.{hint}"
         )
     if dry_run:
-        return _entries(found, _numbered(_load(repository), found).ids)
-    return _entries(found, _register(repository, found, name).ids)
+        return _entries(found, _numbered(_load(repository), found))
+    return _entries(found, _register(repository, found, name))
 
 
 def passed_over(repository: Repository, folder: Path, sources: Collection[str]) -> list[str]:
@@ -83,7 +83,7 @@ def external_entries(repository: Repository) -> list[Entry]:
     for path in _load(repository).paths:
         with suppress(HistorianError):
             found |= {each.key: each for each in _read(repository, repository.root / path, strict=False)}
-    entries = _entries(list(found.values()), _register(repository, list(found.values())).ids) if found else []
+    entries = _entries(list(found.values()), _register(repository, list(found.values()))) if found else []
     # An import reads its documents to check them, to number them and, here, to index them.
     _parse.cache_clear()
     _entry.cache_clear()
@@ -117,24 +117,21 @@ def _is_own_log(repository: Repository, name: str) -> bool:
 
 
 def _load(repository: Repository) -> Registry:
-    path = repository.state_dir / _REGISTRY
-    return (
-        read_state(path, Registry, "It is damaged. Delete it, and import the documents again.") or Registry()
-    )
+    remedy = "It is damaged. Delete it, and import the documents again."
+    return read_state(repository.state_dir / _REGISTRY, Registry, remedy) or Registry()
 
 
-def _register(repository: Repository, found: list[Found], *paths: str) -> Registry:
+def _register(repository: Repository, found: list[Found], *paths: str) -> dict[str, str]:
     with locked(repository.state_dir / "documents.lock", 10):
         before = _load(repository)
-        after = _numbered(before, found).model_copy(
-            update={"paths": tuple(dict.fromkeys(before.paths + paths))}
-        )
+        all_paths = tuple(dict.fromkeys(before.paths + paths))
+        after = before.model_copy(update={"paths": all_paths, "ids": _numbered(before, found)})
         if after != before:
             write_atomically(repository.state_dir / _REGISTRY, after.model_dump_json().encode())
-    return after
+    return after.ids
 
 
-def _numbered(registry: Registry, found: list[Found]) -> Registry:
+def _numbered(registry: Registry, found: list[Found]) -> dict[str, str]:
     """A document keeps its own number where that is free. All have four digits, so none begins another."""
     ids = dict(registry.ids)
     taken = set(ids.values())
@@ -151,7 +148,7 @@ def _numbered(registry: Registry, found: list[Found]) -> Registry:
         if each.key not in ids:
             highest[area] += 1
             ids[each.key] = f"{area}-{highest[area]:04}"
-    return registry.model_copy(update={"ids": ids})
+    return ids
 
 
 def _files(place: Path) -> list[Path]:
@@ -255,7 +252,7 @@ def _entry(found: Found, id_: str, replaces: Link | None, replaced_by: Link | No
 
 
 class _References:
-    """Finds the decisions that one names: records in its folder by file name, or else its like by number."""
+    """Finds the decisions that a decision refers to: by file name in its folder, or else by number."""
 
     def __init__(self, found: list[Found]) -> None:
         self._found = found
@@ -269,7 +266,7 @@ class _References:
         return self._look_up(names, origin) or self._look_up(numbers, origin)
 
     def _look_up(self, labels: Iterable[_Label], origin: Found) -> list[str]:
-        places = sorted(at for label in labels for at in self._places.get(label, [])[:_MOST_ALIKE])
+        places = sorted(at for label in labels for at in self._places.get(label, [])[:_MAX_PER_NUMBER])
         return [key for at in places if (key := self._found[at].key) != origin.key]
 
     @cached_property

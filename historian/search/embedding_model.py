@@ -6,6 +6,7 @@ Its libraries are imported late, since they are slow to load and may be absent.
 import logging
 import os
 import threading
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -60,14 +61,13 @@ class Embedder:
         ids = list(self._tokenizer.encode(readable, padding=None, truncation=None).ids)
         row = np.array([ids[:-1][: tokens - 1] + ids[-1:]], dtype=np.int64)
         given = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        vector: Vector = self._session.run(None, {name: given[name] for name in self._inputs})[0][0].mean(
-            axis=0
-        )
+        outputs = self._session.run(None, {name: given[name] for name in self._inputs})
+        vector: Vector = outputs[0][0].mean(axis=0)
         return vector / np.float32(np.linalg.norm(vector))
 
 
 def understands(setting: str, text: str) -> bool:
-    """To the default model, which knows English, all text in another script means much the same."""
+    """The default model knows only English, and gives all text in other scripts much the same vector."""
     sample = text[:1000]
     foreign = sum(letter > "\u024f" and letter.isalpha() for letter in sample)
     return setting not in ("", DEFAULT) or foreign * 3 < sum(map(str.isalpha, sample))
@@ -115,11 +115,9 @@ def download(setting: str) -> None:
     try:
         hf_hub_download(name, _TOKENIZER)
         for graph in _GRAPHS:
-            try:
+            with suppress(RemoteEntryNotFoundError):
                 hf_hub_download(name, graph)
                 return
-            except RemoteEntryNotFoundError:
-                continue
     except Exception as error:  # the hub's, its HTTP client's or the disk's
         cause = type(error.__cause__ or error).__name__
         raise NoModel(f"{name} could not be downloaded ({cause}); `historian init` tries again") from None
@@ -146,10 +144,8 @@ def _snapshot(name: str) -> Path:
     """The cache's layout is documented, and the hub's client takes longer to import than a search."""
     caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
     home = Path(os.environ.get("HF_HOME") or caches / "huggingface")
-    folder = (
-        Path(os.environ.get("HF_HUB_CACHE") or home / "hub").expanduser()
-        / f"models--{name.replace('/', '--')}"
-    )
+    hub = Path(os.environ.get("HF_HUB_CACHE") or home / "hub").expanduser()
+    folder = hub / f"models--{name.replace('/', '--')}"
     try:
         return folder / "snapshots" / (folder / "refs/main").read_text().strip()
     except OSError:

@@ -33,7 +33,7 @@ class Filter:
 
     @property
     def needs_text(self) -> bool:
-        """Whether `accepts` has a say after `where`."""
+        """Whether the rows that `where` selects must also be parsed and passed to `accepts`."""
         return bool(self.type or self.tag or self.path or self.session or self.describes is not None)
 
     def where(self) -> tuple[str, list[Any]]:
@@ -62,9 +62,7 @@ class Filter:
             and (not self.tag or normalise_tag(self.tag) in entry.tags)
             and (not self.path or any(_overlap(self.path, file) for file in entry.files))
             and entry.session.startswith(self.session)
-            and (
-                self.describes is None or any(_abbreviates(entry.describes, each) for each in self.describes)
-            )
+            and (self.describes is None or _abbreviates(entry.describes, self.describes))
         )
 
 
@@ -72,8 +70,8 @@ def _any_of(values: str | Collection[str]) -> str:
     return among([values] if isinstance(values, str) else values) if values else ""
 
 
-def _abbreviates(short: str, commit: str) -> bool:
-    return bool(short) and commit.startswith(short)
+def _abbreviates(short: str, commits: Collection[str]) -> bool:
+    return bool(short) and any(commit.startswith(short) for commit in commits)
 
 
 def _overlap(one: str, other: str) -> bool:

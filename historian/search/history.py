@@ -67,8 +67,8 @@ def _self_repairing(
         except sqlite3.DatabaseError as error:
             if not history._index.db.recover(error):
                 raise
-        # One that has never walked git's history serves hooks, and must not begin to now.
-        history._read_sources(history._walks)
+        # Git is read again only if `refresh` was called before, because a hook has no time for it.
+        history._read_sources(history._reads_git)
         return method(history, *args, **kwargs)
 
     return repaired
@@ -82,13 +82,13 @@ class History:
         self._ledger = ledger
         self._index = Index(repository.state_dir, ledger.paths)
         self._personal: Ledger | None = None
-        self._walks = False
+        self._reads_git = False
         self.cache = Database(repository.state_dir, CACHE)  # for what is worked out from these entries
 
     @_self_repairing
     def refresh(self) -> None:
         """Read every source. This may walk git's history, so it is not for hooks."""
-        self._walks = True
+        self._reads_git = True
         self._read_sources(everything=True)
 
     @_self_repairing
@@ -117,7 +117,7 @@ class History:
 
     @_self_repairing
     def named(self, reference: str, dropped: bool = False) -> list[Record]:
-        """Every entry that answers to a reference. `auth-1` finds AUTH-001."""
+        """Every entry that a reference matches. `auth-1` finds AUTH-001."""
         name, _, key_start = clean_line(reference).partition("#")
         query = f"SELECT key FROM entries WHERE id {AMONG}"
         if dropped:
@@ -139,7 +139,7 @@ class History:
         return [_record(row) for row in self._index.db.execute(query, (among(keys),))]
 
     def successors(self, entry: Entry) -> list[Record]:
-        """The chain of replacements, ending with what stands in an entry's place today."""
+        """The chain of replacements, ending with the newest."""
         seen, chain = {entry.key}, []
         while (link := entry.replaced_by) and (found := self.by_key(link.key) or self.find(link.id)):
             if found.entry.key in seen or link.key not in ("", found.entry.key):

@@ -58,9 +58,8 @@ class Index:
         """Make `copies` all that `place` holds of the entries with these keys."""
         held = [each for each in self.located(keys) if each.copy.place == place]
         wanted, there = set(copies), {each.copy for each in held}
-        self.update(
-            [copy for copy in copies if copy not in there], [each for each in held if each.copy not in wanted]
-        )
+        added = [copy for copy in copies if copy not in there]
+        self.update(added, removed=[each for each in held if each.copy not in wanted])
 
     def add_commits(self, times: dict[str, int], copies: Sequence[Copy], off_head: Collection[str]) -> None:
         """All text from git comes in here, and is cleaned once so that no reader has to."""

@@ -38,7 +38,7 @@ class Position(NamedTuple):
 
 
 def read_new_commits(index: Index, repository: Repository, paths: Sequence[str]) -> None:
-    """The caller holds the lock that keeps a second walker out."""
+    """The caller must hold `index.lock`, so that only one process reads commits at a time."""
     now = Position(ref_tips(repository), repository.head(), _scope(repository, paths))
     before = Position(*json.loads(index.progress().position))
     interrupted = index.progress().walking
@@ -46,7 +46,8 @@ def read_new_commits(index: Index, repository: Repository, paths: Sequence[str])
         return
     index.set_progress(walking=True)
     if interrupted or before.scope != now.scope or not _follow(index, repository, before, now):
-        before = _start_over(index, now)
+        _remove(index, index.db.column("SELECT id FROM commits UNION SELECT commit_id FROM problems"))
+        before = Position([], "", now.scope)
     new = ids_between(repository, before.tips, [*now.tips, now.head])
     _add(index, repository, paths, new, now.head, before.tips)
     with index.db.transaction():
@@ -67,21 +68,15 @@ def _follow(index: Index, repository: Repository, before: Position, now: Positio
         joined = ids_between(repository, [before.head], [now.head])
     except GitError:
         return False
-    _remove(index, set(gone))
+    _remove(index, gone)
     index.set_on_head(left, False)
     index.set_on_head(joined, True)
     return True
 
 
-def _start_over(index: Index, now: Position) -> Position:
-    _remove(index, set(index.db.column("SELECT id FROM commits UNION SELECT commit_id FROM problems")))
-    return Position([], "", now.scope)
-
-
-def _remove(index: Index, commits: set[str]) -> None:
-    ordered = list(commits)
-    for start in range(0, len(ordered), BATCH_COMMITS):
-        batch = set(ordered[start : start + BATCH_COMMITS])
+def _remove(index: Index, commits: list[str]) -> None:
+    for start in range(0, len(commits), BATCH_COMMITS):
+        batch = set(commits[start : start + BATCH_COMMITS])
         index.remove_commits(batch)
         index.db.execute(f"DELETE FROM problems WHERE commit_id {AMONG}", (among(batch),))
 
@@ -166,9 +161,8 @@ def _read(index: Index, chunk: Chunk, commit: str) -> Copy | None:
 
 
 def _report(index: Index, id_: str, problem: str, commit: str) -> None:
-    index.db.execute(
-        "INSERT OR IGNORE INTO problems VALUES (?, ?, ?, 0)", (id_, shorten(problem, 200), commit)
-    )
+    row = (id_, shorten(problem, 200), commit)
+    index.db.execute("INSERT OR IGNORE INTO problems VALUES (?, ?, ?, 0)", row)
     index.count_ids([(id_, True)] if id_ else [])
 
 
@@ -198,10 +192,8 @@ def _join_keyless_summaries(index: Index) -> None:
         if located and temporary_key == digest(located[0].copy.id, summary) and _same_title(summary, title):
             for each in (each for each in located if each.time is not None and each.copy.place == "message"):
                 entry = load(each.copy)
-                entry = entry.model_copy(
-                    update={"key": key, "revision": digest(key, entry.status, entry.reason)}
-                )
-                moved = from_entry(entry, "message", "committed", each.copy.commit)
+                names = {"key": key, "revision": digest(key, entry.status, entry.reason)}
+                moved = from_entry(entry.model_copy(update=names), "message", "committed", each.copy.commit)
                 index.update(removed=[each])
                 index.add_commits({str(moved.commit): each.time or 0}, [moved], ())
 

@@ -76,10 +76,8 @@ def read_documents(index: Index, repository: Repository, is_known: Callable[[str
 
     signature = documents.signature(repository)
     if signature != index.progress().documents:
-        copies = []
-        for entry in documents.without_own_exports(
-            repository, documents.external_entries(repository), is_known
-        ):
+        entries, copies = documents.external_entries(repository), []
+        for entry in documents.without_own_exports(repository, entries, is_known):
             # Keep the document's whole path, which `clean_entry` may cut to a name.
             source = {"source": index.paths.clean(entry.source)}
             clean = index.paths.clean_entry(entry).model_copy(update=source)

@@ -2,7 +2,8 @@
 
 import json
 import math
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -68,9 +69,8 @@ def rank(repository: Repository, history: History, text: str, limit: int) -> Ran
             raise NoModel("the model reads English")
         matched = dict(history.match(text, max(limit, CANDIDATES)))
         question = Question(str(repository.root), setting, text, matched, max(limit, CANDIDATES))
-        scores, waiting = _ask_sidecar(repository, question) or _answer(
-            history, embedding_model.load(setting), question
-        )
+        answer = _ask_sidecar(repository, question)
+        scores, waiting = answer or _answer(history, embedding_model.load(setting), question)
     except NoModel as missing:
         found = _dead_ends_first(history.search(text, limit + 1), text)
         return Ranking(found[:limit], False, f"Searched by words only: {missing}.")
@@ -79,7 +79,7 @@ def rank(repository: Repository, history: History, text: str, limit: int) -> Ran
     hits = [Hit(record, chosen[record.entry.key]) for record in history.by_keys(list(chosen)[: limit + 1])]
     # A rare name or an id means nothing to the model, but an entry that holds every word is an answer.
     literal = history.by_keys(list(matched)[:limit])
-    exact = [record for record in literal if _holds_all(record.entry, text)]
+    exact = [record for record in literal if _has_every_word(record.entry, text)]
     hits += [Hit(record, least) for record in exact if record.entry.key not in chosen]
     if waiting:
         hits += [Hit(each, 0) for each in literal if each.entry.key not in scores and each not in exact]
@@ -94,9 +94,7 @@ def rank(repository: Repository, history: History, text: str, limit: int) -> Ran
 
 def quick_scores(history: History, model: Embedder, text: str, matched: dict[str, float]) -> Scores:
     """For hooks: scores from the vectors that exist already, and from what was recorded just now."""
-    from historian.search.vectors import opened  # late: numpy is slow to load, and may be absent
-
-    with opened(history, model) as store:
+    with _vectors(history, model) as store:
         if 0 < store.embed_changed(0) <= _JUST_RECORDED:
             store.embed_changed(_QUICK_SECONDS, first=matched)
         return _score(store, model, text, matched, CANDIDATES // 2, quick=True)
@@ -104,12 +102,9 @@ def quick_scores(history: History, model: Embedder, text: str, matched: dict[str
 
 def answer_quickly(repository: Repository, history: History, question: Question) -> Answer | None:
     """For the sidecar, which has hooks waiting: None unless its model and vectors are ready."""
-    model = embedding_model.loaded(question.model)
-    if (
-        not model
-        or question.model != repository.settings.embedding_model
-        or question.limit > _MOST_FROM_SIDECAR
-    ):
+    setting = repository.settings.embedding_model
+    model = embedding_model.loaded(setting)
+    if not model or question.model != setting or question.limit > _MOST_FROM_SIDECAR:
         return None
     answer = _answer(history, model, question, seconds=0)
     return None if answer.waiting else answer
@@ -126,9 +121,7 @@ def embed_new(repository: Repository, history: History, seconds: float = math.in
         model = embedding_model.load(repository.settings.embedding_model)
     except NoModel:
         return 0
-    from historian.search.vectors import opened  # late: numpy is slow to load, and may be absent
-
-    with opened(history, model) as store:
+    with _vectors(history, model) as store:
         waiting = store.embed_changed(seconds)
         store.centres()
     return waiting
@@ -154,6 +147,14 @@ def is_ready(repository: Repository) -> bool:
     return False
 
 
+@contextmanager
+def _vectors(history: History, model: Embedder) -> Iterator["Vectors"]:
+    from historian.search.vectors import Vectors  # late: numpy is slow to load, and may be absent
+
+    with history.cache.recovering() as db:
+        yield Vectors(history, model, db)
+
+
 def _ask_sidecar(repository: Repository, question: Question) -> Answer | None:
     """Loading the model takes longer than all the rest of a command."""
     if embedding_model.loaded(question.model):
@@ -166,9 +167,7 @@ def _ask_sidecar(repository: Repository, question: Question) -> Answer | None:
 
 
 def _answer(history: History, model: Embedder, question: Question, seconds: float = ASKING_SECONDS) -> Answer:
-    from historian.search.vectors import opened  # late: numpy is slow to load, and may be absent
-
-    with opened(history, model) as store:
+    with _vectors(history, model) as store:
         waiting = store.embed_changed(seconds, first=question.matched)
         scores = _score(store, model, question.text, question.matched, question.limit, quick=False)
     return Answer(scores.by_key, waiting)
@@ -203,8 +202,7 @@ def _dead_ends_first(hits: list[Hit], text: str) -> list[Hit]:
     return ordered
 
 
-def _holds_all(entry: Entry, text: str) -> bool:
-    held = words.searchable(
-        " ".join([entry.id, entry.title, *entry.tags, *entry.files, *entry.texts()])
-    ).lower()
+def _has_every_word(entry: Entry, text: str) -> bool:
+    fields = [entry.id, entry.title, *entry.tags, *entry.files, *entry.texts()]
+    held = words.searchable(" ".join(fields)).lower()
     return all(term[: max(4, len(term) - 3)] in held for term in words.query_terms(text))

@@ -81,9 +81,8 @@ class Teammates:
     def life(self, shared: Shared) -> list[Shared]:
         """Every revision of an entry, those that lost to a concurrent edit too. The current one is last."""
         query = "FROM revisions r WHERE key = ? AND body IS NOT NULL ORDER BY precedence, revision"
-        return [
-            each for each in self._select(query, shared.entry.key) if each.repository == shared.repository
-        ]
+        revisions = self._select(query, shared.entry.key)
+        return [each for each in revisions if each.repository == shared.repository]
 
     def _select(self, query: str, *values: Any) -> Iterator[Shared]:
         if not (self._state_dir / TEAM.file).exists():

@@ -5,7 +5,6 @@ import os
 import re
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,7 +18,8 @@ from historian.storage.database import AMONG, Database, among
 
 if TYPE_CHECKING:
     from historian.search.embedding_model import Vector
-# A byte for each number. No component of a unit vector of this many dimensions comes near a half.
+
+# Each component is stored as a byte. In a unit vector of this many dimensions, none comes near 0.5.
 _SCALE = 254
 _QUICK_ROWS = 500
 WORDS = 60
@@ -42,14 +42,13 @@ _centres: dict[Path, Centres] = {}
 
 class Vectors:
     def __init__(self, history: History, model: Embedder, db: Database) -> None:
-        self._history, self._place, self._model, self.db = history, db.path, model, db
+        self._history, self._path, self._model, self.db = history, db.path, model, db
         if self._state("model") != model.identity:
             with db.transaction():
                 for table in ("centres", "passages", "unembedded", "vector_progress"):
                     db.execute(f"DELETE FROM {table}")
-                db.execute(
-                    "INSERT INTO vector_progress VALUES (?, ?, 0)", (model.identity, os.urandom(6).hex())
-                )
+                filling = os.urandom(6).hex()
+                db.execute("INSERT INTO vector_progress VALUES (?, ?, 0)", (model.identity, filling))
 
     def embed_changed(self, seconds: float, first: Collection[str] = ()) -> int:
         """Embed new and changed entries until the time is up. Returns how many are left."""
@@ -57,18 +56,15 @@ class Vectors:
         cursor, changed = self._history.changes(int(self._state("cursor")))
         if changed:
             with self.db.transaction():
-                self.db.executemany(
-                    "INSERT OR REPLACE INTO unembedded (key) VALUES (?)", [(key,) for key in changed]
-                )
+                rows = [(key,) for key in changed]
+                self.db.executemany("INSERT OR REPLACE INTO unembedded (key) VALUES (?)", rows)
                 self.db.execute("UPDATE vector_progress SET cursor = ?", (cursor,))
         urgent = self.db.execute(f"SELECT rowid, key FROM unembedded WHERE key {AMONG}", (among(first),))
         place = {key: at for at, key in enumerate(first)}
         queue = sorted(urgent, key=lambda row: -place[row[1]])
+        newest = "SELECT rowid, key FROM unembedded ORDER BY rowid DESC LIMIT 1"
         while time.monotonic() < deadline:
-            queue = (
-                queue
-                or self.db.execute("SELECT rowid, key FROM unembedded ORDER BY rowid DESC LIMIT 1").fetchall()
-            )
+            queue = queue or self.db.execute(newest).fetchall()
             if not queue:
                 break
             self._embed(*queue.pop())
@@ -77,7 +73,7 @@ class Vectors:
     def centres(self, quick: bool = False) -> Centres:
         """With `quick`, many new rows are left for a caller that has the time."""
         filling = self._state("filling")
-        known = _centres.get(self._place)
+        known = _centres.get(self._path)
         if not known or known.filling != filling:
             known = Centres(filling, 0, [], np.empty((0, 0), np.float32))
         query = "SELECT number, key, vector FROM centres WHERE number > ? ORDER BY number LIMIT ?"
@@ -85,17 +81,15 @@ class Vectors:
             numbers, keys, blobs = zip(*rows, strict=True)
             new = _unpacked(b"".join(blobs), len(rows))
             matrix = np.concatenate([known.matrix, new]) if known.keys else new
-            known = _centres[self._place] = Centres(filling, numbers[-1], [*known.keys, *keys], matrix)
+            known = _centres[self._path] = Centres(filling, numbers[-1], [*known.keys, *keys], matrix)
         return known
 
     def nearest(self, vector: "Vector", centres: Centres, limit: int) -> list[str]:
         if len(centres.keys) <= limit:
             return centres.keys
         # einsum stays on this thread, where a matrix product would wake a pool of them.
-        return [
-            centres.keys[at]
-            for at in np.argpartition(np.einsum("ij,j->i", centres.matrix, vector), -limit)[-limit:]
-        ]
+        cosines = np.einsum("ij,j->i", centres.matrix, vector)
+        return [centres.keys[at] for at in np.argpartition(cosines, -limit)[-limit:]]
 
     def likeness(self, vector: "Vector", keys: Collection[str]) -> dict[str, float]:
         """Half by the whole entry and half by its best passage, for those that have vectors."""
@@ -106,17 +100,15 @@ class Vectors:
             scores[key] = (cosines[0] + max(cosines[1:], default=cosines[0])) / 2
         return scores
 
-    def _embed(self, turn: int, key: str) -> None:
+    def _embed(self, rowid: int, key: str) -> None:
         record = self._history.by_key(key)
         texts = [text for text in passages(record.entry) if self._model.understands(text)] if record else []
         digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
-        stale = not self.db.execute(
-            "SELECT 1 FROM centres WHERE key = ? AND digest = ?", (key, digest)
-        ).fetchone()
+        stale = not self.db.column("SELECT 1 FROM centres WHERE key = ? AND digest = ?", key, digest)
         vectors = [self._model.embed(text) for text in texts] if stale else []
         with self.db.transaction():
             # If the entry changed again meanwhile, it has another row, and is embedded again.
-            self.db.execute("DELETE FROM unembedded WHERE rowid = ? AND key = ?", (turn, key))
+            self.db.execute("DELETE FROM unembedded WHERE rowid = ? AND key = ?", (rowid, key))
             if stale:
                 self.db.execute("DELETE FROM centres WHERE key = ?", (key,))
                 self.db.execute("DELETE FROM passages WHERE key = ?", (key,))
@@ -128,12 +120,6 @@ class Vectors:
 
     def _state(self, name: str) -> str:
         return "".join(str(row[0]) for row in self.db.execute(f"SELECT {name} FROM vector_progress"))
-
-
-@contextmanager
-def opened(history: History, model: Embedder) -> Iterator[Vectors]:
-    with history.cache.recovering() as db:
-        yield Vectors(history, model, db)
 
 
 def _packed(vector: "Vector") -> bytes:

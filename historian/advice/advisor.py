@@ -1,4 +1,4 @@
-"""Speaks up during a coding session: the briefing, related decisions and dead-end warnings."""
+"""What Historian tells a coding session: the briefing, related decisions and dead-end warnings."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -50,9 +50,8 @@ class Told:
         with self._db.transaction():
             rows = [(session, what, key) for key in keys]
             self._db.executemany("INSERT OR IGNORE INTO told VALUES (NULL, ?, ?, ?)", rows)
-            self._db.execute(
-                "DELETE FROM told WHERE number <= (SELECT max(number) FROM told) - ?", (MAX_ROWS,)
-            )
+            prune = "DELETE FROM told WHERE number <= (SELECT max(number) FROM told) - ?"
+            self._db.execute(prune, (MAX_ROWS,))
 
     def forget_shown(self, session: str) -> None:
         self._db.execute("DELETE FROM told WHERE session = ? AND what = 'shown'", (session,))
@@ -67,7 +66,7 @@ class Advisor:
         self._history = history
         self._proofs = proofs
         self._told = Told(repository.state_dir)
-        self._read_by_words: dict[str, str] = {}
+        self._awaiting_model: dict[str, str] = {}  # by session, a prompt that was matched by words only
 
     def warm(self) -> bool:
         """Load the model and index what is new. True if embedding is left to do: then call it again."""
@@ -84,48 +83,43 @@ class Advisor:
         """With `again`, the session has lost its context, and nothing counts as shown."""
         if again:
             self._told.forget_shown(session)
-        briefing = brief(
-            self._repository, self._ledger, self._history, self._proofs, self._told.keys(session, "shown")
-        )
+        shown = self._told.keys(session, "shown")
+        briefing = brief(self._repository, self._ledger, self._history, self._proofs, shown)
         self._told.add(session, "shown", briefing.keys)
         return Advice(briefing.text, briefing.summary)
 
     def on_prompt(self, session: str, text: str) -> Advice:
+        repository, waiting = self._repository, self._awaiting_model
         text = text[:MAX_TEXT]
         related.await_model(MODEL_WAIT_SECONDS)
-        request, about = wanted(text), related.find(self._repository, self._history, text)
-        self._read_by_words.pop(session, None)
-        if (
-            not about.by_meaning
-            and len(self._read_by_words) < _MOST_WAITING
-            and ranking.is_ready(self._repository)
-        ):
-            self._read_by_words[session] = text
+        request, about = wanted(text), related.find(repository, self._history, text)
+        waiting.pop(session, None)
+        if not about.by_meaning and len(waiting) < _MOST_WAITING and ranking.is_ready(repository):
+            waiting[session] = text
         ends = guard.brought_back(self._history, Effect(request, []))
         known = {end.key for end in ends}
-        ends += related.in_other_words(
-            self._repository, request, [each for each in about.records if each.entry.key not in known]
-        )
+        others = [each for each in about.records if each.entry.key not in known]
+        ends += related.in_other_words(repository, request, others)
         warning = self._warn(session, ends, "this request")
         reminder = self._recall(session, about.records, wording.BUDGET - len(warning.for_agent.encode()))
-        return Advice(
-            "\n".join(filter(None, [warning.for_agent, reminder.for_agent])),
-            warning.for_user or reminder.for_user,
-        )
+        for_agent = "\n".join(filter(None, [warning.for_agent, reminder.for_agent]))
+        return Advice(for_agent, warning.for_user or reminder.for_user)
 
     def on_tool(self, session: str, call: ToolCall) -> Advice:
         change = effect_of(call)
         ends = guard.brought_back(self._history, change)
         if call.kind == "plan" and change.added:
-            plan = " ".join(piece.text for piece in change.added)
-            ends += related.in_other_words(
-                self._repository, change.added, related.find(self._repository, self._history, plan).records
-            )
+            about = related.find(self._repository, self._history, " ".join(p.text for p in change.added))
+            ends += related.in_other_words(self._repository, change.added, about.records)
         subject = {"plan": "this plan", "edit": "that edit"}.get(call.kind, "that command")
         warning = self._warn(session, ends, subject)
         # A session's first prompt can arrive before the model has loaded. So it is read again now.
-        if not warning.for_agent and session in self._read_by_words and related.ready_model(self._repository):
-            return self.on_prompt(session, self._read_by_words[session])
+        if (
+            not warning.for_agent
+            and session in self._awaiting_model
+            and related.ready_model(self._repository)
+        ):
+            return self.on_prompt(session, self._awaiting_model[session])
         return warning
 
     def at_turn_end(self, session: str, turn: Turn) -> str:
@@ -164,10 +158,8 @@ class Advisor:
             if end.key in records and not self._is_revived(records[end.key], end):
                 new.setdefault(end.key, end)
         ordered = sorted((records[key] for key in new), key=lambda each: not each.entry.confirmed)
-        lines = wording.within(
-            wording.BUDGET - 300,
-            (wording.warning(self._card(each), new[each.entry.key]) for each in ordered[:MOST_WARNINGS]),
-        )
+        warnings = (wording.warning(self._card(r), new[r.entry.key]) for r in ordered[:MOST_WARNINGS])
+        lines = wording.within(wording.BUDGET - 300, warnings)
         if not lines:
             return Advice()
         # The others are about the same request, and would otherwise come up one edit after another.
@@ -182,11 +174,8 @@ class Advisor:
 
     def _recall(self, session: str, records: list[Record], budget: int) -> Advice:
         shown = self._told.keys(session, "shown") if records else set()
-        new = [
-            each
-            for each in records
-            if each.entry.key not in shown and not (session and each.entry.session == session)
-        ]
+        unseen = (each for each in records if each.entry.key not in shown)
+        new = [each for each in unseen if not (session and each.entry.session == session)]
         opening = f"Historian: past decisions that may bear on this. {wording.RECORDS}"
         lines = wording.within(budget - len(opening) - 2, (self._card(each).line(180) for each in new))
         if not lines:

@@ -6,8 +6,7 @@ They are indexed by checksums of their terms, so the file holds no text that `fo
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 
 from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends
 from historian.agents.rules.intent import Effect, Piece
@@ -29,9 +28,7 @@ class DeadEndIndex:
 
     def update(self, most: int | None = None) -> bool:
         """False, with nothing done, if more than `most` entries have changed."""
-        cursor, keys = self._history.changes(
-            self._db.execute("SELECT cursor FROM dead_end_progress").fetchone()[0]
-        )
+        cursor, keys = self._history.changes(self._db.column("SELECT cursor FROM dead_end_progress")[0])
         if most is not None and len(keys) > most:
             return False
         for start in range(0, len(keys), _BATCH):
@@ -40,11 +37,10 @@ class DeadEndIndex:
             with self._db.transaction():
                 self._db.execute(f"DELETE FROM dead_ends WHERE key {AMONG}", (among(batch),))
                 for end in ends:
-                    self._db.executemany(
-                        "INSERT OR IGNORE INTO dead_ends VALUES (?, ?, ?, ?, ?)", self._rows(end)
-                    )
+                    rows = self._rows(end)
+                    self._db.executemany("INSERT OR IGNORE INTO dead_ends VALUES (?, ?, ?, ?, ?)", rows)
         if keys:
-            # Even if another process got further: what this one filed may be older, and is then read again.
+            # Even if another process got further: what this one wrote may be older, and is then read again.
             self._db.execute("UPDATE dead_end_progress SET cursor = ?", (cursor,))
         return True
 
@@ -71,7 +67,7 @@ class DeadEndIndex:
         return sorted(shares, key=lambda key: (-shares[key], key))[:MOST_CANDIDATES]
 
     def _rows(self, end: DeadEnd) -> list[tuple[int, int, str, bytes, int]]:
-        """Filed under its names and packages, or else under enough rare terms that any match has one."""
+        """Indexed by its names and packages, or else by enough rare terms that any match has one."""
         own = sorted(_checksums(end.terms))
         pairs = [(term, term) for term in (*_checksums(end.names), *map(_package, end.packages))]
         if not end.names:
@@ -85,27 +81,22 @@ class DeadEndIndex:
 
 
 def warm(history: History) -> None:
-    with opened(history) as index:
-        index.update()
+    with history.cache.recovering() as db:
+        DeadEndIndex(history, db).update()
 
 
 def brought_back(history: History, change: Effect) -> list[DeadEnd]:
     """The dead ends that a change adds, the closest match first."""
     if not change.added:
         return []
-    with opened(history) as index:
+    with history.cache.recovering() as db:
+        index = DeadEndIndex(history, db)
         keys = index.candidates(change.added) if index.update(QUICK_CHANGES) else None
     if keys is None:
         text = "\n".join(piece.text for piece in change.added)
         keys = [key for key, _ in history.match(text, MOST_CANDIDATES)]
     records = history.by_keys(keys) if keys else []
     return added(change, [end for record in records for end in dead_ends(record.entry)])
-
-
-@contextmanager
-def opened(history: History) -> Iterator[DeadEndIndex]:
-    with history.cache.recovering() as db:
-        yield DeadEndIndex(history, db)
 
 
 def _checksums(texts: Iterable[str]) -> list[int]:

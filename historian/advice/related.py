@@ -17,15 +17,16 @@ from historian.search.history import History
 
 if TYPE_CHECKING:
     from historian.search.embedding_model import Vector
+
 MOST = 3
 # The score at which an entry is brought up unasked, in a history of up to 30 entries.
 LEAST = 0.27
-# The best of many unrelated entries scores higher than the best of a few. This is for each tenfold.
+# The best of many unrelated entries scores higher than the best of a few. Added per tenfold growth.
 LEAST_GROWTH = 0.05
-# A long prompt is a little like many things. This is for each doubling past ten terms.
+# A long prompt resembles many entries a little. Added each time its length doubles past ten terms.
 LENGTH_GROWTH = 0.04
 BEHIND_THE_BEST = 0.1
-# How like a dead end a request must be, and by how much more than like what is done instead.
+# How similar a request must be to a dead end, and how much more so than to the approach in force.
 LEAST_FOR_WARNING = 0.3
 WARNING_MARGIN = 0.02
 _CONFIRMED_BONUS = 0.02
@@ -78,7 +79,10 @@ class Related(NamedTuple):
 
 def warm(repository: Repository) -> None:
     with _warming, suppress(embedding_model.NoModel):
-        _embed_chores(embedding_model.load(repository.settings.embedding_model))
+        model = embedding_model.load(repository.settings.embedding_model)
+        if model not in _mean_of_chores:
+            first, *others = map(model.embed, _CHORES)
+            _mean_of_chores[model] = (sum(others, first) / len(_CHORES)).astype(first.dtype)
 
 
 def await_model(seconds: float) -> None:
@@ -99,11 +103,10 @@ def find(repository: Repository, history: History, text: str) -> Related:
         return Related([], True)
     matched = dict(history.match(text[:_OPENING], _WORD_HITS))
     model = ready_model(repository)
-    scores = (
-        ranking.quick_scores(history, model, text, matched) if model and model.understands(text) else None
-    )
+    scores = None
     close: dict[str, float] = {}
-    if model and scores:
+    if model and model.understands(text):
+        scores = ranking.quick_scores(history, model, text, matched)
         least = LEAST + LEAST_GROWTH * math.log10(max(scores.entries / 30, 1))
         least += LENGTH_GROWTH * math.log2(max(len(whole_terms(text[:_OPENING])) / 10, 1))
         least += _likeness_to_chores(model, scores.vector)
@@ -116,10 +119,8 @@ def find(repository: Repository, history: History, text: str) -> Related:
             score = close.get(entry.key, LEAST) + _CONFIRMED_BONUS * entry.confirmed
             ranked.append((score, matched.get(entry.key, 0), record))
     ranked.sort(key=lambda each: each[:2], reverse=True)
-    return Related(
-        [record for score, _, record in ranked[:MOST] if score >= ranked[0][0] - BEHIND_THE_BEST],
-        bool(model),
-    )
+    best = [record for score, _, record in ranked[:MOST] if score >= ranked[0][0] - BEHIND_THE_BEST]
+    return Related(best, bool(model))
 
 
 def in_other_words(repository: Repository, wanted: list[Piece], records: list[Record]) -> list[DeadEnd]:
@@ -152,12 +153,6 @@ def _shares_subject(entry: Entry, asked: set[str]) -> bool:
     if len(shared) < min(2, len(asked)):
         return False
     return len(shared) >= 0.4 * len(asked) or len(title & asked) >= max(2, 0.6 * len(title))
-
-
-def _embed_chores(model: Embedder) -> None:
-    if model not in _mean_of_chores:
-        first, *others = map(model.embed, _CHORES)
-        _mean_of_chores[model] = (sum(others, first) / len(_CHORES)).astype(first.dtype)
 
 
 def _likeness_to_chores(model: Embedder, vector: "Vector") -> float:

@@ -22,9 +22,8 @@ _STANDING = {
 
 def quoted(text: str, limit: int) -> str:
     """One line that can close neither its quotation marks nor a client's tag around it."""
-    return json.dumps(
-        shorten(text[: limit * 4], limit).replace("<", "‹").replace(">", "›"), ensure_ascii=False
-    )
+    line = shorten(text[: limit * 4], limit).replace("<", "‹").replace(">", "›")
+    return json.dumps(line, ensure_ascii=False)
 
 
 def place(record: Record) -> str:
@@ -43,7 +42,7 @@ class Card(NamedTuple):
     """An entry as an agent is told of it."""
 
     record: Record
-    caveat: tuple[str, str] | None = None  # that the code has lost it or gone against it, and how
+    caveat: tuple[str, str] | None = None  # "Stale" or "[DEVIATION]", and the evidence
     teammate: tuple[str, str] | None = None  # its repository and author, if it is from the team store
 
     def line(self, room: int) -> str:

@@ -114,18 +114,15 @@ class ModelJudge:
             reply = self._endpoint.ask(instructions, request, _schema(shape))
         except Unanswered as error:
             self.budget.settle(reservation, Usage(cost=most.cost if error.maybe_billed else 0))
-            self._note_failure(error)
+            self._failures += 1
+            self._last_failure = str(error)
+            if self._failures >= FAILURES_BEFORE_PAUSE:
+                self._paused_until = time.monotonic() + PAUSE_SECONDS
             raise
         self._failures = 0
         tokens = reply.tokens or Tokens(size, len(reply.text) // 3)
         self.budget.settle(reservation, self.provider.bill(tokens))
         return reply
-
-    def _note_failure(self, error: Unanswered) -> None:
-        self._failures += 1
-        self._last_failure = str(error)
-        if self._failures >= FAILURES_BEFORE_PAUSE:
-            self._paused_until = time.monotonic() + PAUSE_SECONDS
 
 
 def input_tokens(instructions: str, request: str, shape: type[BaseModel]) -> int:

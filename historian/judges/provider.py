@@ -116,10 +116,10 @@ class Provider:
 
     @property
     def base_url(self) -> str:
+        if not self._is_anthropic:
+            return self.settings.base_url or self.env.get("OPENAI_BASE_URL", "")
         usual = self.cloud.base_url if self.cloud else self.env.get("ANTHROPIC_BASE_URL") or ANTHROPIC_URL
-        return self.settings.base_url or (
-            usual if self._is_anthropic else self.env.get("OPENAI_BASE_URL", "")
-        )
+        return self.settings.base_url or usual
 
     @property
     def host(self) -> str:

@@ -69,9 +69,8 @@ class Reading(BaseModel):
 def read_commit(judge: ModelJudge, draft: Proposal) -> Reading:
     """Whether a mined commit is a decision. Raises JudgeUnavailable."""
     shown = {"status", "title", "why", "went_wrong", "context", "files"}
-    reading = judge.answer(
-        _COMMIT_INSTRUCTIONS, draft.model_dump_json(include=shown, exclude_defaults=True), Reading
-    )
+    request = draft.model_dump_json(include=shown, exclude_defaults=True)
+    reading = judge.answer(_COMMIT_INSTRUCTIONS, request, Reading)
     # The reason is kept only if it is a quote from the commit.
     quote = clean_line(reading.reason)
     said = (clean_line(text) for text in (draft.title, draft.reason, draft.context))

@@ -24,15 +24,15 @@ from historian.storage.ledger import Ledger
 ORIGIN = "commit"
 _MOST_FILES = 8
 _MOST_NAMED = 4
-_LONGEST_ASIDE = 600
+_LONGEST_REVERT_REASON = 600
 _LONGEST_CONTEXT = 4000
 _CONTAINERS = ("src", "lib", "pkg", "internal", "packages", "crates", "apps", "modules")
 _UNDONE = re.compile(
     r"(?:revert(?:s|ed|ing)?\b|roll(?:ed)? ?back|back(?:ed)? out):? *[\"“']?(.+?)[\"”']?$", re.I
 )
-_POINTING = ("a", "an", "it", "its", "this", "that", "them", "these", "those", "one", "some")
+_NOT_A_NAME = ("a", "an", "it", "its", "this", "that", "them", "these", "those", "one", "some")
 _SPELT_AS_A_NAME = re.compile(r"[A-Z\d_(@]|\w[./:]+\w")
-_LOSER = re.compile(
+_REJECTED_OPTION = re.compile(
     r"\breplac\w+ (.+?) (?:with|by) |\b(?:switch|migrat)\w* (?:\S+ ){0,3}?from (.+?) to "
     r"|\b(?:instead of|rather than) (.+?)(?: (?:for|in|to|when|because|since|due|as|on)\b|[,;(]|$)"
     r"|^(?:drop|remove|deprecate) (.+?),? in favou?r of",
@@ -59,15 +59,14 @@ def draft(
 
 
 def draft_recent(repository: Repository, ledger: Ledger, history: History) -> None:
-    """Of the commits that were just made. A draft about one that was amended away is taken back."""
+    """Drafts the commits that were just made, and withdraws the drafts of those that an amend replaced."""
     if not (ids := recent.made_here(repository, ledger)):
         return
     scores = Scores(repository.state_dir)
     gone = repository.git("rev-list", *ids, "--not", "--all", "--").split()
     ledger.drafts.withdraw(ORIGIN, gone)
-    hits = mine(
-        repository, scores, [id_ for id_ in ids if id_ not in gone], repository.settings.mine_threshold
-    )
+    kept = [id_ for id_ in ids if id_ not in gone]
+    hits = mine(repository, scores, kept, repository.settings.mine_threshold)
     draft(repository, ledger, history, scores, [hit for hit in hits if not is_chore(hit.priority)], len(ids))
     ledger.seen.set_work_tree(repository.worktree, mined=ids[0])
 
@@ -89,7 +88,7 @@ def propose(commit: Commit, hit: Score, scores: Scores) -> Proposal:
     undone = _UNDONE.match(subject) or _UNDONE.match(message.without_prefix(subject))
     abandoned = undone[1] if undone and not _UNDONE.match(undone[1]) else ""
     if abandoned and not reason:  # all that a revert's author adds is about why
-        reason = shorten(" ".join(prose), _LONGEST_ASIDE)
+        reason = shorten(" ".join(prose), _LONGEST_REVERT_REASON)
     dropped = [name for name in hit.lost_dependencies if message.mentions(subject, name)]
     says_more = any(each not in reason and each not in subject for each in prose)
     proposal = Proposal(
@@ -99,7 +98,7 @@ def propose(commit: Commit, hit: Score, scores: Scores) -> Proposal:
         context=_cut(body) if says_more else "",
         why="" if abandoned else reason,
         went_wrong=reason if abandoned else "",
-        alternatives=() if abandoned else _losers(subject, dropped),
+        alternatives=() if abandoned else _rejected_options(subject, dropped),
         type="library" if dropped else None,
         files=files,
         tags=(message.scope_of(abandoned or subject)[:40], *(name[:60] for name in dropped[:_MOST_NAMED])),
@@ -108,7 +107,7 @@ def propose(commit: Commit, hit: Score, scores: Scores) -> Proposal:
         describes=commit.id,
         quotes=(
             f"Committed {day_of(commit.authored)}. Signals: {', '.join(hit.signals)}.",
-            *_losses(hit, scores),
+            *_removals(hit, scores),
         ),
     )
     return redact_model(proposal)
@@ -129,30 +128,28 @@ def _area(subject: str, files: tuple[str, ...], drops_a_dependency: bool) -> str
     return (fallback if guess == DEFAULT_AREA else guess) or DEFAULT_AREA
 
 
-def _losers(subject: str, dropped: list[str]) -> tuple[Alternative, ...]:
-    found = _LOSER.search(message.without_prefix(subject))
+def _rejected_options(subject: str, dropped: list[str]) -> tuple[Alternative, ...]:
+    found = _REJECTED_OPTION.search(message.without_prefix(subject))
     stated = found[found.lastindex or 0].replace("`", "").strip("'\" ") if found else ""
     names = dropped[:_MOST_NAMED] or ([stated] if _is_a_name(stated) else [])
     return tuple(Alternative(name=shorten(name, 100)) for name in names)
 
 
 def _is_a_name(phrase: str) -> bool:
-    """The guard warns of a rejected option, and would of any prompt that shares a phrase of common words."""
+    """A rejected option made of common words would set off warnings on unrelated prompts."""
     first, *rest = phrase.split() or [""]
-    if len(rest) > 4 or first.lower() in _POINTING or not any(map(str.isalpha, phrase)):
+    if len(rest) > 4 or first.lower() in _NOT_A_NAME or not any(map(str.isalpha, phrase)):
         return False
     return not rest or bool(_SPELT_AS_A_NAME.search(phrase))
 
 
 def _main_files(commit: Commit) -> tuple[str, ...]:
-    files = [
-        file for file in commit.changes if kind_of(file.path) not in ("log", "lock") and len(file.path) < 300
-    ]
+    files = [f for f in commit.changes if kind_of(f.path) not in ("log", "lock") and len(f.path) < 300]
     code = [file for file in files if kind_of(file.path) in ("manifest", "source")] or files
     return tuple(file.path for file in sorted(code, key=lambda file: -file.size)[:_MOST_FILES])
 
 
-def _losses(hit: Score, scores: Scores) -> Iterator[str]:
+def _removals(hit: Score, scores: Scores) -> Iterator[str]:
     for name in [*hit.lost_dependencies, *hit.lost_modules][:_MOST_NAMED]:
         came = scores.arrival(name, hit)
         since = f", which commit {came.commit[:7]} added on {day_of(came.time)}" if came else ""
@@ -162,13 +159,12 @@ def _losses(hit: Score, scores: Scores) -> Iterator[str]:
 def _has_entry(history: History, commit: str) -> bool:
     """An entry that came with a commit may be about an earlier one, and then does not count."""
     carried = history.by_keys(history.keys_in([commit]))
-    return any(not each.entry.describes for each in carried) or bool(
-        history.records(Filter(describes=[commit], limit=1))
-    )
+    has_own = any(not each.entry.describes for each in carried)
+    return has_own or bool(history.records(Filter(describes=[commit], limit=1)))
 
 
 def _undoes_an_entry(repository: Repository, history: History, commit: Commit) -> bool:
-    """The git hooks draft that backtrack, as a revision of the entry."""
+    """Such a revert is left to the git hooks, which draft it as a revision of the entry."""
     named = REVERTED.search(commit.body)
     reverted = named and resolve(repository, named[1])
     return bool(reverted and history.keys_in([reverted]))

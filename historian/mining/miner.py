@@ -75,9 +75,8 @@ def commits_in(repository: Repository, span: str | None) -> list[str]:
         return []
     listing = repository.run("rev-list", "--end-of-options", span or "HEAD", "--", check=False)
     if listing.returncode:
-        cause = shorten(
-            listing.stderr.decode(errors="replace").partition("\n")[0].removeprefix("fatal: "), 160
-        )
+        first_line = listing.stderr.decode(errors="replace").partition("\n")[0]
+        cause = shorten(first_line.removeprefix("fatal: "), 160)
         raise HistorianError(f"Git cannot read the range {shorten(span or 'HEAD', 80)}: {cause}")
     return listing.stdout.decode().split()
 

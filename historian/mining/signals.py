@@ -112,15 +112,11 @@ def signals_of(commit: Commit, dependencies: DependencyChanges, gone_modules: Co
         "new-directory": any(each.rpartition("/")[0] == "src" for each in commit.added_folders),
         "dep-change": any(file.path.rpartition("/")[2] in _MANIFESTS for file in commit.changes),
         "import-pattern-change": _adds_import_widely(commit.changes),
-        "revert": _is_revert(commit),
+        "revert": _REVERT.match(commit.subject) or REVERTED.search(commit.body),
         "dependency-removed": dependencies.removed,
         "module-removed": gone_modules,
     }
     return [name for name, found in fired.items() if found]
-
-
-def _is_revert(commit: Commit) -> bool:
-    return bool(_REVERT.match(commit.subject) or REVERTED.search(commit.body))
 
 
 def removed_modules(commit: Commit) -> list[str]:
@@ -148,16 +144,12 @@ def _stem(path: str) -> str:
 
 
 def _crosses_modules(files: list[FileChange]) -> bool:
-    if len(files) < 2:
-        return False
     files = [file for file in files if kind_of(file.path) not in ("log", "lock")]
     modules = {found[0] for file in files if (found := _MODULE.match(file.path))}
     return len(modules) > 1 and sum(file.size for file in files) > _MANY_LINES
 
 
 def _adds_import_widely(files: list[FileChange]) -> bool:
-    if len(files) < _MANY_IMPORTERS:
-        return False
     code = [file for file in files if kind_of(file.path) in ("source", "test") and file.status != "D"]
     if len(code) < _MANY_IMPORTERS:
         return False

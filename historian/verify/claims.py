@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends
 from historian.agents.rules.intent import Effect, Piece, effect_of
 from historian.git.patches import FileChange
 from historian.git.repository import Repository
+from historian.git.worktree import touches
 from historian.mining.kinds import kind_of
 from historian.protocols.entry import Entry
 from historian.protocols.events import Event
@@ -52,14 +53,10 @@ class Contradiction(NamedTuple):
     line: str
 
 
-def within(path: str, named: Iterable[str]) -> bool:
-    return any(path == each or path.startswith(f"{each.rstrip('/')}/") for each in named)
-
-
 def relevant(entry: Entry, files: Sequence[FileChange]) -> list[FileChange]:
     """The changes to the files that the entry names or, if it names none, to the project's own code."""
     if entry.files:
-        return [f for f in files if within(f.path, entry.files) or within(f.old_path, entry.files)]
+        return [f for f in files if touches(entry.files, {f.path, f.old_path})]
     return [f for f in files if kind_of(f.path) not in ("log", "lock", "prose", "vendored")]
 
 

@@ -1,4 +1,4 @@
-"""Whether the code bears each decision out, as last checked. Reading this runs no git, so hooks may."""
+"""Whether the code follows each decision, as last checked. Reading this runs no git, so hooks may."""
 
 import hashlib
 import json
@@ -60,10 +60,10 @@ class Position(NamedTuple):
 
 
 class Proofs:
-    """One work tree's, since each has its own HEAD."""
+    """The proofs of one work tree. Each has its own, because each has its own HEAD."""
 
     def __init__(self, repository: Repository) -> None:
-        self._here = repository.worktree
+        self._worktree = repository.worktree
         self._db = Database(repository.state_dir, CACHE)
 
     @property
@@ -80,7 +80,7 @@ class Proofs:
     def get(self, entry: Entry) -> Proof | None:
         """None if the entry has changed its claim since."""
         query = "SELECT claim, body FROM proofs WHERE worktree = ? AND key = ?"
-        row = self.db.execute(query, (self._here, entry.key)).fetchone()
+        row = self.db.execute(query, (self._worktree, entry.key)).fetchone()
         return Proof.model_validate_json(row[1]) if row and row[0] == _claim(entry) else None
 
     def put(self, entry: Entry, proof: Proof, watched: Collection[str]) -> None:
@@ -89,43 +89,38 @@ class Proofs:
         values = (entry.key, _claim(entry), *flags, proof.model_dump_json(), json.dumps(sorted(watched)))
         with self.db.transaction():
             self.remove(entry.key)
-            self.db.execute("INSERT INTO proofs VALUES (?, ?, ?, ?, ?, ?, ?)", (self._here, *values))
+            self.db.execute("INSERT INTO proofs VALUES (?, ?, ?, ?, ?, ?, ?)", (self._worktree, *values))
 
     def remove(self, key: str) -> None:
-        self.db.execute("DELETE FROM proofs WHERE worktree = ? AND key = ?", (self._here, key))
-        self.db.execute("DELETE FROM due_proofs WHERE worktree = ? AND key = ?", (self._here, key))
+        self.db.execute("DELETE FROM proofs WHERE worktree = ? AND key = ?", (self._worktree, key))
+        self.db.execute("DELETE FROM due_proofs WHERE worktree = ? AND key = ?", (self._worktree, key))
 
     def questioned(self) -> list[str]:
         """The keys of entries that the code deviates from or has lost."""
-        query = "SELECT key FROM proofs WHERE worktree = ? AND questioned"
-        return self.db.column(query, self._here)
+        return self.db.column("SELECT key FROM proofs WHERE worktree = ? AND questioned", self._worktree)
 
     def lasting(self) -> list[str]:
         """The keys of entries that are both proven and promoted."""
-        query = "SELECT key FROM proofs WHERE worktree = ? AND lasting"
-        return self.db.column(query, self._here)
+        return self.db.column("SELECT key FROM proofs WHERE worktree = ? AND lasting", self._worktree)
 
     def watched(self) -> dict[str, list[str]]:
-        rows = self.db.execute("SELECT key, watched FROM proofs WHERE worktree = ?", (self._here,))
+        rows = self.db.execute("SELECT key, watched FROM proofs WHERE worktree = ?", (self._worktree,))
         return {key: json.loads(paths) for key, paths in rows}
 
     def due(self) -> list[str]:
         """The keys to check again, the latest first."""
         query = "SELECT key FROM due_proofs WHERE worktree = ? ORDER BY rowid DESC"
-        return self.db.column(query, self._here)
+        return self.db.column(query, self._worktree)
 
     def position(self) -> Position:
         query = "SELECT head, cursor, edge FROM proof_progress WHERE worktree = ?"
-        return Position(*self.db.execute(query, (self._here,)).fetchone() or ())
+        return Position(*self.db.execute(query, (self._worktree,)).fetchone() or ())
 
     def advance(self, position: Position, due: Iterable[str]) -> None:
-        with self.db.transaction():
-            self.db.executemany(
-                "INSERT OR REPLACE INTO due_proofs VALUES (?, ?)", [(self._here, key) for key in due]
-            )
-            self.db.execute(
-                "INSERT OR REPLACE INTO proof_progress VALUES (?, ?, ?, ?)", (self._here, *position)
-            )
+        db, here = self.db, self._worktree
+        with db.transaction():
+            db.executemany("INSERT OR REPLACE INTO due_proofs VALUES (?, ?)", [(here, key) for key in due])
+            db.execute("INSERT OR REPLACE INTO proof_progress VALUES (?, ?, ?, ?)", (here, *position))
 
 
 def position_now(repository: Repository, history: History, before: Position) -> tuple[Position, list[str]]:

@@ -30,15 +30,12 @@ class Branch:
             return record.entry.key in self._pending
         return record.state == "committed" and record.commit not in self._elsewhere
 
-    def life(self, key: str) -> list[Record]:
-        return [record for record in self._history.life(key) if self.has(record)]
-
     def records(self) -> list[Record]:
         """Each entry's newest revision here, the oldest decision first."""
-        current = self._history.records(Filter(state=("pending", "committed")))
-        found = [
-            r for each in current for r in ([each] if self.has(each) else self.life(each.entry.key)[-1:])
-        ]
+        found = []
+        for record in self._history.records(Filter(state=("pending", "committed"))):
+            revisions = [record] if self.has(record) else self._history.life(record.entry.key)
+            found += [each for each in revisions if self.has(each)][-1:]
         return sorted(found, key=lambda each: (each.entry.timestamp, each.entry.id, each.entry.key))
 
 
@@ -58,7 +55,7 @@ class ProofUpdater:
         self._due = dict.fromkeys(self._proofs.due())
 
     def most_pressing(self, count: int) -> list[str]:
-        """The keys to check next. Of a backlog, as a clone has, half are the latest and then the promoted."""
+        """The keys to check next. In a backlog, half are the latest, and promoted ones come next."""
         due = list(self._due)
         latest, others = due[: count // 2], due[count // 2 : count * 10]
         promoted = {r.entry.key for r in self._history.by_keys(others) if verdict_of(r.entry).promoted}
@@ -93,15 +90,13 @@ class ProofUpdater:
 
     def _oldest_first(self, keys: list[str]) -> list[str]:
         moments = {each.key: each.moment for each in self._history.headings(Filter(keys=keys))}
-        return sorted(keys, key=lambda key: moments.get(key, "~"))  # one that went is quickly dealt with
+        return sorted(keys, key=lambda key: moments.get(key, "~"))  # removed entries sort as the newest
 
     def _affected(self, before: Position, after: Position) -> Iterable[str]:
         if (before.head, before.edge) == (after.head, after.edge) or not (watched := self._proofs.watched()):
             return []
-        repository = self._repository
-        diff = repository.run(
-            "diff-tree", "-r", "-z", "--name-only", before.head, after.head, "--", check=False
-        )
+        repository, heads = self._repository, (before.head, after.head)
+        diff = repository.run("diff-tree", "-r", "-z", "--name-only", *heads, "--", check=False)
         if diff.returncode or before.edge != after.edge:
             return watched
         changed = diff.stdout.decode(errors="replace").split("\0")

@@ -13,6 +13,7 @@ from historian.mining.message import mentions
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
 from historian.protocols.text.redaction import redact_model
+from historian.search.copies import mark_of
 from historian.verify import claims
 from historian.verify.claims import Support, seen_in_session
 from historian.verify.naming import choice, names, only_takes_away
@@ -52,9 +53,8 @@ def check(repository: Repository, revisions: list[Record], head: str, before: Pr
     except _NoDiff as cause:
         return Checked(Proof(state="unverified", reason=str(cause)))
     except GitError as error:
-        return Checked(
-            Proof(state="unverified", reason=f"its diff cannot be read: {shorten(str(error), 160)}")
-        )
+        reason = f"its diff cannot be read: {shorten(str(error), 160)}"
+        return Checked(Proof(state="unverified", reason=reason))
     return checked._replace(proof=redact_model(checked.proof))
 
 
@@ -62,7 +62,7 @@ def why_unchecked(record: Record) -> str:
     entry = record.entry
     if record.state not in ("pending", "committed"):
         return "it is not in this project's log"
-    if entry.retired or (entry.replaced_by and entry.status != "BACKTRACKED"):
+    if mark_of(entry):
         return "it is no longer in force"
     return "it is still open" if entry.status == "EXPLORING" else ""
 
@@ -100,18 +100,15 @@ class _EntryCheck:
         self._tip = head if on_head else commits[-1].id
 
     def run(self) -> Checked:
-        repository = self._repository
+        repository, entry = self._repository, self._entry
         commit, support = next(self._supporting_commits(), (self._first, None))
         files = support.files if support else self._relevant_files()
         files = sorted(files, key=lambda path: kind_of(path) != "source")[:_MAX_FILES]
         followed = _follow_files(repository, files, commit.id, self._tip) if files else {}
-        watched = [*self._entry.files, *files, *(file.path for file in followed.values() if file.path)]
+        watched = [*entry.files, *files, *(file.path for file in followed.values() if file.path)]
         dependencies = changed_by(repository, [commit])[0] if support else DependencyChanges()
-        removed_alternative = any(
-            mentions(option.name, name)
-            for option in self._entry.alternatives
-            for name in dependencies.removed
-        )
+        rejected = (option.name for option in entry.alternatives)
+        removed_alternative = any(mentions(text, name) for text in rejected for name in dependencies.removed)
         # A rejected library may be added later for another purpose. So manifests count only if this commit
         # removed the library.
         skip_manifests = support and not removed_alternative
@@ -121,12 +118,10 @@ class _EntryCheck:
         if not support:
             return Checked(Proof(state="candidate", reason=self._what_is_missing()), watched)
         shows = f" shows {', '.join(support.marks[:3])} in" if support.marks else " changes"
-        cited = Evidence(
-            kind="diff", text=f"commit {commit.id[:7]}{shows} {_listed(files)}", commit=commit.id
-        )
+        text = f"commit {commit.id[:7]}{shows} {_listed(files)}"
         by_library = self._stale_library(dependencies.added)
         stale, moved_to = by_library or self._stale_code(commit, support, followed)
-        evidence = (cited, *self._session_evidence(commit))
+        evidence = (Evidence(kind="diff", text=text, commit=commit.id), *self._session_evidence(commit))
         proof = Proof(state="proven", evidence=evidence, stale=stale, finding=stale and _CODE_GONE)
         return Checked(proof, watched + moved_to)
 
@@ -164,14 +159,13 @@ class _EntryCheck:
 
     def _deviation(self, paths: list[str]) -> Proof | None:
         """Looks for code that the entry ruled out. Code that was added and removed again does not count."""
-        if not paths or not (
-            self._entry.alternatives or self._entry.constraints or self._entry.status != "ACTIVE"
-        ):
+        entry = self._entry
+        if not paths or not (entry.alternatives or entry.constraints or entry.status != "ACTIVE"):
             return None
         # Code that the decision removed and later work restored shows only in the second of these diffs.
         for base in ("".join(self._first.parents[:1]), self._first.id):
             changes = _diff(self._repository, base, self._tip, paths)
-            if found := claims.contradiction(self._entry, changes):
+            if found := claims.contradiction(entry, changes):
                 break
         else:
             return None

@@ -114,12 +114,9 @@ class Advisor:
         subject = {"plan": "this plan", "edit": "that edit"}.get(call.kind, "that command")
         warning = self._warn(session, ends, subject)
         # A session's first prompt can arrive before the model has loaded. So it is read again now.
-        if (
-            not warning.for_agent
-            and session in self._awaiting_model
-            and related.ready_model(self._repository)
-        ):
-            return self.on_prompt(session, self._awaiting_model[session])
+        prompt = self._awaiting_model.get(session)
+        if not warning.for_agent and prompt is not None and related.ready_model(self._repository):
+            return self.on_prompt(session, prompt)
         return warning
 
     def at_turn_end(self, session: str, turn: Turn) -> str:

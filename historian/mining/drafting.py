@@ -62,6 +62,7 @@ def draft_recent(repository: Repository, ledger: Ledger, history: History) -> No
     """Drafts the commits that were just made, and withdraws the drafts of those that an amend replaced."""
     if not (ids := recent.made_here(repository, ledger)):
         return
+    history.refresh()  # after the reflog was read, or a commit that holds an entry could seem to hold none
     scores = Scores(repository.state_dir)
     gone = repository.git("rev-list", *ids, "--not", "--all", "--").split()
     ledger.drafts.withdraw(ORIGIN, gone)

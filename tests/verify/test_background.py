@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from historian.mining.drafting import draft_recent
 from historian.protocols.errors import HistorianError
 from historian.sidecar import background
 from historian.sidecar.background_check import MOST_CHECKS
@@ -26,7 +27,6 @@ def drafted(project):
 def test_the_sidecar_drafts_a_commit_and_proves_an_entry(project):
     project.historian("init")
     project.historian("start")
-    project.wait_until_idle()
     project.historian("record", "Use Redis for sessions", "--why", "Workers share them.", "--file", "s.py")
     project.commit("Replace the session store", {"s.py": "import redis\n"})
     project.commit("Switch from Flask to Django", {"app.py": "import django\n"})
@@ -36,6 +36,14 @@ def test_the_sidecar_drafts_a_commit_and_proves_an_entry(project):
     assert ws.proofs.get(ws.history.records()[0].entry).state == "proven"
     assert len(project.entries()) == 1
     assert project.git("status", "--porcelain", "--", "DECISIONS.md") == ""
+
+
+def test_a_commit_with_an_entry_gets_no_draft_though_the_index_was_behind(project):
+    ws = settle(project)
+    Archive(project).commit(entry(), files={"app.py": "import flask\n"})
+    project.git("commit", "--amend", "-qm", "Switch from Django to Flask")
+    draft_recent(ws.repository, ws.ledger, ws.history)
+    assert ws.ledger.drafts.waiting() == []
 
 
 def test_the_sidecar_loads_neither_the_miner_nor_the_reconciler():

@@ -24,7 +24,7 @@ def past(text):
 def check_proofs(project):
     workspace = project.workspace()
     workspace.history.refresh()
-    while check_after_commit(workspace.repository, workspace.ledger, workspace.history, workspace.proofs):
+    while check_after_commit(workspace):
         pass
 
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from historian.search.copies import mark_of
 from tests.support.archive import entry
 
 
@@ -107,7 +108,7 @@ def test_retiring_and_restoring_propagate(api, web):
     for act, in_force in ((api.writer("agent").retire, False), (api.writer("agent").restore, True)):
         act("AUTH-001")
         api.sync(), web.sync()
-        assert [each.in_force for each in web.team.records()] == [in_force]
+        assert [not mark_of(each.entry) for each in web.team.records()] == [in_force]
 
 
 def test_a_dropped_entry_is_withdrawn_and_can_come_back(api, web, postgres, database):
@@ -195,7 +196,7 @@ def test_renaming_a_repository_does_not_double_its_entries(api, web, url):
     assert [each.name for each in web.team.records()] == ["acme/backend:AUTH-001"]
     api.writer().retire("AUTH-001")
     api.sync(), web.sync()
-    assert [each.in_force for each in web.team.records()] == [False]
+    assert [not mark_of(each.entry) for each in web.team.records()] == [False]
 
 
 def test_text_stays_text(api, web):

@@ -159,7 +159,7 @@ class Advisor:
         lines = wording.within(wording.BUDGET - 300, warnings)
         if not lines:
             return Advice()
-        # The others are about the same request, and would otherwise come up one edit after another.
+        # Matches that were not shown count as warned too, or each following edit would raise one.
         self._told.add(session, "warned", [end.identity for end in fresh])
         self._told.add(session, "shown", [each.entry.key for each in ordered[: len(lines)]])
         opening = (
@@ -185,7 +185,7 @@ class Advisor:
 
 
 def _left_in_place(ends: list[DeadEnd], turn: Turn) -> DeadEnd | None:
-    held: dict[str, DeadEnd] = {}  # by the file that holds it; an install has none
+    held: dict[str, DeadEnd] = {}  # by the edited file, or under "" for an installed package
     for call in turn.calls:
         if call.kind == "plan":
             continue

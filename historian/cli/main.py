@@ -39,7 +39,8 @@ COMMANDS = {
     "hook": "answer a coding agent's hook",
     "mcp": "serve the MCP tools on standard input and output",
 }
-# Where the git directory is read-only, reading commands work on a copy of it, and writing commands refuse.
+# Where the git directory is read-only, _READING commands work on a copy of it, and _WRITING commands refuse
+# before they begin. Any other fails at its first write, unless it deals with that itself, as `record` does.
 _READING = (
     "why",
     "log",
@@ -79,7 +80,7 @@ def _reporting_errors(arguments: list[str]) -> int:
 
     gc.set_threshold(50_000)  # or collecting garbage during imports takes a fifth of a short command
     atexit.register(gc.freeze)
-    # Looking for pydantic's plugins takes a tenth. Other commands start programs that would inherit this.
+    # This saves a tenth of the time. Only for commands that start no program, which would inherit it.
     if arguments[:1] in (["log"], ["show"], ["status"], ["why"]):
         os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
     try:

@@ -93,7 +93,7 @@ class ModelJudge:
         """Ollama cuts a long prompt without an error. Only its count of the prompt's tokens shows it."""
         if _MIN_CREDIBLE_COUNT <= counted < len(_AT_LEAST_ONE_TOKEN.findall(f"{instructions}\n{request}")):
             return True
-        # It cuts to the context's size, to one token less, or to half of it and a few more.
+        # After a cut, the count is within a few tokens of the context's size, or of half that size.
         if counted < _CONTEXT_STEP - 1 or (counted + 1) % _CONTEXT_STEP > 4:
             return False
         # A whole prompt can have that length by chance, but then a longer one gets a higher count.

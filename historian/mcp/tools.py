@@ -207,7 +207,7 @@ def _plain_schema(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def run_tool(name: str, arguments: Mapping[str, Any], folder: Path | None = None) -> tuple[str, bool]:
-    """The answer, and whether it is an error. Only with no `folder` may the git directory be read-only."""
+    """The answer, and whether it is an error. With no `folder`, it also works in a read-only sandbox."""
     if not (tool := TOOLS.get(name)):
         return f"There is no such tool. Historian's are {', '.join(TOOLS)}.", True
     given = {field: value for field, value in arguments.items() if value is not None}

@@ -50,7 +50,7 @@ class Stored(NamedTuple):
 
 
 class Ledger:
-    """Also the way to the other tables that must never be lost."""
+    """`drafts` and `seen` are other tables in the same database."""
 
     def __init__(self, state_dir: Path, paths: LocalPaths | None = None) -> None:
         self.paths = paths or LocalPaths()

@@ -149,7 +149,7 @@ INDEX = Schema(
     version=3,  # raise it when the tables, the log's format, redaction or the spelling of words change
 )
 
-# Apart from the index, because these take minutes to work out again, and need not go when it does.
+# Not in index.db, because these take minutes to work out again, and should outlast a rebuilt index.
 # When dead ends come to be read differently, append a migration that empties `dead_ends` and zeroes its
 # cursor.
 CACHE = Schema(

@@ -88,6 +88,7 @@ def main() -> None:
         if options.folders:
             sessions, adrs = options.folders
             documents.import_documents(ws.repository, adrs)
+            ws.history.refresh()
             ranking.embed_new(ws.repository, ws.history)
             advisor.warm()
             replay(ws, advisor, sessions, options.misses)

@@ -138,7 +138,7 @@ def note(turn: Turn) -> tuple[str, bool]:
     if not nomination or nomination.kind not in KINDS:
         return "", False
     question = interviewer.about_nomination(nomination, [], turn.id).text
-    return question if nomination.strong else interviewer.riding_along(question), nomination.strong
+    return question if nomination.strong else interviewer.with_next_prompt(question), nomination.strong
 
 
 def model_requests(turns: dict[str, Turn]) -> tuple[str, dict[str, str]]:

@@ -85,6 +85,7 @@ def quality(folder: Path, misses: bool, held_out: bool) -> None:
         with scratch_workspace() as ws:
             print(ranking.prepare(ws.repository, ws.history))
             documents.import_documents(ws.repository, folder / "adrs" / repo)
+            ws.history.refresh()
             ranking.embed_new(ws.repository, ws.history)
             ws.advisor.warm()
             shipped += (tally := score(ws, own, misses))

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from typing import IO, NamedTuple
 
 from historian.git.patches import GIT, PATCH, RAW, FileChange, parse_folders, parse_patch, parse_raw
@@ -135,7 +136,11 @@ def stream_blobs(
 def read_texts(repository: Repository, names: Iterable[str]) -> dict[str, str]:
     """The text of each object that exists, by the name that it was asked for with."""
     wanted = list(dict.fromkeys(names))
-    blobs = zip(wanted, stream_blobs(repository, wanted), strict=True)
+    if not wanted:
+        return {}
+    # Git's hooks call this for a few small texts, which need none of `_stream`'s temporary files.
+    output = BytesIO(repository.run("cat-file", "--batch", input=_lines(wanted)).stdout)
+    blobs = ((name, _next_blob(output, None)) for name in wanted)
     return {name: data.decode(errors="replace") for name, data in blobs if data is not None}
 
 

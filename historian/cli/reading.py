@@ -38,8 +38,7 @@ def current_history(workspace: Workspace) -> History:
         note(f"historian: {problem}")
     if len(problems) > _MAX_PROBLEMS:
         note(f"historian: {len(problems) - _MAX_PROBLEMS} more cannot be read. `historian show ID` says why.")
-    if (workspace.repository.common_dir / "shallow").exists():
-        note("This clone is shallow, so older decisions may be missing. `git fetch --unshallow` brings them.")
+    note(history.shallow_notice())
     return history
 
 

@@ -28,7 +28,6 @@ from historian.workspace import Workspace
 
 _FIELDS = ("why", "title", "decided", "status", "replacement", "not_rejected")
 _CHECKING_SECONDS = 2
-_STRANDED = "Its branch or work tree is gone. Confirming brings it to this one."
 
 
 class Item(NamedTuple):
@@ -148,7 +147,7 @@ def _waiting(workspace: Workspace) -> list[Item]:
         if not entry.confirmed:
             items.append(_item(workspace, Record(entry=entry, state="pending")))
     for stored in pending.stranded(repository, ledger):
-        items.append(_item(workspace, Record(entry=stored.entry, state="pending"), _STRANDED))
+        items.append(_item(workspace, Record(entry=stored.entry, state="pending"), pending.STRANDED))
     return [*{item.reference: item for item in items}.values(), *_drafts(workspace)]
 
 

@@ -8,6 +8,7 @@ from historian.git.repository import Repository
 from historian.protocols.entry import Entry, newest_revisions
 from historian.storage.ledger import Ledger, Stored
 
+STRANDED = "Its branch or work tree is gone. Confirming brings it to this one."
 _MOST_NAMED = 5
 _REFS = ("--exclude=refs/stash", "--all")  # a stash leads to its commit only until it is dropped
 

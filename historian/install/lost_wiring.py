@@ -3,7 +3,7 @@
 from historian.git import worktree
 from historian.git.repository import Repository
 from historian.storage.ledger import Ledger
-from historian.storage.receipts import Receipts, agent_files
+from historian.storage.receipts import FILE, Receipts, agent_files
 
 
 def remember_agents(repository: Repository, ledger: Ledger, unwired: list[str]) -> None:
@@ -47,4 +47,4 @@ def _remembered(repository: Repository, ledger: Ledger) -> tuple[str, list[str]]
 
 
 def _stamp(repository: Repository) -> str:
-    return worktree.stamp(repository.state_dir / "clients.json", *agent_files(repository))
+    return worktree.stamp(repository.state_dir / FILE, *agent_files(repository))

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from historian.git.commits import shallow_boundary
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record, Status
 from historian.protocols.errors import HistorianError
@@ -29,6 +30,7 @@ from historian.storage.schemas import CACHE, LEDGER
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_SHALLOW = "This clone is shallow, so older decisions may be missing. `git fetch --unshallow` brings them."
 _NEWEST_FIRST = "entries.moment DESC, born DESC, entries.id DESC"
 _RECORDS = f"SELECT {COPY_COLUMNS}, entries.state, entries.commit_id"
 _BEST = "SELECT rowid AS number, bm25(words, 3, 1) AS score FROM words WHERE words MATCH ? ORDER BY 2 LIMIT ?"
@@ -95,6 +97,10 @@ class History:
     def refresh_pending(self) -> None:
         """Read only the ledgers."""
         self._read_sources(everything=False)
+
+    def shallow_notice(self) -> str:
+        """Empty unless the clone lacks part of its history."""
+        return _SHALLOW if shallow_boundary(self._repository) else ""
 
     def knows(self, key: str) -> bool:
         """Whether this clone has the entry, or has forgotten it."""

@@ -40,9 +40,8 @@ class Worktrees:
 
     def _open(self, repository: Repository) -> Workspace:
         if repository.root not in self._by_root:
-            self._by_root[repository.root] = Workspace(
-                replace(repository)
-            )  # a copy, so that its settings are read afresh
+            # A copy, so that its settings are read afresh.
+            self._by_root[repository.root] = Workspace(replace(repository))
         return self._by_root[repository.root]
 
     def _discover(self, folder: str) -> Repository | None:

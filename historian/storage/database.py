@@ -43,6 +43,10 @@ class Schema(NamedTuple):
     earlier_files: Mapping[str, Mapping[str, str]] = {}  # that it replaces, with each table's name here
     pragmas: Sequence[str] = ()
 
+    @property
+    def latest(self) -> int:
+        return self.version or len(self.migrations)
+
 
 class Database:
     """Connects on first use. Each thread needs its own. With no folder, it lasts only for the process."""
@@ -133,8 +137,9 @@ class Database:
 
     def _up_to_date(self) -> sqlite3.Connection:
         path, schema = self.path, self._schema
-        with self._lock() if schema.lifetime in ("fetched", "rebuilt") else nullcontext():
-            if schema.lifetime in ("fetched", "rebuilt") and not path.exists():
+        deletable = schema.lifetime in ("fetched", "rebuilt")
+        with self._lock() if deletable else nullcontext():
+            if deletable and not path.exists():
                 delete(path)  # a deleted file's write-ahead log must not be played into the new one
             try:
                 db = _connect(path, schema.pragmas)
@@ -147,7 +152,7 @@ class Database:
             else:
                 db.execute("PRAGMA cache_spill = OFF")  # or a long write would shut readers out until its end
             db.execute("PRAGMA secure_delete = ON")
-            if _version(db) != (schema.version or len(schema.migrations)):
+            if _version(db) != schema.latest:
                 _migrate(db, path, schema)
             for name, tables in schema.earlier_files.items():
                 if path.is_absolute() and path.with_name(name).exists():
@@ -238,7 +243,7 @@ def _inode(path: Path) -> int:
 
 
 def _migrate(db: sqlite3.Connection, path: Path, schema: Schema) -> None:
-    latest = schema.version or len(schema.migrations)
+    latest = schema.latest
     if 0 < _version(db) < latest and schema.lifetime in ("kept", "expires"):
         _stop_older_sidecar(path.parent)
     with _transaction(db):

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 from historian.git.repository import Repository
 from historian.storage.files import read_state, write_atomically
 
+FILE = "clients.json"
+
 
 class Receipt(BaseModel):
     created: bool
@@ -23,10 +25,10 @@ class Receipts(BaseModel):
 
     @classmethod
     def load(cls, state_dir: Path) -> "Receipts":
-        return read_state(state_dir / "clients.json", cls, "Delete it and run `historian init`.") or cls()
+        return read_state(state_dir / FILE, cls, "Delete it and run `historian init`.") or cls()
 
     def save(self, state_dir: Path) -> None:
-        write_atomically(state_dir / "clients.json", self.model_dump_json(indent=2).encode())
+        write_atomically(state_dir / FILE, self.model_dump_json(indent=2).encode())
 
 
 def agent_files(repository: Repository) -> list[Path]:

@@ -23,7 +23,6 @@ Query = Annotated[list[search.Clause], Field(max_length=64)]
 Limit = Annotated[int, Field(ge=0)]
 
 _SLICE = 10  # entries made searchable at a time, since calls wait meanwhile
-_SHALLOW = "This clone is shallow, so older decisions may be missing. `git fetch --unshallow` brings them."
 
 
 class Api:
@@ -162,8 +161,8 @@ class Api:
 
     def _notices(self) -> list[str]:
         notices = [self._log_problem] if self._log_problem else []
-        if (self._repository.common_dir / "shallow").exists():
-            notices.append(_SHALLOW)
+        if shallow := self._workspace.history.shallow_notice():
+            notices.append(shallow)
         if len(self._catalogue.shared) >= MOST_SHARED:
             notices.append(f"Of your teammates' decisions, the latest {MOST_SHARED:,} are shown.")
         return notices

@@ -12,7 +12,6 @@ from historian.view.catalogue import Catalogue
 from historian.view.pages import evidence, written
 from historian.view.rows import Json, Row, gist
 
-_STRANDED = "Its branch or work tree is gone. Confirming brings it to this one."
 _ELSEWHERE = "It is pending on another branch or work tree. Review it there."
 _DOUBTED = "The code no longer bears it out."
 
@@ -67,7 +66,7 @@ class Review:
         reviewed = entry.confirmed or (entry.retired and entry.author == "user")
         allowed = {"confirm": stranded or not reviewed, "correct": True, "drop": kind == "pending"}
         can = [verb for verb, may in allowed.items() if may]
-        return target | {"can": can, "note": _STRANDED if stranded else ""}
+        return target | {"can": can, "note": pending.STRANDED if stranded else ""}
 
     def correct(self, key: str, revision: str, correction: Correction) -> Json:
         self._check(key, revision, "correct")

@@ -85,7 +85,7 @@ def recording() -> Iterator[str]:
         yield ""
         return
     with _one_at_a_time(repository), _copy(repository) as workspace:
-        log = repository.root / workspace.repository.settings.log_path
+        log = workspace.repository.log_file
         writable = os.access(log if log.exists() else log.parent, os.W_OK)
         if not git_setup.is_installed(repository) or not writable or holds_foreign(log):
             raise refusal(repository)

@@ -1,25 +1,30 @@
 """Places a proposal in the log: a new entry, an update, a successor, or no change."""
 
+from contextlib import suppress
 from typing import Any
 
+from historian.agents import replacements
 from historian.agents.ports import Log
+from historian.agents.rules import parts
+from historian.agents.rules.menus import menu_title
 from historian.agents.rules.signals import as_alternative
 from historian.agents.rules.subjects import (
     answered_differently,
     choose_area,
     is_inferred,
-    named_in,
     overlap,
+    own_reason,
+    picked_option,
+    revived_options,
     same_decision,
+    same_reason,
 )
 from historian.agents.state import Outcome
 from historian.protocols.entry import Alternative, Author, Entry, normalise_area
 from historian.protocols.errors import HistorianError
-from historian.protocols.model import shorten
-from historian.protocols.proposal import MAX_TITLE, Proposal
-from historian.protocols.text.words import subject_terms
+from historian.protocols.notes import ABANDONED_PARTS, PRICE, STILL_IN_FORCE, note_text, with_note
+from historian.protocols.proposal import Proposal
 
-_ABANDONED = "”, which was abandoned."
 _PROVENANCE = ("origin", "session", "turn", "source", "describes", "confidence")
 _ADDITIVE = ("tags", "files", "constraints", "open_questions")
 
@@ -32,21 +37,51 @@ def curate(proposal: Proposal, log: Log) -> Outcome:
     before = log.get(proposal.updates) if proposal.updates else same_decision(proposal, others)
     if before and predecessor and before.key == predecessor.key:
         raise HistorianError(f"{before.id} cannot supersede itself.")
+    if before and proposal.keeps_status and picked_option(before, proposal) is None:
+        proposal = proposal.model_copy(update={"status": before.status, "title": before.title})
+    before = (before and parts.known_part(before, proposal, related)) or before
+    if before and parts.is_only_a_part(before, proposal):
+        return _abandon_part(before, proposal, log)
     entry = _revised(before, proposal) if before else _created(proposal, log)
     predecessor = predecessor or (None if before else answered_differently(proposal, related))
 
     linked, stored = None, [before, predecessor, *related]
     if entry.status == "BACKTRACKED" and entry.revised_approach and not entry.replaced_by:
-        successor = _replacement(entry, proposal, log)
-        stored += log.related(successor.title)
-        entry, linked = _link(entry, successor, proposal.author, stored)
+        entry, linked = _replace(entry, proposal, log, stored)
     elif predecessor and entry.replaces != predecessor.link:
         linked, entry = _link(predecessor, entry, proposal.author, stored)
     if changed := [each for each in (entry, linked) if each and each is not before]:
-        log.save(*changed)
+        log.save(*changed, *(followers(before, entry, log) if before else ()))
     if predecessor and linked:
         return Outcome("supersede", entry, linked)
     return Outcome("unchanged" if entry is before else "update" if before else "new", entry, linked)
+
+
+def followers(before: Entry, after: Entry, log: Log) -> list[Entry]:
+    """The next revision of the entry's replacement, if that had copied something which is now corrected."""
+    if after.status == "BACKTRACKED" and before.replaced_by:
+        with suppress(HistorianError):  # it was dropped or forgotten
+            replacement = log.get(before.replaced_by.key)
+            following = replacements.following(replacement, before, after)
+            return [] if following is replacement else [following]
+    return []
+
+
+def _abandon_part(whole: Entry, backtrack: Proposal, log: Log) -> Outcome:
+    """The part becomes a dead end of its own, and the rest of the decision stands."""
+    title, decided = (parts.without_part(text, backtrack.title) for text in (whole.title, whole.decided))
+    standing = with_note(backtrack.notes, STILL_IN_FORCE, f"{title} ({whole.id})")
+    shared = {"area": whole.area, "notes": standing, "files": backtrack.files or whole.files}
+    backtrack = backtrack.model_copy(update=shared)
+    part, linked = _created(backtrack, log), None
+    if part.revised_approach:
+        part, linked = _replace(part, backtrack, log, [])
+    instead = f" Instead: {linked.title} ({linked.id})" if linked else ""
+    notes = with_note(whole.notes, ABANDONED_PARTS, f"- {part.title} ({part.id}).{instead}")
+    author = backtrack.author
+    rest = whole.revise(author, confirmed=author == "user", title=title, decided=decided, notes=notes)
+    log.save(*filter(None, [rest, part, linked]))
+    return Outcome("new", part, linked)
 
 
 def _created(proposal: Proposal, log: Log) -> Entry:
@@ -57,6 +92,8 @@ def _created(proposal: Proposal, log: Log) -> Entry:
     fields = proposal.content()
     if proposal.status != "EXPLORING":
         fields["decided"] = proposal.decided or (proposal.title if proposal.status != "REJECTED" else "")
+    if proposal.timestamp:
+        fields["timestamp"] = proposal.timestamp
     return Entry(**fields, id=log.new_id(area), author=proposal.author, confirmed=proposal.author == "user")
 
 
@@ -73,15 +110,39 @@ def _revised(entry: Entry, proposal: Proposal) -> Entry:
     for name, value in proposal.content().items():
         if name in _ADDITIVE:
             changes[name] = tuple(dict.fromkeys((*getattr(entry, name), *value)))
-        elif value and name not in (*_PROVENANCE, "alternatives") and (rewrites or not getattr(entry, name)):
+        elif (
+            value
+            and name not in (*_PROVENANCE, "alternatives", "notes")
+            and (rewrites or not getattr(entry, name))
+        ):
             changes[name] = value
     changes["alternatives"] = _merged(entry.alternatives, proposal.alternatives, rewrites)
+    changes["notes"] = entry.notes
+    for note in proposal.notes:
+        if rewrites or not note_text(entry, note.heading):
+            changes["notes"] = with_note(changes["notes"], note.heading, note.text)
     if moves_on:
         changes |= _transition(entry, proposal, changes)
+    elif entry.reason and proposal.reason:
+        changes["went_wrong" if entry.status == "BACKTRACKED" else "why"] = _reason(entry, proposal)
     changes = {name: value for name, value in changes.items() if value != getattr(entry, name)}
     if not changes or (entry.confirmed and is_inferred(proposal) and not moves_on):
         return entry
     return entry.revise(proposal.author, confirmed=proposal.author == "user", **changes)
+
+
+def _reason(entry: Entry, proposal: Proposal) -> str:
+    """Only a record that names its entry may replace the reason. Any other can add to it."""
+    if proposal.updates and not is_inferred(proposal):
+        return proposal.reason
+    if same_reason(entry.reason, proposal.reason) or not own_reason(proposal):
+        return entry.reason
+    if same_reason(proposal.reason, entry.reason):
+        return proposal.reason
+    same_turn = (proposal.session, proposal.turn) == (entry.session, entry.turn)
+    if same_turn and proposal.session and proposal.origin != entry.origin and own_reason(entry):
+        return entry.reason if is_inferred(proposal) else proposal.reason  # one reason, worded twice
+    return f"{entry.reason}\n{proposal.reason}"
 
 
 def _may_move(entry: Entry, proposal: Proposal) -> bool:
@@ -92,21 +153,35 @@ def _may_move(entry: Entry, proposal: Proposal) -> bool:
 
 def _transition(entry: Entry, proposal: Proposal, changes: dict[str, Any]) -> dict[str, Any]:
     moved: dict[str, Any] = {"status": proposal.status, **{n: getattr(proposal, n) for n in _PROVENANCE}}
+    if proposal.timestamp:
+        moved["timestamp"] = proposal.timestamp
     if entry.status == "EXPLORING":
-        picked = named_in(f"{proposal.title} {proposal.decided}", [option.name for option in entry.options])
-        if picked is None:
-            picked = named_in(proposal.title, [option.name for option in entry.options])
-        others = tuple(as_alternative(option) for at, option in enumerate(entry.options) if at != picked)
-        if picked is not None or proposal.status == "REJECTED":
-            moved["alternatives"] = _merged(others, changes["alternatives"], rewrites=True)
-        moved |= {"title": proposal.title, "decided": proposal.decided or proposal.title}
-        moved |= {"options": (), "current_thinking": "", "waiting_on": ""}
+        moved |= _settled(entry, proposal, changes)
     elif proposal.status == "BACKTRACKED":
         # The entry still describes what was tried, in the words it was first given.
         moved |= {"title": entry.title, "decided": entry.decided or proposal.decided, "why": entry.why}
     elif entry.status == "BACKTRACKED":
         moved["replaced_by"] = None
     return moved
+
+
+def _settled(entry: Entry, proposal: Proposal, changes: dict[str, Any]) -> dict[str, Any]:
+    """The options that were not picked become alternatives, and the picked one's cons its price."""
+    picked = picked_option(entry, proposal)
+    others = tuple(as_alternative(option) for at, option in enumerate(entry.options) if at != picked)
+    settled: dict[str, Any] = {"title": proposal.title, "decided": proposal.decided or proposal.title}
+    settled |= {"options": (), "current_thinking": proposal.current_thinking, "waiting_on": ""}
+    if picked is not None or proposal.status == "REJECTED":
+        settled["alternatives"] = _merged(others, changes["alternatives"], rewrites=True)
+    if picked is not None and proposal.status != "REJECTED":
+        option = entry.options[picked]
+        settled["notes"] = with_note(changes["notes"], PRICE, option.cons)
+        if option.detail and not proposal.decided:
+            settled["decided"] = f"{proposal.title}: {option.detail}"
+    is_topic = entry.options and entry.title not in (menu_title(entry.options), proposal.title)
+    if is_topic and not (entry.question or proposal.question):  # the title says what was being settled
+        settled["question"] = entry.title
+    return settled
 
 
 def _merged(
@@ -124,27 +199,16 @@ def _merged(
     return tuple(merged)
 
 
-def quotes_replaced(entry: Entry) -> bool:
-    """Whether an entry's reason is only the sentence that `_replacement` wrote."""
-    return entry.why.startswith("It replaces ") and entry.why.endswith(_ABANDONED)
-
-
-def _replacement(abandoned: Entry, proposal: Proposal, log: Log) -> Entry:
-    """The entry for what took over. It does not copy what went wrong, which the user may yet correct."""
-    shared: dict[str, Any] = {name: getattr(proposal, name) for name in (*_PROVENANCE, "author", "files")}
-    successor = Proposal(
-        title=shorten(abandoned.revised_approach.partition(". ")[0].rstrip("."), MAX_TITLE) or abandoned.id,
-        area=abandoned.area,
-        question=abandoned.question,
-        decided=abandoned.revised_approach,
-        why=f"It replaces {abandoned.id}, “{abandoned.title}{_ABANDONED}",
-        tags=abandoned.tags,
-        **shared,
-    )
-    standing = [e for e in log.related(successor.title) if e.key != abandoned.key and e.status == "ACTIVE"]
-    return same_decision(successor.model_copy(update={"origin": "import"}), standing) or _created(
-        successor, log
-    )
+def _replace(
+    abandoned: Entry, backtrack: Proposal, log: Log, stored: list[Entry | None]
+) -> tuple[Entry, Entry]:
+    """The abandoned entry and its replacement, which may have been recorded already."""
+    proposal = replacements.replacement_for(abandoned, backtrack)
+    standing = [e for e in log.related(proposal.title) if e.key != abandoned.key and e.status == "ACTIVE"]
+    known = same_decision(proposal.model_copy(update={"origin": "import"}), standing)
+    known = None if known and known.replaces else known  # it is the answer to another backtrack
+    old, new = _link(abandoned, known or _created(proposal, log), backtrack.author, [*stored, known])
+    return old, new if new.why else new.model_copy(update={"why": proposal.why})
 
 
 def _link(old: Entry, new: Entry, author: Author, stored: list[Entry | None]) -> tuple[Entry, Entry]:
@@ -153,12 +217,6 @@ def _link(old: Entry, new: Entry, author: Author, stored: list[Entry | None]) ->
     def changed(entry: Entry, **changes: Any) -> Entry:
         return entry.revise(author, **changes) if entry in stored else entry.model_copy(update=changes)
 
-    revived = named_in(new.title, [old.title, *(alternative.name for alternative in old.alternatives)])
-    # The titles may differ in the option's name alone.
-    swapped_in = subject_terms(new.title) - subject_terms(old.title)
-    alternatives = tuple(
-        each
-        for at, each in enumerate(old.alternatives, 1)
-        if at != revived and not (swapped_in and swapped_in == subject_terms(each.name))
-    )
+    revived = revived_options(old, old.revised_approach or new.title)
+    alternatives = tuple(each for each in old.alternatives if each not in revived)
     return changed(old, replaced_by=new.link, alternatives=alternatives), changed(new, replaces=old.link)

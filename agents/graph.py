@@ -13,9 +13,9 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 
-from historian.agents import backtrack_detector, curator, interviewer, reviewer, scout, scribe
+from historian.agents import backtrack_detector, curator, interviewer, reviewer, scout, scribe, upkeep
 from historian.agents.ports import JudgeUnavailable
-from historian.agents.rules.subjects import is_inferred, same_decision
+from historian.agents.rules.subjects import is_inferred, own_reason, same_decision
 from historian.agents.state import Answer, Context, Finding, Inquiry, State
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import HistorianError
@@ -124,7 +124,10 @@ def curate(state: State, context: Context) -> State:
     findings, written = [], []
     for proposal in state["drafts"]:
         context.log.save_draft(proposal, _fingerprint(proposal))
+    guesses = upkeep.disproved(context)
     for proposal in state["proposals"]:
+        if importing and upkeep.is_guess(proposal, guesses):
+            continue
         # From a past session, only what a judge found becomes an entry. The rest are drafts.
         action, entry = (
             _draft(proposal, context)
@@ -138,6 +141,12 @@ def curate(state: State, context: Context) -> State:
     if importing and nomination:
         proposal = scribe.draft(nomination, context.turn.id, context)
         findings.append(_finding(proposal, _draft(proposal, context)[0], interrupts=nomination.strong))
+    if not importing:
+        dropped = upkeep.drop_guesses(context, guesses)
+        written = [entry for entry in written if all(entry.key != each.key for each in dropped)]
+        if context.chat and dropped:
+            reviewer.tell_dropped(context.chat, dropped)
+        upkeep.learn_files(context)
     inquiry = None if importing or state.get("answer") else _inquiry(nomination, written, context)
     return {"findings": findings, "written": [entry.id for entry in written], "inquiry": inquiry}
 
@@ -155,11 +164,13 @@ def _place(proposal: Proposal, context: Context) -> tuple[str, Entry | None]:
 
 
 def _explains(proposal: Proposal, context: Context) -> bool:
-    """Whether a judge has worded the reason for a pick that was logged without one."""
+    """Whether a judge gives a reason that the log lacks, under a title that it has seen before."""
     if proposal.origin != "judge" or not proposal.reason:
         return False
-    entry = same_decision(proposal, context.log.related(proposal.title))
-    return bool(entry and entry.status == proposal.status and not entry.reason)
+    related = context.log.related(proposal.title)
+    if entry := same_decision(proposal, related):
+        return entry.status == proposal.status and not own_reason(entry)
+    return any(entry.title == proposal.title for entry in related)  # with none, the user has dropped it
 
 
 def _draft(proposal: Proposal, context: Context) -> tuple[str, None]:

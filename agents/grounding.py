@@ -11,8 +11,10 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from historian.agents.passages import Part
+from historian.agents.rules.menus import sides_of
 from historian.protocols.entry import Alternative, Entry, Option, normalise_area
 from historian.protocols.model import Line, Model, Text, shorten
+from historian.protocols.notes import PRICE, with_note
 from historian.protocols.proposal import MAX_TITLE, Proposal
 from historian.protocols.tools import AnyCaseStatus, AnyCaseType, in_lower_case
 
@@ -58,6 +60,10 @@ class Finding(_StrictModel):
     context: Claim = Claim()
     reason: Claim = Claim()
     replacement: Claim = Claim()
+    price: Claim = Claim()
+    lessons: Claim = Claim()
+    open_questions: tuple[Claim, ...] = ()
+    current_thinking: Claim = Claim()
     waiting_on: Claim = Claim()
     options: tuple[Candidate, ...] = ()
     constraints: tuple[Claim, ...] = ()
@@ -107,6 +113,8 @@ def ground(finding: Finding, part: Part, known: Sequence[Entry], areas: Sequence
         title=shorten(finding.title, MAX_TITLE),
         question=shorten(finding.question, _MAX_ITEM),
         context=_text(finding.context),
+        lessons=_text(finding.lessons),
+        open_questions=tuple(shorten(claim.text, _MAX_ITEM) for claim in finding.open_questions),
         constraints=tuple(shorten(claim.text, _MAX_ITEM) for claim in finding.constraints),
         type=finding.type,
         area=_area(finding.area, areas),
@@ -128,21 +136,22 @@ def _supported(finding: Finding, source: Source) -> Finding:
     kept["options"] = [each for each in finding.options if each.name and source.holds(each.quote)][
         :_MAX_ITEMS
     ]
-    kept["constraints"] = [each for each in finding.constraints if source.holds(each.quote)][:_MAX_ITEMS]
+    for name in ("constraints", "open_questions"):
+        kept[name] = [each for each in getattr(finding, name) if source.holds(each.quote)][:_MAX_ITEMS]
     return finding.model_copy(update=kept)
 
 
 def _sections(finding: Finding) -> dict[str, Any]:
-    answer = shorten(finding.answer, _MAX_TEXT)
     options = [(shorten(each.name, 120), shorten(each.reason, _MAX_ITEM)) for each in finding.options]
     if finding.status == "EXPLORING":
         return {
-            "options": [Option(name=name, detail=detail) for name, detail in options],
-            "current_thinking": answer,
+            "options": [Option(name=name, **sides_of(detail)) for name, detail in options],
+            "current_thinking": _text(finding.current_thinking),
             "waiting_on": _text(finding.waiting_on),
         }
     sections = {
-        "decided": answer,
+        "decided": shorten(finding.answer, _MAX_TEXT),
+        "notes": with_note((), PRICE, _text(finding.price)),
         "alternatives": [Alternative(name=name, reason=reason) for name, reason in options],
     }
     if finding.status == "BACKTRACKED":

@@ -28,7 +28,8 @@ def about_pick(name: str) -> str:
     """Goes with the prompt that picks, so that the reason is on the record before the work is committed."""
     return (
         f"Historian will log that “{shorten(name, 100)}” was picked, but copies nothing from this prompt."
-        " If the user gave a reason, call record_decision with that title and the reason as `why`."
+        " If the user gave a reason, call record_decision with that title, the reason as `why`, and the"
+        " `context`."
         f" {FOR_THE_RECORD} {_UNSEEN}"
     )
 
@@ -40,7 +41,7 @@ def about_nomination(nomination: Nomination, related: Sequence[Entry], turn: str
         asked = (
             f"was {entry.id}, “{shorten(entry.title, 100)}”, just abandoned{quote}? If so, call"
             f" record_decision with status BACKTRACKED, updates {entry.id}, what went wrong as `why`, and"
-            " the replacement."
+            " the replacement. If only a part of it was, give that part as the title."
         )
     elif nomination.kind == "backtrack":
         asked = (

@@ -1,7 +1,7 @@
 """What the agents need from the world. `historian` hands these in."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
@@ -11,6 +11,13 @@ from historian.protocols.turns import Turn
 
 class JudgeUnavailable(HistorianError):
     """The model gave no usable answer, or the day's budget is spent."""
+
+
+class Exchange(NamedTuple):
+    """An earlier turn of the session: the prompt, and the agent's last message."""
+
+    prompt: str
+    reply: str
 
 
 class Judge(Protocol):
@@ -32,12 +39,21 @@ class Log(Protocol):
 
     def pending(self) -> list[Entry]: ...
 
+    def exploring(self) -> list[Entry]:
+        """The newest entries whose options are open, pending or committed."""
+
     def areas(self) -> list[str]: ...
+
+    def own_files(self, paths: Sequence[str]) -> tuple[str, ...]:
+        """Those that lie in the repository, as git names them."""
 
     def new_id(self, area: str) -> str: ...
 
     def save(self, *entries: Entry) -> None:
         """All or none, so that a link never points at an entry that was not stored."""
+
+    def drop(self, entry: Entry) -> None:
+        """Take a pending entry out of the log. The user can restore it."""
 
     def save_draft(self, proposal: Proposal, fingerprint: str) -> None: ...
 

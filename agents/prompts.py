@@ -16,7 +16,8 @@ Most turns hold neither. Advice that still awaits an answer, routine edits and b
 log, and so does any reason that nobody gave. Recording needs no permission and no mention in the reply.
 A reason that the user gives in chat reaches the log only through you. {FOR_THE_RECORD}
 search_decisions and get_decision tell what was decided or tried before; correct_decision and \
-retire_decision apply the user's corrections."""
+retire_decision apply the user's corrections. correct_decision also closes an open question once it is \
+answered."""
 
 RECORD_TOOL = """\
 Add an entry to this repository's decision log, for a developer who will later ask "why is it like \
@@ -29,7 +30,8 @@ bare "yes" to your proposal. Ruling an option out counts too (REJECTED, if nothi
 - A backtrack (BACKTRACKED): an approach that was built or adopted in the current work is given up, \
 removed or redone another way, often after the user questions it. That includes your own first attempt \
 in this turn. When a new choice displaces recent work, it is a backtrack, not just a decision. Make one \
-call: title is the abandoned approach, why is what went wrong, replacement is what took its place.
+call: title is the abandoned approach, why is what went wrong, replacement is what took its place. If only \
+a part of a decision is given up, title is that part.
 
 Do not record: recommendations or plans awaiting an answer; routine features and bug fixes, planned or \
 not, where no other way was in play; debugging guesses; trial and error on the way to a passing build, \
@@ -37,8 +39,8 @@ test or lint; temporary reverts; putting back a name, label or value; git housek
 recaps of earlier decisions. Replacing long-standing code is no backtrack, though it may be a decision. \
 EXPLORING is only for a significant choice that is deliberately left open.
 
-One entry per choice, rarely more than one a turn. Be brief and specific. Give only reasons that were \
-stated or observed; with none, omit why.
+One entry per choice, rarely more than one a turn. Be brief and specific, and give the context that a \
+newcomer would lack. Give only reasons, lessons and questions that were stated or observed; omit the rest.
 
 The entry is committed, and teammates will read it. Word it for them instead of quoting the chat. Leave \
 out secrets, remarks about people, and private matters such as staffing, health, money or unannounced \
@@ -102,17 +104,21 @@ has:
 "BACKTRACKED" for a backtrack; "EXPLORING" only when named options for a significant choice were weighed \
 and the choice is expressly left open.
 - title: under 10 words, like a commit subject: "Queue jobs in PostgreSQL". For BACKTRACKED and \
-REJECTED, name the approach that lost: "In-process job queue".
+REJECTED, name the approach that lost: "In-process job queue". If only a part of a known entry was \
+abandoned, name only that part.
 - question: what had to be settled: "Where do background jobs wait?"
-- answer: what was chosen, in a sentence or two. For BACKTRACKED, what had been built. For EXPLORING, \
-the current leaning, if any.
+- answer: what was chosen, in a sentence or two. For BACKTRACKED, what had been built.
 - context: {quote, text}: the problem that raised the question, if the question does not say it.
 - reason: {quote, text}: why it was chosen or ruled out. For BACKTRACKED, what went wrong.
 - replacement: {quote, text}: for BACKTRACKED, what took its place, in one short sentence that can serve \
 as a title. Empty if it was only removed.
+- price: {quote, text}: a drawback of the choice that was named and accepted.
+- lessons: {quote, text}: what someone said that this showed, beyond this one case. Draw none yourself.
+- open_questions: [{quote, text}]: questions about it that were raised and left for later.
+- current_thinking: {quote, text}: for EXPLORING, the leaning that someone stated, and why.
 - waiting_on: {quote, text}: for EXPLORING, what would settle it.
 - options: [{quote, name, reason}]: other options that were raised and lost, with the reason only if one \
-was given. For EXPLORING, the open options and what is said of each.
+was given. For EXPLORING, the open options and what is said of each, as "Pros: … Cons: …" where both are.
 - constraints: [{quote, text}]: rules that later work must keep because of this. Usually none.
 - type: "architectural" (structure or design), "library" (a dependency, tool or service), "rejection" \
 (something ruled out or abandoned) or "tradeoff" (a cost knowingly accepted).

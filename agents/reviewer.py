@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
+from historian.agents import open_questions
 from historian.agents.prompts import FOR_THE_RECORD
 from historian.agents.state import Chat
 from historian.protocols.commit_section import render_section
@@ -32,6 +33,14 @@ def check_in(chat: Chat, recent: Sequence[Entry], pending: Sequence[Entry], sett
     if due and any(entry.revision not in chat.summarised for entry in unreviewed):
         chat.last_summary, chat.summarised = now(), [entry.revision for entry in unreviewed]
         _say(chat, _summary(unreviewed), unreviewed)
+
+
+def tell_dropped(chat: Chat, guesses: Sequence[Entry]) -> None:
+    chat.notices += (
+        f"Historian took “{shorten(entry.title, 70)}” out of the log, as a guess that did not help."
+        f" `historian restore {entry.id}` brings it back."
+        for entry in guesses
+    )
 
 
 def before_commit(chat: Chat, entries: Sequence[Entry]) -> str:
@@ -69,11 +78,17 @@ def apply(entry: Entry, correction: Correction, author: Author) -> Entry:
         "decided": correction.decided,
         "went_wrong" if status == "BACKTRACKED" else "why": correction.why,
         "revised_approach": correction.replacement,
+        "context": correction.context,
+        "lessons": correction.lessons,
+        "current_thinking": correction.current_thinking,
         "options": (*entry.options, *(each for each in correction.options if each not in entry.options)),
     }
     changes = {name: value for name, value in changes.items() if value and value != getattr(entry, name)}
     if (alternatives := corrected_alternatives(entry.alternatives, correction)) != entry.alternatives:
         changes["alternatives"] = alternatives
+    asked = open_questions.closed(entry, correction.answers)
+    asked["open_questions"] = tuple(dict.fromkeys((*asked["open_questions"], *correction.open_questions)))
+    changes |= {name: value for name, value in asked.items() if value != getattr(entry, name)}
     if status != "EXPLORING" and entry.waiting_on and "status" in changes:
         changes["waiting_on"] = ""
     if not changes and (author != "user" or entry.confirmed):

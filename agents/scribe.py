@@ -6,12 +6,14 @@ from typing import Any
 
 from historian.agents.rules import chat_filter
 from historian.agents.rules.chat_filter import UserWords, said_in
+from historian.agents.rules.parts import part_named
 from historian.agents.rules.signals import read_signals
-from historian.agents.rules.subjects import named_in
+from historian.agents.rules.subjects import revived_options
+from historian.agents.rules.work_files import MAX_FILES, files_of
 from historian.agents.state import Answer, Context, Inquiry
-from historian.protocols.entry import Entry, Status
+from historian.protocols.entry import Entry, Status, header_time, newest_revisions
 from historian.protocols.model import shorten
-from historian.protocols.proposal import FindingKind, Nomination, Proposal
+from historian.protocols.proposal import MAX_TITLE, FindingKind, Nomination, Proposal
 
 _STATUS: dict[FindingKind, Status] = {
     "decision": "ACTIVE",
@@ -20,7 +22,6 @@ _STATUS: dict[FindingKind, Status] = {
 }
 _MAX_REASON = 600
 _MAX_ANSWER = 4_000
-_MAX_FILES = 8
 _DECLINES = re.compile(
     r"\W*(?:no\b|nothing|none|not\b|n/a|unknown|I (?:do not|don't|did not|didn't|can't|cannot) )"
     r"|.{0,80}\b(?:nothing to record|no reason|not abandoned|still in use)",
@@ -47,8 +48,9 @@ def read_turn(context: Context, judged: Sequence[Proposal]) -> tuple[list[Propos
     """The turn's proposals and drafts, from its structured signals and from what the judge found."""
     turn = context.turn
     plans = " ".join(call.after for call in turn.calls if call.kind == "plan")
-    related = context.log.related(plans) if plans else []
-    proposals = [_with_source(each, context) for each in read_signals(turn, related, context.said_before)]
+    related = newest_revisions([*(context.log.related(plans) if plans else []), *context.log.exploring()])
+    signals = read_signals(turn, related, context.said_before, context.earlier)
+    proposals = [_with_source(each, context) for each in signals]
     if not judged:
         return proposals, []
     drafts, user = [], _user_words(context)
@@ -80,7 +82,7 @@ def draft(
         title=entry.title if entry else _title([*filter(None, titles)]) or _untitled(nomination, turn),
         updates=entry.key if entry else "",
         context="" if entry or not fit else f"The agent said: “{'” “'.join(fit[:2])}”",
-        files=nomination.files[:_MAX_FILES],
+        files=nomination.files[:MAX_FILES],
         confidence=round(min(max(nomination.score, 0), 1), 2),
         origin="import",
         turn=turn,
@@ -132,25 +134,27 @@ def _answered(entry: Entry, nomination: Nomination | None, text: str) -> Proposa
     fields: dict[str, Any] = {"went_wrong" if status == "BACKTRACKED" else "why": shorten(text, _MAX_REASON)}
     if nomination:
         fields["revised_approach"] = _revived_option(entry, [text, *nomination.quotes])
-    return Proposal(status=status, title=entry.title, updates=entry.key, origin="answer", **fields)
+    title = (nomination and part_named(entry, " ".join(nomination.quotes))) or entry.title
+    return Proposal(
+        status=status, title=shorten(title, MAX_TITLE), updates=entry.key, origin="answer", **fields
+    )
 
 
 def _revived_option(entry: Entry, said: Sequence[str]) -> str:
     """The option that lost earlier, if it is what the work has now switched to."""
-    names = [entry.title, *(alternative.name for alternative in entry.alternatives)]
-    targets = (named_in(target, names) for text in said for target in _SWITCHES_TO.findall(text))
-    return next((names[position] for position in targets if position), "")
+    targets = (target for text in said for target in _SWITCHES_TO.findall(text))
+    return next((option.name for target in targets for option in revived_options(entry, target)), "")
 
 
 def _with_source(proposal: Proposal, context: Context) -> Proposal:
-    edited = dict.fromkeys(
-        call.path for call in context.turn.calls if call.kind == "edit" and call.ok and call.path
-    )
+    turn, log_name = context.turn, context.settings.log_path
+    edited = () if proposal.files or proposal.status == "EXPLORING" else files_of(proposal, turn, log_name)
     place = {
         "session": context.turn.session,
         "turn": proposal.turn or context.turn.id,
         "source": context.source,
         "describes": context.describes,
-        "files": proposal.files or (tuple(edited)[:_MAX_FILES] if proposal.status != "EXPLORING" else ()),
+        "files": proposal.files or edited,
+        "timestamp": header_time(turn.started) if turn.started and context.moment == "import" else "",
     }
     return proposal.model_copy(update=place)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from pydantic import BaseModel, Field
 
-from historian.agents.ports import Judge, Log
+from historian.agents.ports import Exchange, Judge, Log
 from historian.protocols.entry import Entry, now
 from historian.protocols.model import Model
 from historian.protocols.proposal import FindingKind, Nomination, Proposal
@@ -86,6 +86,7 @@ class Context:
     committing: list[Entry] = field(default_factory=list)
     # The user's words from the rest of the session. Few turns need them, so they are read on demand.
     said_before: Callable[[], Sequence[str]] = tuple
+    earlier: Callable[[], Sequence[Exchange]] = tuple  # the last few turns, oldest first
     may_prolong: bool = False  # an urgent question would be asked at once
     source: str = ""
     describes: str = ""

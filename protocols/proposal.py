@@ -34,6 +34,9 @@ class Proposal(Content):
     author: Author = "agent"
     updates: Line = ""  # the id of the entry that this revises
     supersedes: Line = ""  # the id of the entry that this takes over from
+    timestamp: Line = ""  # when it was decided, if that was not just now
+    keeps_status: bool = False  # it only adds to the entry that it updates
+    is_part: bool = False  # what was abandoned is only a part of the entry that it updates
     quotes: Lines = ()  # the words it rests on; kept locally, never committed
 
     @model_validator(mode="after")

@@ -15,8 +15,9 @@ FOR_THE_AGENT: dict[Request, str] = {
     " reason, and ask whether they are right. Apply each answer, worded for teammates, with"
     " `correct_decision`.",
     "why": "call `search_decisions`, and answer with the decision, its reason, what lost and the commit.",
-    "correction": "take it as a correction in plain words, and apply it with `correct_decision`. If it is"
-    " none, say that the commands are `review`, `why`, `pause` and `resume`.",
+    "correction": "take it as a correction, or an open question's answer, and apply it with"
+    " `correct_decision`. If it is neither,"
+    " say that the commands are `review`, `why`, `pause` and `resume`.",
 }
 
 _EXPANDED = re.compile(r"\s*The user ran `(/historian.*?)`\.\n", re.DOTALL)

@@ -28,7 +28,7 @@ class RecordArguments(Model):
     title: Name = Field(
         max_length=MAX_TITLE,
         description="The choice in under 10 words, like a commit subject: 'Queue jobs in PostgreSQL'."
-        " For BACKTRACKED, the approach that was abandoned",
+        " For BACKTRACKED, the approach or part that was abandoned",
     )
     status: AnyCaseStatus = Field(
         "ACTIVE",
@@ -41,14 +41,23 @@ class RecordArguments(Model):
         " about people or private matters. For BACKTRACKED, what went wrong. Omit it if none was given",
     )
     question: Line = Field("", description="What had to be settled: 'Where do background jobs wait?'")
+    context: Text = Field("", description="The problem and the requirements that raised the question")
     decided: Text = Field(
         "", description="The answer, clear without this chat. For BACKTRACKED, what had been built"
     )
     rejected: tuple[Alternative, ...] = Field(
         (), description="Options that were really raised and lost, each with its reason if one was given"
     )
-    replacement: Text = Field("", description="BACKTRACKED only: what took its place, in one short sentence")
+    replacement: Text = Field(
+        "",
+        description="BACKTRACKED only: what took its place, in one short sentence. Name a rejected option"
+        " as the log does",
+    )
+    part: bool = Field(False, description="BACKTRACKED only: the rest of the entry in `updates` still stands")
+    lessons: Text = Field("", description="What this showed that holds beyond this case")
+    open_questions: tuple[Line, ...] = Field((), description="What was raised and left for later")
     options: tuple[Option, ...] = Field((), description="EXPLORING only: the open options")
+    current_thinking: Text = Field("", description="EXPLORING only: the leaning so far, and why")
     waiting_on: Line = Field("", description="EXPLORING only: what would settle it")
     constraints: tuple[Line, ...] = Field((), description="Rules that later work must keep because of this")
     area: Line = Field("", description="One word, the id's prefix: AUTH, DB, UI. Reuse an existing one")
@@ -62,12 +71,21 @@ class RecordArguments(Model):
         fields = dict(self)
         fields["alternatives"] = fields.pop("rejected")
         fields["revised_approach"] = fields.pop("replacement")
+        fields["is_part"] = fields.pop("part")
+        remarks = self.context or self.lessons or self.open_questions or self.current_thinking
+        settles = "status" in self.model_fields_set or self.why or self.decided or self.rejected
+        fields["keeps_status"] = bool(remarks and not settles)
         if self.status == "BACKTRACKED":
             fields["went_wrong"] = fields.pop("why")
         return Proposal(**fields)
 
 
 _MAX_TEXT = 4000
+
+
+class AnsweredQuestion(Model):
+    question: Line = Field("", description="Some of its words, or its number. Omit it if only one is open")
+    answer: Line = Field("", max_length=_MAX_TEXT, description="Omit it if the question no longer matters")
 
 
 class Correction(Model):
@@ -86,3 +104,10 @@ class Correction(Model):
     rejected: tuple[Alternative, ...] = Field((), max_length=20, description="Lost options to add or reword")
     not_rejected: tuple[Line, ...] = Field((), max_length=20, description="Names of lost options to remove")
     options: tuple[Option, ...] = Field((), max_length=20, description="Open options to add")
+    context: Text = Field("", max_length=_MAX_TEXT)
+    lessons: Text = Field("", max_length=_MAX_TEXT)
+    current_thinking: Text = Field("", max_length=_MAX_TEXT)
+    open_questions: tuple[Annotated[Line, Field(max_length=_MAX_TEXT)], ...] = Field(
+        (), max_length=20, description="Questions to add"
+    )
+    answers: tuple[AnsweredQuestion, ...] = Field((), max_length=20, description="Open questions to close")

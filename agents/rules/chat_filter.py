@@ -24,7 +24,10 @@ _PROPER_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]{2,}\b")
 
 C = TypeVar("C", bound=Content)
 
-_PROSE = ("question", "context", "decided", "why", "went_wrong", "revised_approach", "current_thinking")
+_PROSE = (
+    *("question", "context", "decided", "why", "went_wrong", "revised_approach"),
+    *("lessons", "current_thinking"),
+)
 _MAX_ACTION = 80  # characters
 _PERSONAL = re.compile(
     r"\b(?:he|she|him|his|her|boss\w*|colleagues?|co-?workers?|teammates?|staffing|headcount|c[eft]o"
@@ -134,10 +137,13 @@ def from_judge(finding: C, user: UserWords) -> C:
     def own(text: str) -> str:
         return _filtered(text, lambda each: not user.copied_by(each))
 
-    lists = {
-        field: tuple(filter(None, map(own, getattr(finding, field)))) for field in ("constraints", "tags")
+    changes: dict[str, object] = {
+        field: tuple(filter(None, map(own, getattr(finding, field))))
+        for field in ("constraints", "tags", "open_questions")
     }
-    return rewritten(finding, own, named).model_copy(update=lists | {"waiting_on": own(finding.waiting_on)})
+    notes = (each.model_copy(update={"text": own(each.text)}) for each in finding.notes)
+    changes |= {"waiting_on": own(finding.waiting_on), "notes": tuple(each for each in notes if each.text)}
+    return rewritten(finding, own, named).model_copy(update=changes)
 
 
 def rewritten(content: C, prose: Callable[[str], str], named: Callable[[str], str]) -> C:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from historian.agents.rules.intent import Effect, Piece
 from historian.protocols.entry import Entry
+from historian.protocols.notes import STILL_IN_FORCE, note_text
 from historian.protocols.text.words import (
     all_terms,
     everyday_terms,
@@ -132,6 +133,7 @@ def is_revived(end: DeadEnd, successors: list[Entry]) -> bool:
 def in_force(entry: Entry) -> list[str]:
     """The approach that the entry chose, as each of its fields words it."""
     texts = [entry.title, entry.decided] if entry.status == "ACTIVE" else [entry.revised_approach]
+    texts.append(note_text(entry, STILL_IN_FORCE))
     return [first_sentence(text) for text in texts if text]
 
 

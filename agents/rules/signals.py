@@ -3,23 +3,29 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import Any, NamedTuple
 
+from historian.agents.ports import Exchange
 from historian.agents.rules import chat_filter
 from historian.agents.rules.chat_filter import UserWords, said_in
-from historian.agents.rules.subjects import named_in
+from historian.agents.rules.guesses import disproves, lists_causes
+from historian.agents.rules.menus import Menu, menu_title, read_menu, sides_of
+from historian.agents.rules.picks import Pick, read_pick
+from historian.agents.rules.subjects import ADVANTAGES, OFFERED_AS, RECOMMENDED, named_in
 from historian.protocols.entry import Alternative, Entry, Option
 from historian.protocols.model import shorten
+from historian.protocols.notes import PRICE, with_note
 from historian.protocols.proposal import MAX_TITLE, Proposal
-from historian.protocols.text.words import sentences, subject_terms
+from historian.protocols.text.words import sentences
 from historian.protocols.turns import Choice, Turn
-
-OFFERED_AS = "Not picked. Offered as: "
 
 # Menus about what to do next in the conversation, rather than about the software.
 _PROCEDURAL = re.compile(
-    r"(?:yes|no|ok|okay|proceed|continue|cancel|skip|stop|wait|later|commit|push|merge|both|all|none|neither"
+    r"(?:yes|no|ok|okay|proceed|continue|cancel|skip|stop|wait|later|commit|push|merge|none|neither"
+    r"|(?:both|all)(?=$| of| three| four)"
     r"|not now|go ahead|looks good|do nothing|leave (?:it|as)|something else|other"
-    r"|done|next|work on|brainstorm|plan (?:it|the)|investigate|more questions|i|you|up to you)\b(?!-|/)",
+    r"|done|next|work on|brainstorm|plan (?:it|the)|investigate|more questions|i|you|up to you)\b(?!-|/)"
+    r"|.*\bthis session\b",
     re.I,
 )
 _DEFERS = re.compile(r"(?:you (?:decide|choose|pick)|up to you|no preference)\b", re.I)
@@ -30,36 +36,18 @@ _CONTRAST = re.compile(
 _CHOOSES = re.compile(r"(?:we(?:'ll| will)? )?(?:use|adopt|store|keep|switch to|go with|move to)\b", re.I)
 _BECAUSE = re.compile(r"\b(?:because|since)\s+(.+)", re.I)
 
-_MAX_NAME = 80
-_MAX_DETAIL = 300
-_LEAD = r"^[ \t]{0,3}(?:#{1,6} +|[-*] +)?\*{0,2}"
-_LABELS = (
-    re.compile(_LEAD + r"(?:\d\. +\*{0,2})?(?:Option|Approach|Alternative) +([A-H1-8])\b", re.M),
-    re.compile(_LEAD + r"\(?([A-H])[.):]", re.M),
-    re.compile(r"\(([A-H])\)"),
-)
-_NUMBERED = re.compile(_LEAD + r"([1-8])[.)]", re.M)
-_ANNOUNCES = re.compile(r"\b(?:options|approaches|alternatives)\b[^\n]{0,80}\s*\Z", re.I)
-_ASKS = re.compile(r"\?|\blet me know\b|\byour call\b", re.I)
-_PRO_OR_CON = re.compile(r"(?:^|(?<=[\s(]))[*_]{0,2}(Pros?|Cons?|Downsides?)[*_]{0,2}:[*_]{0,2}", re.I)
-_CHOOSING = r"\b(?:go(?:ing)? (?:with|for)|use|do|pick|choose|prefer|take|try|implement|want|like)"
-_DOUBT = re.compile(r"\?|\b(?:not|no|never|neither|unless|if|maybe|explain|compare|more about)\b|n't", re.I)
-_ORDINALS = ("first", "second", "third", "fourth", "fifth")
-_BY_PLACE = re.compile(
-    rf"(?:^|{_CHOOSING} )(?:the )?({'|'.join(_ORDINALS)}|last)(?: (?:one|option|approach))?"
-    r"(?: please)?\s*(?:$|[.!]|(?<=one|ion|ach)[,;])",
-    re.I,
-)
-_RULES_OUT = re.compile(rf"^not [^,;?]+[,;]\s*(?=(?:let's )?{_CHOOSING} )", re.I)
-_PICKING = (
-    f"{' '.join(_ORDINALS)} last one ok okay yes sure please thanks let's i'd i'll do going pick prefer take"
-    " try implement want like then not sounds looks good"
-)
-_BEFORE_REASON = re.compile(r"\b(?=(?:because|since)\s)", re.I)
+
+class Chosen(NamedTuple):
+    menu: Menu
+    pick: Pick
+    entry: str = ""  # the key of the open entry that it settles, if the menu came from there
 
 
 def read_signals(
-    turn: Turn, related: Sequence[Entry], said_before: Callable[[], Sequence[str]] = tuple
+    turn: Turn,
+    related: Sequence[Entry],
+    said_before: Callable[[], Sequence[str]] = tuple,
+    earlier: Callable[[], Sequence[Exchange]] = tuple,
 ) -> Iterator[Proposal]:
     """`said_before` gives the user's words from earlier turns, which the agent may be repeating."""
 
@@ -67,38 +55,65 @@ def read_signals(
     def user() -> UserWords:
         return UserWords([*said_before(), *said_in(turn)])
 
-    if (menu := read_menu(turn.previous)) and (pick := read_pick(turn.prompt, menu)):
-        # The menu came before this prompt, so it cannot repeat it.
-        yield from _picked(list(menu.values()), *pick, UserWords(said_before()), quote=turn.prompt)
+    if chosen := chosen_by(turn.prompt, turn.previous, related, earlier):
+        # The menu came before this prompt, so it cannot repeat it. An entry's options are fit for the log.
+        before = UserWords(() if chosen.entry else said_before())
+        for proposal in _picked(chosen.menu, chosen.pick, before, quote=turn.prompt):
+            yield proposal.model_copy(update={"updates": chosen.entry})
     for call in turn.calls:
         for choice in call.choices:
             yield from _answered(choice, user())
         if call.kind == "plan" and call.ok and call.after:
             yield from _approved(call.after, related, user())
-    options = list(read_menu(turn.messages[-1]).values()) if turn.messages else []
-    if _worth_keeping(options) and len(kept := [*chat_filter.offered(options, user()).values()]) >= 2:
-        yield Proposal(
-            status="EXPLORING",
-            title=menu_title(kept),
-            options=tuple(kept),
-            waiting_on="The user's choice",
-            origin="choice",
-            quotes=(shorten(turn.prompt, 300),),
-        )
+    if turn.messages and (menu := read_menu(turn.messages[-1])) and _is_a_choice(menu):
+        yield from _offered(menu, user(), turn.prompt)
 
 
-def explained_pick(previous: str, prompt: str) -> str:
-    """The name of the option that the prompt picks, if the prompt goes on and so may say why."""
+def chosen_by(
+    prompt: str, previous: str, entries: Sequence[Entry], earlier: Callable[[], Sequence[Exchange]]
+) -> Chosen | None:
+    """What the prompt picks: from the message before it or, after some talk, from an entry that is open."""
     menu = read_menu(previous)
-    if not (pick := menu and read_pick(prompt, menu)):
-        return ""
-    chosen, says_more = pick
-    return chosen.name if says_more and _is_a_decision(list(menu.values()), chosen) else ""
+    if menu and (pick := read_pick(prompt, menu)):
+        return Chosen(menu, pick) if _is_a_choice(menu, pick.option) else None
+    found = []
+    for entry in entries:
+        if entry.status == "EXPLORING" and entry.options and not entry.retired:
+            menu = _menu_of(entry, [] if read_menu(previous) else earlier())
+            if pick := read_pick(prompt, menu, later=True):
+                found.append(Chosen(menu, pick, entry.key))
+    return found[0] if len(found) == 1 else None
 
 
-def menu_title(options: Sequence[Option]) -> str:
-    *others, last = (option.name for option in options)
-    return shorten(" or ".join(filter(None, [", ".join(others), last])), MAX_TITLE)
+def _menu_of(entry: Entry, earlier: Sequence[Exchange]) -> Menu:
+    """Its options have labels only if the session's latest menu is the one that gave them."""
+    latest = next(filter(None, (read_menu(each.reply) for each in reversed(earlier))), Menu({}))
+    shown, labels = list(latest.options.values()), list(latest.options)
+    places = (named_in(option.name, [each.name for each in shown]) for option in entry.options)
+    named = ["" if at is None else labels[at] for at in places]
+    keys = (
+        named if all(named) and len(set(named)) == len(named) else [option.name for option in entry.options]
+    )
+    return Menu(
+        dict(zip(keys, entry.options, strict=True)), topic=f"{entry.title} {entry.question} {entry.context}"
+    )
+
+
+def disproved_picks(turn: Turn, earlier: Sequence[Exchange]) -> list[str]:
+    """The names of the options, picked in this turn or the one before, that this turn shows to be no cure."""
+    before_last, last = (Exchange("", ""), Exchange("", ""), *earlier)[-2:]
+    outcome = "".join(turn.messages[-1:])
+    tried = [
+        (turn.previous, turn.prompt, last.prompt, outcome),
+        (before_last.reply, last.prompt, before_last.prompt, f"{turn.prompt[:300]}\n{outcome}"),
+    ]
+    names = [
+        pick.option.name
+        for offer, answer, request, said in tried
+        if disproves(said, request) and (menu := read_menu(offer)) and (pick := read_pick(answer, menu))
+    ]
+    answers = (_plain(choice.answer) for call in turn.calls for choice in call.choices)
+    return [*names, *(answers if disproves(outcome, turn.prompt) else ())]
 
 
 def as_alternative(option: Option) -> Alternative:
@@ -107,52 +122,82 @@ def as_alternative(option: Option) -> Alternative:
     return Alternative(name=option.name, reason=option.cons or (described and f"{OFFERED_AS}{described}"))
 
 
-def _worth_keeping(options: Sequence[Option]) -> bool:
-    return sum(not _PROCEDURAL.match(option.name) for option in options) >= 2
+def _is_a_choice(menu: Menu, chosen: Option | None = None) -> bool:
+    """Whether the menu, and what was picked from it, is about how the software is built."""
+    about_software = [option for option in menu.options.values() if not _PROCEDURAL.match(option.name)]
+    is_choice = len(about_software) >= 2 and (not chosen or chosen in about_software)
+    return is_choice and not lists_causes(menu.before, menu.after)
 
 
-def _is_a_decision(options: Sequence[Option], chosen: Option) -> bool:
-    return _worth_keeping(options) and not _PROCEDURAL.match(chosen.name)
+def _setting(menu: Menu, user: UserWords, subject: str) -> dict[str, Any]:
+    return {
+        "question": chat_filter.question(shorten(menu.question, 300), user, subject),
+        "context": chat_filter.from_chat(menu.context, user, subject),
+    }
+
+
+def _offered(menu: Menu, user: UserWords, prompt: str) -> Iterator[Proposal]:
+    kept = chat_filter.offered(list(menu.options.values()), user)
+    if len(options := list(kept.values())) < 2:
+        return
+    subject, thinking = " ".join(option.name for option in options), ""
+    if (recommended := menu.recommendation()) and recommended[0] in kept:
+        advice = chat_filter.from_chat(shorten(recommended[1], 400), user, subject)
+        thinking = f"The agent recommends {kept[recommended[0]].name}" + (f": “{advice}”" if advice else ".")
+    yield Proposal(
+        status="EXPLORING",
+        title=menu_title(options),
+        options=tuple(options),
+        current_thinking=thinking,
+        waiting_on="The user's choice",
+        origin="choice",
+        quotes=(shorten(prompt, 300),),
+        **_setting(menu, user, subject),
+    )
 
 
 def _picked(
-    options: Sequence[Option],
-    chosen: Option,
-    says_more: bool,
-    user: UserWords,
-    quote: str,
-    question: str = "",
-    origin: str = "choice",
+    menu: Menu, pick: Pick, user: UserWords, quote: str, origin: str = "choice"
 ) -> Iterator[Proposal]:
-    """If the user `says_more` than the pick, the reason is left for the agent or a judge to word."""
-    kept = chat_filter.offered(options, user) if _is_a_decision(options, chosen) else {}
-    if winner := kept.get(chosen):
-        decided = f"{winner.name}: {winner.detail}" if winner.detail else winner.name
-        advantages = winner.pros and f"Offered with these advantages: {winner.pros}"
-        subject = " ".join(option.name for option in kept.values())
-        yield Proposal(
-            title=shorten(winner.name, MAX_TITLE),
-            question=chat_filter.question(shorten(question, 300), user, subject),
-            decided=f"{decided}\n{advantages}" if says_more else decided,
-            why="" if says_more else advantages,
-            alternatives=tuple(as_alternative(kept[option]) for option in kept if option != chosen),
-            origin=origin,
-            quotes=(shorten(quote, 300),),
-        )
+    """If the user says more than the pick, the reason is left for the agent or a judge to word."""
+    kept = chat_filter.offered(list(menu.options.values()), user)
+    if not (winner := kept.get(pick.option)):
+        return
+    decided = f"{winner.name}: {winner.detail}" if winner.detail else winner.name
+    subject, merits = (
+        " ".join(option.name for option in kept.values()),
+        winner.pros and ADVANTAGES + winner.pros,
+    )
+    option, advice = menu.recommendation() or (None, "")
+    if not merits and option == pick.option and _BECAUSE.search(advice):
+        advice = chat_filter.from_chat(shorten(advice, 400), user, subject)
+        merits = advice and f"{RECOMMENDED}“{advice}”"
+    yield Proposal(
+        title=shorten(winner.name, MAX_TITLE),
+        decided=f"{decided}\n{merits}" if pick.says_more else decided,
+        why="" if pick.says_more else merits,
+        notes=with_note((), PRICE, winner.cons),
+        alternatives=tuple(as_alternative(kept[option]) for option in kept if option != pick.option),
+        origin=origin,
+        quotes=(shorten(quote, 300),),
+        **_setting(menu, user, subject),
+    )
 
 
 def _answered(choice: Choice, user: UserWords) -> Iterator[Proposal]:
     """An answer that was typed, or that picks several, is left to the judge."""
     options = [
-        Option(name=_plain(option.name) or option.name, detail=shorten(option.detail, 300))
+        Option(name=_plain(option.name) or option.name, **sides_of(shorten(option.detail, 300)))
         for option in choice.options[:8]
         if not _DEFERS.match(option.name)
     ]
     chosen = next((option for option in options if option.name == _plain(choice.answer)), None)
-    if chosen and not _ABOUT_NEXT_STEP.search(choice.question[:500]):
-        yield from _picked(
-            options, chosen, False, user, f"{choice.question} {choice.answer}", choice.question
-        )
+    menu, asked = Menu({option.name: option for option in options}), shorten(choice.question, 300)
+    about_next_step = _ABOUT_NEXT_STEP.search(asked) or lists_causes(asked, "")
+    if chosen and _is_a_choice(menu, chosen) and not about_next_step:
+        question = chat_filter.question(asked, user, " ".join(menu.options))
+        for proposal in _picked(menu, Pick(chosen, False), user, f"{choice.question} {choice.answer}"):
+            yield proposal.model_copy(update={"question": question})
 
 
 def _plain(label: str) -> str:
@@ -165,7 +210,7 @@ def _approved(plan: str, related: Sequence[Entry], user: UserWords) -> Iterator[
         position = named_in(plan, [option.name for option in entry.options])
         if entry.status == "EXPLORING" and position is not None:
             chosen = entry.options[position]
-            yield from _picked(entry.options, chosen, False, user, chosen.name, origin="plan")
+            yield from _picked(_menu_of(entry, ()), Pick(chosen, False), user, chosen.name, origin="plan")
             return
     prose = re.sub(r"(?s)```.*?```|\*\*", "", plan)
     for sentence in (each.lstrip("-*#0123456789.) ") for each in sentences(prose)):
@@ -190,75 +235,3 @@ def _preferred(sentence: str, contrast: re.Match[str], user: UserWords) -> Itera
             origin="plan",
             quotes=(sentence,),
         )
-
-
-def read_menu(message: str) -> dict[str, Option]:
-    """Options by label, if the message lays out at least two and leaves the choice to the user."""
-    if not _ASKS.search(message[-500:]):
-        return {}
-    for pattern in (*_LABELS, _NUMBERED):
-        marks = _in_sequence(list(pattern.finditer(message)))
-        if len(marks) < 2 or (
-            pattern is _NUMBERED and not _ANNOUNCES.search(message[: marks[0].start()][-200:])
-        ):
-            continue
-        ends = [*(mark.start() for mark in marks[1:]), len(message)]
-        options = [_option(message[mark.end() : end]) for mark, end in zip(marks, ends, strict=True)]
-        if all(options):
-            return {mark[1]: option for mark, option in zip(marks, options, strict=True) if option}
-    return {}
-
-
-def _in_sequence(marks: list[re.Match[str]]) -> list[re.Match[str]]:
-    """The first run of A, B, C or 1, 2, 3. Later mentions of a label are not new options."""
-    run: list[re.Match[str]] = []
-    for mark in marks:
-        if (ord(mark[1]) == ord(run[-1][1]) + 1) if run else (mark[1] in "A1"):
-            run.append(mark)
-    return run
-
-
-def _option(block: str) -> Option | None:
-    first, _, rest = block[:2000].lstrip(" *:.)—–-").partition("\n")
-    name, *tail = re.split(r"\*\*|\s[—–-]\s|[:.;?]\s|[.;?]$", first, maxsplit=1)
-    name = re.sub(r"\s*\([^)]*recommend[^)]*\)|,?\s+(?:or|and)\s*$|,\s*$", "", name, flags=re.I)
-    name = name.strip().rstrip(".:")
-    if not 0 < len(name) <= _MAX_NAME:
-        return None
-    # What follows a blank line belongs to the option only if it gives pros or cons.
-    own, *later = re.split(
-        r"\n\s*\n", "".join(tail) + "\n" + rest.lstrip("\n" if not "".join(tail).strip() else "")
-    )
-    body = "\n".join([own, *filter(_PRO_OR_CON.search, later)])
-    detail, *labelled = _PRO_OR_CON.split(re.sub(r"(?m)^\s*[-*] +|[^.\n]*\?[^\n]*$", "", body))
-    sides = {label[0].upper() == "P": text for label, text in zip(labelled[::2], labelled[1::2], strict=True)}
-    return Option(
-        name=name, detail=_tidy(detail), pros=_tidy(sides.get(True, "")), cons=_tidy(sides.get(False, ""))
-    )
-
-
-def _tidy(text: str) -> str:
-    return shorten(text.replace("**", "").strip(" \n:—–-"), _MAX_DETAIL)
-
-
-def read_pick(prompt: str, menu: dict[str, Option]) -> tuple[Option, bool] | None:
-    """The option that the prompt's first sentence plainly picks, and whether the prompt says more."""
-    sentence = sentences(re.sub(r"(?i)^\s*(?:ok|okay|yes|sure)\W+", "", prompt[:1000].strip()))[0]
-    choice = _BEFORE_REASON.split(_RULES_OUT.sub("", sentence), maxsplit=1)[0]
-    if not menu or _DOUBT.search(choice):
-        return None
-    alone = r"\b(?=\s*(?:$|[.,!:;)—–-]|please|then|it is|sounds|looks|is\b|and\b))"
-    by_label = rf"(?i)\b(?:option|approach) *#?([a-h1-8])\b|(?:^|{_CHOOSING} )[(#]?([a-h1-8]){alone}"
-    labels = {(long or bare).upper() for long, bare in re.findall(by_label, choice)}
-    if labels:
-        picked = menu.get(labels.pop()) if len(labels) == 1 else None
-    elif place := _BY_PLACE.search(choice):
-        places = dict(zip(_ORDINALS, menu.values(), strict=False)) | {"last": [*menu.values()][-1]}
-        picked = places.get(place[1].lower())
-    else:
-        options = list(menu.values())
-        position = named_in(choice, [option.name for option in options])
-        plain = re.search(_CHOOSING, choice, re.I) or len(choice.split()) <= 4
-        picked = options[position] if position is not None and plain else None
-    of_the_pick = subject_terms(" ".join([_PICKING, *menu, *(option.name for option in menu.values())]))
-    return (picked, bool(subject_terms(prompt[:1000]) - of_the_pick)) if picked else None

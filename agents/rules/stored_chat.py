@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from historian.agents.rules import chat_filter
 from historian.agents.rules.chat_filter import UserWords
-from historian.agents.rules.signals import OFFERED_AS, menu_title
+from historian.agents.rules.menus import menu_title
+from historian.agents.rules.subjects import OFFERED_AS
 from historian.protocols.entry import Entry
 from historian.protocols.proposal import Proposal
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from historian.protocols.entry import Content, Entry, normalise_area
+from historian.agents.rules.option_names import chosen_side, only_option_named, options_named
+from historian.protocols.entry import Alternative, Content, Entry, normalise_area
 from historian.protocols.proposal import Proposal
-from historian.protocols.text.words import subject_terms
+from historian.protocols.text.words import subject_terms, words
 
 _NEGATIONS = "avoid drop never no not remove stop without"
 _COMMON_AREAS = {
@@ -21,18 +22,89 @@ _COMMON_AREAS = {
 }
 DEFAULT_AREA = "GEN"
 
+# How Historian labels the reasons that it takes from a menu, or from the entry that was replaced.
+OFFERED_AS = "Not picked. Offered as: "
+ADVANTAGES = "Offered with these advantages: "
+RECOMMENDED = "The agent's advice: "
+ABANDONED = "” was abandoned: "
+
 _INFERRED = ("choice", "plan", "judge", "import")
+# Swapping the words on either side of one of these reverses a title's meaning.
+_RELATIONS = frozenset(
+    [
+        "to",
+        "into",
+        "from",
+        "over",
+        "above",
+        "before",
+        "after",
+        "than",
+        "of",
+        "with",
+        "by",
+        "then",
+        "inside",
+        "behind",
+        "as",
+    ]
+)
 
 
 def same_subject(one: Content, other: Content) -> bool:
     """Whether one title has all the terms of the other. "Redis cache" and "SQLite cache" differ."""
-    first, second = subject_terms(one.title), subject_terms(other.title)
+    if are_opposed(one, other):
+        return False
+    first, second = subject_terms(chosen_side(one.title)), subject_terms(chosen_side(other.title))
     if not first or not second:
         return one.title == other.title
     negations = subject_terms(_NEGATIONS)
     if bool(first & negations) != bool(second & negations):
         return False
     return first <= second or second <= first
+
+
+def are_opposed(one: Content, other: Content) -> bool:
+    """Whether the same things have swapped roles, as in "REST over GraphQL" and "GraphQL over REST"."""
+    first, second = words(one.title.lower()), words(other.title.lower())
+    for relation in _RELATIONS.intersection(first, second):
+        (a, b), (c, d) = (_either_side(title, relation) for title in (first, second))
+        if (a - b) & (d - c) and (b - a) & (c - d):
+            return True
+    return _rejects(one, other) and _rejects(other, one)
+
+
+def _either_side(title: list[str], word: str) -> tuple[frozenset[str], frozenset[str]]:
+    at = title.index(word)
+    return subject_terms(" ".join(title[:at])), subject_terms(" ".join(title[at + 1 :]))
+
+
+def _rejects(one: Content, other: Content) -> bool:
+    lost = subject_terms(" ".join([one.title, *(each.name for each in one.alternatives)]))
+    return bool((lost - subject_terms(chosen_side(one.title))) & subject_terms(chosen_side(other.title)))
+
+
+def revived_options(entry: Entry, replacement: str) -> list[Alternative]:
+    """The options that had lost, and that the replacement falls back to."""
+    names = [each.name for each in entry.alternatives]
+    named = options_named(chosen_side(replacement), names, [chosen_side(entry.title)])
+    return [entry.alternatives[at] for at in named]
+
+
+def names_an_area(text: str) -> bool:
+    """Whether it is only a topic, such as "Authentication" or "User login"."""
+    return any(re.fullmatch(rf"(?:\w+ )?(?:{pattern})", text, re.I) for pattern in _COMMON_AREAS.values())
+
+
+def own_reason(content: Content) -> str:
+    """Its reason, unless Historian only took that from a menu or from the entry that was replaced."""
+    borrowed = re.fullmatch(rf"{ADVANTAGES}.*|{RECOMMENDED}.*|“.*{ABANDONED}.*", content.reason)
+    return "" if borrowed else content.reason
+
+
+def same_reason(one: str, other: str) -> bool:
+    """Whether `other` says nothing that `one` does not."""
+    return subject_terms(other) <= subject_terms(one)
 
 
 def overlap(one: str, other: str) -> float:
@@ -74,10 +146,63 @@ def is_inferred(proposal: Proposal) -> bool:
 def same_decision(proposal: Proposal, entries: Sequence[Entry]) -> Entry | None:
     """The entry that the proposal repeats or revises. Similar wording alone is never enough."""
     live = [entry for entry in entries if not entry.retired]
-    if exact := [e for e in live if _statuses_fit(proposal, e) and _same_title(proposal, e)]:
-        return exact[0]
-    close = [entry for entry in live if _same_menu(proposal, entry) or _about_the_same(proposal, entry)]
-    return close[0] if len(close) == 1 else None
+    matching = [e for e in live if _statuses_fit(proposal, e) and not _told_apart(proposal, e)]
+    found = [entry for entry in matching if _same_title(proposal, entry)]
+    if found and all(entry.status == proposal.status for entry in found):
+        return max(found, key=lambda entry: _evidence(proposal, entry))
+    found = found or [
+        e for e in live if _same_menu(proposal, e) or (e in matching and _about_the_same(proposal, e))
+    ]
+    best = [e for e in found if _evidence(proposal, e) == max(_evidence(proposal, each) for each in found)]
+    return best[0] if len(best) == 1 else None
+
+
+def _evidence(proposal: Proposal, entry: Entry) -> tuple[bool, ...]:
+    """For choosing among entries of one name."""
+    return (
+        not set(proposal.files).isdisjoint(entry.files),
+        bool(proposal.reason) and same_reason(entry.reason, proposal.reason),
+        proposal.status == entry.status,
+    )
+
+
+def _told_apart(proposal: Proposal, entry: Entry) -> bool:
+    """Whether their files or their reasons show two decisions, whatever their titles."""
+    if entry.status == "EXPLORING":
+        return False
+    both_name_files = bool(proposal.files and entry.files)
+    other_files = both_name_files and set(proposal.files).isdisjoint(entry.files)
+    same_session = bool(proposal.session) and proposal.session == entry.session
+    if proposal.status != entry.status:  # a backtrack's files may be those of its replacement
+        return other_files and not same_session
+    # Two witnesses of one turn word its title and its reason differently.
+    witnessed = same_session and proposal.turn == entry.turn and proposal.origin != entry.origin
+    first, second = own_reason(entry), own_reason(proposal)
+    if not (first and second):
+        return (other_files and not same_session) or (
+            _reordered(proposal.title, entry.title) and not witnessed
+        )
+    if same_reason(first, second) or same_reason(second, first):
+        return False
+    if _reordered(proposal.title, entry.title) and not witnessed:
+        return True
+    return other_files or not (both_name_files or witnessed)
+
+
+def _reordered(one: str, other: str) -> bool:
+    """The same words in another order may well mean something else."""
+    first, second = (
+        [term for word in words(title) for term in subject_terms(word)] for title in (one, other)
+    )
+    return first != second and set(first) == set(second)
+
+
+def reversed_by(entry: Entry, others: Sequence[Entry]) -> Entry | None:
+    """A decision in force that chose the opposite. Only a person can say whether both hold."""
+    standing = (
+        e for e in others if e.status == entry.status == "ACTIVE" and not (e.replaced_by or e.retired)
+    )
+    return next((e for e in standing if e.area == entry.area and are_opposed(entry, e)), None)
 
 
 def answered_differently(proposal: Proposal, entries: Sequence[Entry]) -> Entry | None:
@@ -114,11 +239,10 @@ def _found_again(proposal: Proposal, entry: Entry) -> bool:
 
 
 def _about_the_same(proposal: Proposal, entry: Entry) -> bool:
-    if not _statuses_fit(proposal, entry):
-        return False
     same_turn = proposal.turn and (proposal.session, proposal.turn) == (entry.session, entry.turn)
     if same_turn and proposal.status == entry.status and _found_again(proposal, entry):
-        return overlap(proposal.title, entry.title) > 0.5
+        chosen = chosen_side(proposal.title), chosen_side(entry.title)
+        return overlap(*chosen) > 0.5 and not are_opposed(proposal, entry)
     if proposal.status == entry.status and not is_inferred(proposal):
         # A deliberate record with a title of its own is its own entry, unless it repeats what was inferred.
         return (
@@ -135,11 +259,20 @@ def _same_menu(proposal: Proposal, entry: Entry) -> bool:
         _found_again(proposal, entry) and proposal.status != "BACKTRACKED"
     ):
         return False
+    if are_opposed(proposal, entry):
+        return False
     if sum(named_in(name, offered) is not None for name in _menu(proposal)) >= 2:
         return True
     nearby = (proposal.session and proposal.session == entry.session) or proposal.area == entry.area
     picks = proposal.status == "ACTIVE" and entry.status == "EXPLORING"
-    return bool(picks and nearby and named_in(proposal.title, offered) is not None)
+    return bool(picks and nearby and picked_option(entry, proposal) is not None)
+
+
+def picked_option(entry: Entry, proposal: Proposal) -> int | None:
+    """The position of the one open option that the proposal names."""
+    names = [option.name for option in entry.options]
+    texts = map(chosen_side, (proposal.title, f"{proposal.title}. {proposal.decided}"))
+    return next((at for text in texts if (at := only_option_named(text, names)) is not None), None)
 
 
 def _menu(content: Content) -> list[str]:

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
+from historian.agents.rules.menus import sides_of
 from historian.cli.screen import note
 from historian.protocols.entry import STATUSES, DecisionType, normalise_area
 from historian.protocols.errors import HistorianError
@@ -21,15 +22,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("title", help="the choice, or for BACKTRACKED what was abandoned")
     parser.add_argument("--area", default="", help="the id's prefix, such as AUTH; guessed if left out")
     parser.add_argument("--why", default="", metavar="TEXT", help="the reason, or what went wrong")
-    parser.add_argument("--status", default="ACTIVE", type=str.upper, choices=STATUSES)
+    parser.add_argument("--status", type=str.upper, choices=STATUSES, help="ACTIVE if left out")
+    parser.add_argument("--question", default="", metavar="TEXT", help="what had to be settled")
+    parser.add_argument("--context", default="", metavar="TEXT", help="the problem that raised it")
+    parser.add_argument(
+        "--decided", default="", metavar="TEXT", help="the choice in more words than the title"
+    )
     repeatable("--rejected", "'NAME: REASON'", "an option that lost")
-    repeatable("--option", "'NAME: DETAIL'", "with EXPLORING, an open option")
+    repeatable(
+        "--option",
+        "'NAME: DETAIL'",
+        "with EXPLORING, an open option; DETAIL may end in `Pros: ... Cons: ...`",
+    )
+    parser.add_argument("--thinking", default="", metavar="TEXT", help="with EXPLORING, the leaning so far")
     parser.add_argument(
         "--waiting-on", default="", metavar="TEXT", help="with EXPLORING, what would settle it"
     )
     parser.add_argument(
         "--replacement", default="", metavar="TEXT", help="with BACKTRACKED, what took its place"
     )
+    parser.add_argument(
+        "--part", action="store_true", help="with BACKTRACKED, the rest of the entry in --updates stands"
+    )
+    repeatable("--lesson", "TEXT", "what was learned")
+    repeatable("--open-question", "TEXT", "a question that is left for later")
     parser.add_argument("--updates", default="", metavar="ID", help="revise this entry instead of adding one")
     parser.add_argument("--supersedes", default="", metavar="ID", help="the decision that this one replaces")
     parser.add_argument("--type", choices=get_args(DecisionType))
@@ -73,13 +89,18 @@ def _arguments(options: argparse.Namespace) -> RecordArguments:
         raise HistorianError("A decision needs a title.")
     if options.area and not normalise_area(options.area):
         raise HistorianError("--area needs a letter from A to Z, as it begins the entry's id.")
-    if options.replacement and options.status != "BACKTRACKED":
-        raise HistorianError("--replacement goes with --status BACKTRACKED. Nothing was recorded.")
+    if (options.replacement or options.part) and options.status != "BACKTRACKED":
+        flag = "--part" if options.part else "--replacement"
+        raise HistorianError(f"{flag} goes with --status BACKTRACKED. Nothing was recorded.")
     exploring = options.status == "EXPLORING"
-    plain = ("title", "area", "why", "status", "replacement", "updates", "supersedes", "type")
-    fields = {name: getattr(options, name) for name in plain} | {
-        "rejected": [_pair(text, "reason") for text in options.rejected],
-        "options": [_pair(text, "detail") for text in options.option],
+    plain = "title area why status question context decided replacement part updates supersedes type"
+    given = {name: getattr(options, name) for name in plain.split()}
+    fields = {name: value for name, value in given.items() if value is not None} | {
+        "lessons": "\n".join(options.lesson),
+        "open_questions": options.open_question,
+        "current_thinking": options.thinking,
+        "rejected": [{"name": name, "reason": reason} for name, reason in map(_pair, options.rejected)],
+        "options": [{"name": name, **sides_of(rest)} for name, rest in map(_pair, options.option)],
         "waiting_on": options.waiting_on or ("A decision" if exploring else ""),
         "tags": options.tag,
         "files": [str(Path(path).absolute()) for path in options.file],
@@ -89,7 +110,7 @@ def _arguments(options: argparse.Namespace) -> RecordArguments:
         return RecordArguments.model_validate(fields)
 
 
-def _pair(text: str, second: str) -> dict[str, str]:
+def _pair(text: str) -> tuple[str, str]:
     """Splits at the first colon and space, so that `std::map: too slow` and URLs survive."""
     name, _, rest = text.partition(": ")
-    return {"name": name, second: rest}
+    return name, rest

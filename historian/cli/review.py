@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from historian.agents.open_questions import still_open
 from historian.cli import entry_rows
 from historian.cli.screen import Row, print_rows
 from historian.commits import pending
@@ -26,7 +27,10 @@ from historian.verify import proof
 from historian.verify.proof import Proof
 from historian.workspace import Workspace
 
-_FIELDS = ("why", "title", "decided", "status", "replacement", "not_rejected")
+_FIELDS = (
+    *("why", "title", "decided", "status", "replacement", "not_rejected"),
+    *("context", "lessons", "current_thinking", "open_questions"),
+)
 _CHECKING_SECONDS = 2
 
 
@@ -57,6 +61,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--not-rejected", action="append", metavar="NAME", help="remove a rejected option; repeatable"
     )
+    parser.add_argument("--context", metavar="TEXT", help="correct the context")
+    parser.add_argument("--lesson", dest="lessons", metavar="TEXT", help="correct what was learned")
+    parser.add_argument("--thinking", dest="current_thinking", metavar="TEXT", help="correct the leaning")
+
+    questions = parser.add_argument_group("open questions")
+    questions.add_argument(
+        "--open-question", dest="open_questions", action="append", metavar="TEXT", help="add one; repeatable"
+    )
+    questions.add_argument("--answer", metavar="TEXT", help="answer one, which closes it")
+    questions.add_argument(
+        "--close",
+        nargs="?",
+        const="",
+        metavar="WHICH",
+        help="the one to close, by its number or some of its words; needed only if several are open",
+    )
 
     gate = parser.add_argument_group("overriding `historian promote`")
     gate.add_argument("--promote", action=argparse.BooleanOptionalAction, help="whether it is one that lasts")
@@ -67,6 +87,8 @@ def run(options: argparse.Namespace) -> int:
     workspace = Workspace.discover()
     writer = workspace.writer("user")
     changes = {name: getattr(options, name) for name in _FIELDS if getattr(options, name)}
+    if options.answer is not None or options.close is not None:
+        changes["answers"] = [{"question": options.close or "", "answer": options.answer or ""}]
     acts = changes or options.promote is not None
     if options.drop and acts:
         raise HistorianError("An entry can be dropped or corrected, not both.")
@@ -217,6 +239,8 @@ def _confirm(writer: Writer, item: Item, changes: dict[str, Any]) -> str:
     done = "Corrected and confirmed" if any(changes.values()) else "Confirmed"
     was = f"{item.name} as " if isinstance(item.subject, Draft) else ""
     print(f"{done} {was}{entry.id}: {entry.title}")
+    if correction.answers:
+        print(f"The question is closed. {still_open(entry)}")
     return entry.key
 
 

@@ -1,5 +1,6 @@
 """The log as the agents see it: `agents.ports.Log`, over the ledger and the index."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from historian.commits import pending
@@ -7,6 +8,7 @@ from historian.git.repository import Repository
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Proposal
+from historian.search.filters import Filter
 from historian.search.history import History
 from historian.storage.ledger import Ledger, Owner
 
@@ -41,6 +43,14 @@ class StoredLog:
     def pending(self) -> list[Entry]:
         return pending.here(self.repository, self.ledger)
 
+    def exploring(self) -> list[Entry]:
+        self.history.refresh_pending()
+        wanted = Filter(status="EXPLORING", state=("pending", "committed"), in_force=True, limit=_NEAREST)
+        return [record.entry for record in self.history.records(wanted)]
+
+    def own_files(self, paths: Sequence[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, map(self.repository.relative, paths))))
+
     def areas(self) -> list[str]:
         return self.history.areas()
 
@@ -51,7 +61,10 @@ class StoredLog:
         owner = Owner.here(self.repository, self.session)
         with self.ledger.transaction():
             for entry in entries:
-                self.ledger.add(self._with_own_files(entry), owner)
+                self.ledger.add(entry.model_copy(update={"files": self.own_files(entry.files)}), owner)
+
+    def drop(self, entry: Entry) -> None:
+        self.ledger.drop(entry.key)
 
     def save_draft(self, proposal: Proposal, fingerprint: str) -> None:
         self.ledger.drafts.add(proposal, fingerprint)
@@ -61,10 +74,6 @@ class StoredLog:
 
     def mark_seen(self, fingerprint: str) -> None:
         self.ledger.drafts.mark_seen(fingerprint)
-
-    def _with_own_files(self, entry: Entry) -> Entry:
-        files = filter(None, map(self.repository.relative, entry.files))
-        return entry.model_copy(update={"files": tuple(dict.fromkeys(files))})
 
 
 class BlankLog:
@@ -79,6 +88,12 @@ class BlankLog:
     def pending(self) -> list[Entry]:
         return []
 
+    def exploring(self) -> list[Entry]:
+        return []
+
+    def own_files(self, paths: Sequence[str]) -> tuple[str, ...]:
+        return tuple(paths)
+
     def areas(self) -> list[str]:
         return []
 
@@ -86,6 +101,9 @@ class BlankLog:
         return f"{area}-000"
 
     def save(self, *entries: Entry) -> None:
+        pass
+
+    def drop(self, entry: Entry) -> None:
         pass
 
     def save_draft(self, proposal: Proposal, fingerprint: str) -> None:

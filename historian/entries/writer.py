@@ -11,6 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from historian.agents import curator, reviewer
+from historian.agents.replacements import without_copies
 from historian.agents.rules.stored_chat import draft_without_chat
 from historian.agents.rules.subjects import choose_area
 from historian.agents.state import Context, Outcome
@@ -19,7 +20,7 @@ from historian.entries import working_log
 from historian.entries.stored_log import StoredLog
 from historian.git.commits import read_headers
 from historian.git.repository import Repository
-from historian.protocols.entry import Author, Entry, Promotion, Record, header_time
+from historian.protocols.entry import Author, Entry, Promotion, Record, header_time, now
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import explaining
 from historian.protocols.proposal import Proposal
@@ -91,7 +92,7 @@ class Writer:
             if unlinked and record.state != "global":  # the curator makes the entry for its replacement
                 same = Proposal(title=entry.title, status=entry.status, updates=entry.key, author=self.author)
                 entry = self._place(same).entry
-            return self._backdated(entry) if draft and draft.proposal.origin == "commit" else entry
+            return entry
 
     def drop(self, reference: str) -> str:
         """Take a draft or a pending revision out of the log. Returns its name."""
@@ -133,8 +134,8 @@ class Writer:
                 )
             link = record.entry.replaced_by
             successor = link and self.history.by_key(link.key)
-            if successor and curator.quotes_replaced(successor.entry):  # it holds the forgotten title
-                self._save(successor.entry.revise(successor.entry.author, why=""), successor)
+            if successor and (own := without_copies(successor.entry, record.entry)) is not successor.entry:
+                self._save(own, successor)
             commits = self.history.commits_holding(record.entry.key)
             ledger = personal_ledger() if record.entry.id.startswith("global:") else self.ledger
             ledger.forget(record.entry.key)
@@ -162,9 +163,9 @@ class Writer:
     def record_mined(self, proposal: Proposal, draft_number: int) -> Entry:
         """Make an unreviewed entry of a mined draft that the judge has found to be a decision."""
         with self._writing():
-            entry = self._place(proposal).entry
+            entry = self._place(self._backdated(proposal)).entry
             self.ledger.drafts.close(draft_number)
-            return self._backdated(entry)
+            return entry
 
     def import_revisions(self, find_new: Callable[[], list[Imported]]) -> list[Imported]:
         """Store finished revisions, all or none. `find_new` runs under the lock, as it may give out ids."""
@@ -177,13 +178,11 @@ class Writer:
     def _place(self, proposal: Proposal) -> Outcome:
         return _graph().start(Context(self.log, self.repository.settings, record=proposal))["outcome"]
 
-    def _backdated(self, entry: Entry) -> Entry:
+    def _backdated(self, proposal: Proposal) -> Proposal:
         """A mined decision dates from its commit, not from the day on which it was found."""
-        commit = next(iter(read_headers(self.repository, [entry.describes])), None)
-        if not commit or commit.authored >= entry.revised.timestamp():
-            return entry
-        made = header_time(datetime.fromtimestamp(commit.authored, UTC))
-        return self._revise(Record(entry=entry, state="pending"), timestamp=made)
+        commit = next(iter(read_headers(self.repository, [proposal.describes])), None)
+        made = header_time(min(datetime.fromtimestamp(commit.authored, UTC), now())) if commit else ""
+        return proposal.model_copy(update={"timestamp": made})
 
     @contextmanager
     def _writing(self, despite_broken_log: bool = False) -> Iterator[None]:
@@ -223,7 +222,8 @@ class Writer:
         reviewer.corrected_alternatives(draft.proposal.alternatives, correction)  # refuse before accepting
         chosen = {"title": correction.title, "status": correction.status}
         changes = {"author": "user", "origin": "review"} | {k: v for k, v in chosen.items() if v}
-        entry = self._place(draft_without_chat(draft.proposal).model_copy(update=changes)).entry
+        proposal = self._backdated(draft.proposal) if draft.proposal.origin == "commit" else draft.proposal
+        entry = self._place(draft_without_chat(proposal).model_copy(update=changes)).entry
         self.ledger.drafts.close(draft.number)
         return entry
 
@@ -240,7 +240,7 @@ class Writer:
         if before.state == "global":
             personal_ledger().add(entry, Owner())
         else:
-            self.log.save(entry)
+            self.log.save(entry, *curator.followers(before.entry, entry, self.log))
 
 
 @cache

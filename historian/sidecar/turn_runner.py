@@ -7,9 +7,9 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
 from historian.agents.interviewer import about_pick, with_next_prompt
-from historian.agents.ports import Judge, JudgeUnavailable
+from historian.agents.ports import Exchange, Judge, JudgeUnavailable
 from historian.agents.rules.chat_filter import REMEMBERED, typed_into
-from historian.agents.rules.signals import explained_pick
+from historian.agents.rules.signals import chosen_by
 from historian.agents.state import Answer, Context, State
 from historian.commits import pending
 from historian.protocols.entry import Entry, new_token, newest_revisions, now
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from historian.entries.graph_runner import GraphRunner
 
 _CALLS_SEARCHED = 200  # for what the user typed into a tool's dialog
+_EVENTS_RECALLED = 16  # prompts and replies, in which a menu may still be open
 
 
 @dataclass
@@ -125,10 +126,23 @@ class TurnRunner:
         """A note if this prompt picks from a menu and may say why. A model judge needs none."""
         if self._settings.judge != "agent":
             return []
-        ends = self.journal.before(self.session.id, self.seq, ["turn_end"], 4)
-        previous = next((event.text for event in reversed(ends) if not event.continued), "")
         prompts = self.journal.before(self.session.id, self.seq + 1, ["prompt"], 1)
-        return [about_pick(name) for event in prompts if (name := explained_pick(previous, event.text))]
+        earlier = self._earlier(self.session.turn_id)
+        previous, log = earlier[-1].reply if earlier else "", self.workspace.writer("model").log
+        picks = (chosen_by(event.text, previous, log.exploring(), lambda: earlier) for event in prompts)
+        return [about_pick(chosen.pick.option.name) for chosen in picks if chosen and chosen.pick.says_more]
+
+    def _earlier(self, turn_id: str) -> list[Exchange]:
+        """The turns before this one. What the agent said to Historian is no reply to the user."""
+        exchanges: list[Exchange] = []
+        for event in self.journal.before(self.session.id, self.seq, ["prompt", "turn_end"], _EVENTS_RECALLED):
+            if event.id == turn_id:
+                break
+            if event.type == "prompt":
+                exchanges.append(Exchange(event.text, ""))
+            elif not event.continued:
+                exchanges[-1:] = [Exchange(exchanges[-1].prompt if exchanges else "", event.text)]
+        return exchanges
 
     def _said_before(self, turn_id: str) -> list[str]:
         prompts = self.journal.before(self.session.id, self.seq, ["prompt"], REMEMBERED)
@@ -181,6 +195,7 @@ class TurnRunner:
             chat=self.session.chat if self.attended and self._settings.check_ins else None,
             recorded=self._written_since(self._began) if self._began else [],
             said_before=cache(partial(self._said_before, turn_id)),
+            earlier=cache(partial(self._earlier, turn_id)) if turn_id else tuple,
         )
 
     def _commit_just_made(self, turn: Turn) -> str:

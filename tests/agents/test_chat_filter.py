@@ -4,7 +4,7 @@ import pytest
 
 from historian.agents import scribe
 from historian.agents.rules.chat_filter import UserWords
-from historian.agents.rules.signals import explained_pick, read_signals
+from historian.agents.rules.signals import chosen_by, read_signals
 from historian.agents.state import Answer, Context, Inquiry
 from historian.protocols.entry import Entry, Option
 from historian.protocols.proposal import Nomination
@@ -22,6 +22,11 @@ ECHOES = [
     "Safe after the layoffs.",
     "Your manager need not touch it.",
 ]
+
+
+def explained_pick(menu, prompt):
+    chosen = chosen_by(prompt, menu, [], tuple)
+    return chosen.pick.option.name if chosen and chosen.pick.says_more else ""
 
 
 def menu(first="Amazon SQS", detail="Managed."):

@@ -3,8 +3,10 @@ import sqlite3
 import pytest
 
 from historian.agents.curator import curate
+from historian.agents.rules.dead_ends import dead_ends
 from historian.protocols.entry import Alternative, Option
 from historian.protocols.errors import HistorianError
+from historian.protocols.notes import ABANDONED_PARTS, PRICE, note_text
 from historian.protocols.proposal import Proposal
 
 
@@ -120,3 +122,165 @@ def test_a_backtrack_and_its_replacement_are_stored_together_or_not_at_all(proje
     with pytest.raises(sqlite3.Error, match="the disk is full"):
         place("Redis cache", status="BACKTRACKED", revised_approach="SQLite cache")
     assert ledger.pending() == []
+
+
+@pytest.mark.parametrize(
+    ("lost", "replacement", "revived"),
+    [
+        ("In-process token bucket (`x/time/rate`)", "A token bucket, with totals flushed to the table", True),
+        ("Supabase Auth with magic links", "Fall back to e-mailed magic-link sign-in", True),
+        ("PostgreSQL", "Keep the counts in Postgres", True),
+        ("Server-sent events", "Push the counts over SSE", True),
+        ("SSE", "Server-sent events", True),
+        ("Polling every 5 seconds", "Poll the status endpoint", True),
+        ("Amazon SQS", "Use SQS for the counts", True),
+        ("Dedicated queue (BullMQ + Redis)", "BullMQ workers", True),
+        ("Redis", "Switch from SQLite to a Redis-backed counter", True),
+        ("Redis cache", "An in-memory cache", False),
+        ("Redis cache", "Keep the cache in memory", False),
+        ("Redis Streams", "Redis lists", False),
+        ("Amazon SQS", "Amazon SNS", False),
+        ("Redis", "Plain files rather than Redis", False),
+    ],
+)
+def test_the_option_that_is_fallen_back_to_is_no_longer_rejected(place, lost, replacement, revived):
+    alternatives = [Alternative(name=lost, reason="Its drawback."), Alternative(name="Kafka")]
+    old = place("Count requests in a shared SQLite table", alternatives=alternatives).entry
+    _, entry, new = place(old.title, status="BACKTRACKED", updates=old.id, revised_approach=replacement)
+    assert list(entry.alternatives) == list(new.alternatives) == alternatives[revived:]
+    assert note_text(new, PRICE) == "Its drawback." * revived
+
+
+def test_a_replacements_reason_is_what_went_wrong_and_follows_it(project, place):
+    log = project.workspace().writer("agent").log
+    old = place("OAuth", context="An iOS app.").entry
+    new = place("OAuth", status="BACKTRACKED", revised_approach="Magic links").linked
+    assert (new.why, new.context) == ("", "An iOS app.")
+    place("OAuth", status="BACKTRACKED", updates=old.id, went_wrong="Deep links fail.")
+    assert log.get(new.id).why == "“OAuth” was abandoned: Deep links fail."
+    assert place("Magic links", why="Simpler.").entry.key == new.key
+    project.historian("review", old.id, "--why", "The provider refuses the scheme.")
+    assert log.get(new.id).why == "“OAuth” was abandoned: The provider refuses the scheme.\nSimpler."
+
+
+@pytest.mark.parametrize(
+    ("title", "decided", "part", "instead", "left"),
+    [
+        (
+            "Use JWTs with refresh token rotation",
+            "",
+            "Refresh token rotation",
+            "Rotate on expiry",
+            "Use JWTs",
+        ),
+        (
+            "Use Redis for sessions and rate limiting",
+            "",
+            "Redis for rate limiting",
+            "",
+            "Use Redis for sessions",
+        ),
+        ("Session cookies with sliding expiry", "", "Sliding expiry", "A fixed expiry", "Session cookies"),
+        ("Use Redis and Celery", "", "Celery", "RQ", "Use Redis"),
+        (
+            "Keep uploads in S3 with signed URLs and a CDN",
+            "",
+            "Signed URLs",
+            "",
+            "Keep uploads in S3 with a CDN",
+        ),
+        ("Token storage", "Keychain on iOS, and memory only on the web.", "Memory only on the web", "", None),
+        (
+            "Queue jobs in PostgreSQL",
+            "A jobs table, woken by LISTEN/NOTIFY.",
+            "LISTEN/NOTIFY wakeups",
+            "",
+            None,
+        ),
+        ("Queue jobs in PostgreSQL", "", "Advisory locks", "PostgreSQL row locks", None),
+    ],
+)
+def test_only_the_abandoned_part_is_a_dead_end(project, place, title, decided, part, instead, left):
+    whole = place(title, decided=decided, why="It fits.").entry
+    dead = place(
+        part, status="BACKTRACKED", updates=whole.id, went_wrong="Races.", revised_approach=instead
+    ).entry
+    rest = project.workspace().writer("agent").log.get(whole.key)
+    assert (dead.status, dead.title, dead.area) == ("BACKTRACKED", part, whole.area)
+    assert (rest.status, rest.title, rest.why) == ("ACTIVE", left or title, "It fits.")
+    assert dead.id in note_text(rest, ABANDONED_PARTS)
+    assert not any(end.own & {"redi", "jwt", "postgresql"} for end in dead_ends(dead))
+    again = place(part, status="BACKTRACKED", updates=whole.id, went_wrong="Races.", revised_approach=instead)
+    assert (again.action, again.entry.key) == ("unchanged", dead.key)
+
+
+@pytest.mark.parametrize(
+    ("title", "abandoned", "instead"),
+    [
+        ("Sign in with OAuth", "OAuth", "Passkeys"),
+        ("Sign in with magic links", "Magic links", "Passkeys"),
+        ("Background jobs with Celery", "Celery", "RQ"),
+        ("Authentication with session cookies", "Session cookies", "Tokens"),
+        ("Use PostgreSQL with pgbouncer", "PostgreSQL", "SQLite"),
+        ("Cache sessions in Redis", "The session cache", ""),
+        ("Use Redis for sessions and rate limiting", "Redis", "Memcached"),
+        ("OAuth providers", "Social login", "Passkeys"),
+        ("Supabase Auth with OAuth providers", "OAuth providers", "Supabase Auth with e-mail codes"),
+    ],
+)
+def test_a_shorter_name_for_the_whole_abandons_the_whole(place, title, abandoned, instead):
+    whole = place(title, alternatives=[Alternative(name="Supabase Auth with e-mail codes")]).entry
+    entry = place(abandoned, status="BACKTRACKED", updates=whole.id, revised_approach=instead).entry
+    assert (entry.key, entry.status) == (whole.key, "BACKTRACKED")
+
+
+def test_a_part_can_be_declared(place):
+    whole = place("Use PostgreSQL").entry
+    assert place("JSON columns", status="BACKTRACKED", updates=whole.id, is_part=True).entry.key != whole.key
+
+
+@pytest.mark.parametrize("origin", ["record", "judge"])
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Use REST instead of GraphQL", "Use GraphQL instead of REST"),
+        ("Prefer composition over inheritance", "Prefer inheritance over composition"),
+        ("Replace Jest with Vitest", "Replace Vitest with Jest"),
+        ("Migrate from npm to pnpm", "Migrate from pnpm to npm"),
+        ("Validate before saving", "Save before validating"),
+        ("Tabs, not spaces", "Spaces, not tabs"),
+        ("The client polls the server", "The server polls the client"),
+    ],
+)
+def test_the_same_words_the_other_way_round_are_another_decision(place, one, other, origin):
+    place(one, turn="t")
+    assert place(other, origin=origin, turn="u").action == "new"
+
+
+def test_a_backtrack_of_the_loser_leaves_the_winner_alone(place):
+    place("Use REST instead of GraphQL")
+    assert place("GraphQL", status="BACKTRACKED").action == "new"
+
+
+@pytest.mark.parametrize("author", ["user", "agent"])
+def test_one_title_for_other_files_or_another_reason_is_another_decision(place, author):
+    cache = place("Use Redis", why="Sessions need TTLs.", files=["cache.py"], author=author).entry
+    limiter = place("Use Redis", why="The limiter needs counters.", files=["limit.py"]).entry
+    queue = place("Use Redis", why="Jobs need blocking pops.").entry
+    assert len({cache.key, limiter.key, queue.key}) == 3
+    assert place("Use Redis", why="Sessions need TTLs.").entry.key == cache.key
+    both = place("Use Redis", why="It is deployed already.", files=["cache.py"]).entry
+    assert (both.key, both.why) == (cache.key, "Sessions need TTLs.\nIt is deployed already.")
+    assert (
+        place("Use Redis", status="BACKTRACKED", files=["limit.py"], went_wrong="Slow.").entry.key
+        == limiter.key
+    )
+    assert place("Use Redis", status="BACKTRACKED", went_wrong="Which one?").action == "new"
+
+
+def test_a_settled_entry_keeps_its_topic_and_the_price_of_its_pick(place):
+    options = [Option(name="Redis", cons="a server"), Option(name="SQLite", cons="one writer")]
+    place("Cache store", status="EXPLORING", options=options, current_thinking="Redis, perhaps.")
+    picked = place("Use SQLite instead of Redis", why="One file.").entry
+    assert (picked.question, picked.current_thinking) == ("Cache store", "")
+    assert note_text(picked, PRICE) == "one writer"

@@ -51,12 +51,17 @@ def test_each_claim_stands_or_falls_with_its_quote(quote, kept):
         reason=claim,
         replacement=claim,
         constraints=[claim],
+        lessons=claim,
+        open_questions=[claim],
+        price=claim,
         options=[{"quote": quote, "name": "Redis"}],
         relation="updates",
         related={"quote": quote, "text": "DB-001"},
     )
     claims = found.context, found.went_wrong, found.revised_approach, found.constraints, found.alternatives
-    assert {bool(each) for each in (*claims, found.updates)} == {kept}
+    thinking = grounded(status="EXPLORING", answer="Unquoted.", current_thinking=claim).current_thinking
+    more = found.lessons, found.open_questions, found.notes, thinking, found.updates
+    assert {bool(each) for each in (*claims, *more)} == {kept}
 
 
 def test_files_links_and_areas_come_from_what_was_shown():

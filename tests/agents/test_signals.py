@@ -1,7 +1,11 @@
 import pytest
 
-from historian.agents.rules.signals import read_menu, read_pick, read_signals
+from historian.agents.ports import Exchange
+from historian.agents.rules.menus import read_menu
+from historian.agents.rules.picks import read_pick
+from historian.agents.rules.signals import chosen_by, disproved_picks, read_signals
 from historian.protocols.entry import Entry, Option
+from historian.protocols.notes import PRICE, note_text
 from historian.protocols.turns import Choice, Message, ToolCall, Turn
 
 MENUS = [
@@ -12,6 +16,11 @@ MENUS = [
     "We could use (A) Redis, or (B) SQLite. Which one?",
     "A) Redis - fast\nB) SQLite - one file\n\nWhich?",
     "Two approaches:\n\n1. **Redis**: fast\n2. **SQLite**: one file\n\nWhich do you prefer?",
+    "| Option | Pros | Cons |\n|---|---|---|\n| Redis | fast | a server |\n| SQLite | one file | |\n\nWhich?",
+    "| | Description |\n|-|--|\n| **A. Redis (Recommended)** | fast |\n| **B. SQLite** | one file |\n\nOK?",
+    "| # | Approach | Effort |\n|---|---|---|\n| 1 | Redis | high |\n| 2 | SQLite | low |\n\nThoughts?",
+    "| | Redis | SQLite |\n|---|---|---|\n| Pros | fast | one file |\n| Cons | a server | locks |\n\nWhich?",
+    "Option | Name | Notes\n--- | --- | ---\nA | Redis | fast\nB | SQLite | one file\n\nYour call.",
 ]
 
 
@@ -21,7 +30,7 @@ def signals(related=(), **turn):
 
 @pytest.mark.parametrize("message", MENUS)
 def test_a_menu_is_read_however_it_is_set_out(message):
-    assert [option.name for option in read_menu(message).values()] == ["Redis", "SQLite"]
+    assert [option.name for option in read_menu(message).options.values()] == ["Redis", "SQLite"]
 
 
 @pytest.mark.parametrize(
@@ -30,6 +39,12 @@ def test_a_menu_is_read_however_it_is_set_out(message):
         "I did this:\n1. Added a test\n2. Fixed the bug\n\nAnything else?",
         "Option A: Redis\nOption B: SQLite\n\nI went with SQLite.",
         "Options:\n1. Commit now\n2. Skip it\n3. Wait\nWhich?",
+        "| File | Change |\n|---|---|\n| a.py | Fixed |\n| b.py | Tidied |\n\nWhich shall I commit?",
+        "| Approach | Speed |\n|---|---|\n| Ours | 2 s |\n| Theirs | 9 s |\n\nIs that clear?",
+        "A) Are four fields enough?\nB) Should it be JSON?\n",
+        "Possible causes:\n\nA) DNS timeout\nB) Pool exhaustion\n\nShall I go on?",
+        "A) A stale lock\nB) Clock skew\n\nWhich should I investigate?",
+        "Two things could be causing it:\n\nOption A: The proxy\nOption B: The firewall\n\nYour call.",
     ],
 )
 def test_steps_settled_choices_and_procedure_are_no_open_options(message):
@@ -119,3 +134,109 @@ def test_a_plan_settles_the_open_options_of_which_it_names_one():
     )
     (picked,) = signals([entry], steps=[ToolCall(kind="plan", after="1. Create the SQLite schema")])
     assert picked.title == "SQLite"
+
+
+QUEUES = """Notifications must not slow the request. Two options:
+
+| Option | Pros | Cons |
+|---|---|---|
+| A. Supabase Realtime + Edge Functions | Already in the stack, simple | Vendor lock-in |
+| B. Dedicated queue (BullMQ + Redis) | Battle-tested, faster | Another service to manage |
+
+I'd lean toward A because it ships sooner. Shall I go ahead with that?"""
+REALTIME, QUEUE = "Supabase Realtime + Edge Functions", "Dedicated queue (BullMQ + Redis)"
+
+
+def test_a_menu_gives_its_context_its_sides_and_the_agents_leaning():
+    (offered,) = signals(prompt="Add notifications.", steps=[Message(text=QUEUES)])
+    assert offered.context == "Notifications must not slow the request."
+    assert offered.options[1] == Option(
+        name=QUEUE, pros="Battle-tested, faster", cons="Another service to manage"
+    )
+    assert offered.current_thinking.startswith(f"The agent recommends {REALTIME}: “I'd lean toward A because")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "name"),
+    [
+        ("let's do the queue one", QUEUE),
+        ("Let’s do the queue one, it scales", QUEUE),
+        ("the redis one please", QUEUE),
+        ("BullMQ it is", QUEUE),
+        ("I think we should go with BullMQ", QUEUE),
+        ("go with the battle-tested one", QUEUE),
+        ("the faster one", QUEUE),
+        ("I'd rather use a queue instead of Supabase", QUEUE),
+        ("let's go the realtime route", REALTIME),
+        ("The simpler option.", REALTIME),
+        ("the one with edge functions", REALTIME),
+        ("Supabase sounds good", REALTIME),
+        ("go with your recommendation", REALTIME),
+        ("yes, go ahead", REALTIME),
+        ("how does the queue one work", None),
+        ("is the queue one expensive?", None),
+        ("let's not do the queue one", None),
+        ("let's do the docs one", None),
+        ("let's do the tests first", None),
+        ("I want to understand the queue one", None),
+        ("write me a summary of option B", None),
+        ("the queue in the printer is stuck again", None),
+        ("I don't like your recommendation", None),
+        ("maybe the queue one", None),
+    ],
+)
+def test_a_pick_in_plain_words(prompt, name):
+    pick = read_pick(prompt, read_menu(QUEUES))
+    assert (pick and pick.option.name) == name
+
+
+def test_the_picked_options_cons_are_its_price():
+    (picked,) = signals(previous=QUEUES, prompt="B")
+    assert note_text(picked, PRICE) == "Another service to manage"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "name"),
+    [
+        ("OK, option B", QUEUE),
+        ("Let's go with A.", REALTIME),
+        ("let's do the queue one", QUEUE),
+        ("Use BullMQ for notifications", QUEUE),
+        ("Use Redis for the rate limiter", None),
+        ("B", None),
+        ("yes", None),
+        ("the second one", None),
+    ],
+)
+def test_a_pick_after_some_talk_settles_the_open_entry(prompt, name):
+    (offered,) = signals(steps=[Message(text=QUEUES)])
+    entry = Entry(id="API-001", **offered.content())
+    earlier = [Exchange("Add notifications.", QUEUES), Exchange("What does it cost?", "Little.")]
+    chosen = chosen_by(prompt, "Little.", [entry], lambda: earlier)
+    assert (chosen and (chosen.pick.option.name, chosen.entry)) == (name and (name, entry.key))
+
+
+def test_another_sessions_labels_pick_nothing():
+    entry = Entry(id="API-001", **signals(steps=[Message(text=QUEUES)])[0].content())
+    assert chosen_by("Go with option B", "Hello.", [entry], tuple) is None
+
+
+FIXES = "Option A: Raise the timeout\nOption B: Enlarge the pool\n\nWhich should I try?"
+
+
+@pytest.mark.parametrize(
+    ("request_", "said", "disproved"),
+    [
+        ("Uploads hang.", "That was not it. The pool is full.", True),
+        ("Uploads hang.", "It made no difference.", True),
+        ("Uploads hang.", "They still hang.", True),
+        ("Uploads hang.", "The timeout wasn't the problem.", True),
+        ("Uploads hang.", "Done. If it didn't help, we can enlarge the pool.", False),
+        ("Uploads hang.", "Uploads finish now.", False),
+        ("Add uploads.", "Done. One unrelated test still fails.", False),
+    ],
+)
+def test_a_pick_is_disproved_in_its_own_turn_or_the_next(request_, said, disproved):
+    asked, expected = Exchange(request_, FIXES), ["Raise the timeout"] * disproved
+    assert disproved_picks(Turn(previous=FIXES, prompt="A", steps=[Message(text=said)]), [asked]) == expected
+    assert disproved_picks(Turn(previous="Done.", prompt=said), [asked, Exchange("A", "Done.")]) == expected

@@ -1,0 +1,65 @@
+"""The entry for what took an abandoned approach's place, and what it copies from the abandoned one."""
+
+import re
+from typing import Any
+
+from historian.agents.rules.subjects import ABANDONED, OFFERED_AS, revived_options
+from historian.protocols.entry import Entry
+from historian.protocols.model import shorten
+from historian.protocols.notes import PRICE, with_note
+from historian.protocols.proposal import MAX_TITLE, Proposal
+from historian.protocols.text.words import first_sentence
+
+_SHARED = ("origin", "session", "turn", "source", "describes", "confidence", "author", "files", "timestamp")
+
+
+def replacement_for(abandoned: Entry, backtrack: Proposal) -> Proposal:
+    """An option that had lost brings back its drawbacks, as the price that is now accepted."""
+    instead = abandoned.revised_approach
+    revived = revived_options(abandoned, instead)
+    price = "\n".join(each.reason for each in revived if not each.reason.startswith(OFFERED_AS))
+    fields: dict[str, Any] = {name: getattr(backtrack, name) for name in _SHARED} | _copied(abandoned)
+    fields["alternatives"] = tuple(each for each in abandoned.alternatives if each not in revived)
+    return Proposal.model_construct(  # unchecked, since what it copies may be as long as a person made it
+        title=shorten(first_sentence(instead).rstrip(".;!"), MAX_TITLE) or abandoned.id,
+        area=abandoned.area,
+        decided=instead,
+        notes=with_note((), PRICE, price.strip()),
+        tags=abandoned.tags,
+        **fields,
+    )
+
+
+def following(replacement: Entry, before: Entry, after: Entry) -> Entry:
+    """The replacement, after a correction of the abandoned entry. Words of its own stay as they are."""
+    changes, old = {}, _copied(before)
+    for name, new in _copied(after).items():
+        held = getattr(replacement, name)
+        if new != old[name] and (held == old[name] or (name == "why" and old[name] and old[name] in held)):
+            changes[name] = held.replace(old[name], new) if name == "why" and held else new
+    if not changes:
+        return replacement
+    confirmed = replacement.confirmed and after.author == "user"
+    return replacement.revise(after.author, confirmed=confirmed, **changes)
+
+
+def without_copies(replacement: Entry, forgotten: Entry) -> Entry:
+    """The replacement without the words of an entry that is being deleted."""
+    changes = {
+        name: type(value)()
+        for name, value in _copied(forgotten).items()
+        if getattr(replacement, name) == value and value
+    }
+    if forgotten.title in replacement.why:
+        changes["why"] = re.sub(rf".*{re.escape(forgotten.title)}.*", "", replacement.why)
+    return replacement.revise(replacement.author, **changes) if changes else replacement
+
+
+def _copied(abandoned: Entry) -> dict[str, Any]:
+    went_wrong = " ".join(abandoned.went_wrong.split())
+    return {
+        "why": went_wrong and f"“{abandoned.title}{ABANDONED}{went_wrong}",
+        "question": abandoned.question,
+        "context": abandoned.context,
+        "alternatives": abandoned.alternatives,
+    }

@@ -1,0 +1,131 @@
+"""Which option of a menu the user's prompt picks: by its label, its place, or in plain words."""
+
+import re
+from typing import NamedTuple
+
+from historian.agents.rules.menus import Menu
+from historian.agents.rules.option_names import chosen_side, only_option_named, shared_terms
+from historian.protocols.entry import Option
+from historian.protocols.text.words import COMMON, sentences, subject_terms
+
+_OPENING = re.compile(
+    r"^\s*(?:(?:ok|okay|yes|yeah|yep|sure|hm+|well|alright|right|then|so|I think|I guess|I'd say)\b\W*)+",
+    re.I,
+)
+_PLAINLY_CHOOSING = r"go(?:ing)? (?:with|for)|pick|choose|prefer|stick with|opt for|settle (?:on|for)"
+_CHOOSING = rf"\b(?:{_PLAINLY_CHOOSING}|use|do|take|try|implement|build|want|like|go)"
+_DOUBT = re.compile(
+    r"\?|n't|\b(?:not|no|never|neither|without|unless|if|maybe|wonder\w*|explain|compare|describe|elaborate"
+    r"|summar\w+|more about|understand|know|hear|see|research|what|how|why|whether)\b",
+    re.I,
+)
+_ALONE = r"\b(?=\s*(?:$|[.,!:;)=—–-]|please|then|it is|sounds|looks|seems|is\b|and\b|for\b))"
+_NAMED_LABEL = r"\b(?:option|approach)s? *#?([a-h1-8])\b"
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_BY_PLACE = re.compile(
+    rf"(?:^|{_CHOOSING} )(?:the )?({'|'.join(_ORDINALS)}|last)(?: (?:one|option|approach))?"
+    r"(?: please)?\s*(?:$|[.!]|(?<=one|ion|ach)[,;])",
+    re.I,
+)
+_RULES_OUT = re.compile(rf"^not [^,;?]+[,;]\s*(?=(?:let's )?{_CHOOSING} )", re.I)
+_PICKING = (
+    f"{' '.join(_ORDINALS)} last one ok okay yes yeah yep sure please thanks let's i'd i'll do going pick"
+    " prefer take try implement build want like then not sounds looks good fine think route way idea ahead"
+    " your recommendation recommended suggestion"
+)
+_REASON = re.compile(r"\b(?:because|since)\s|\s[—–-]\s", re.I)
+_CLAUSE = r"[^,;.!]+"
+_THE_ONE = re.compile(
+    rf"(?:^|{_CHOOSING} )(?:the|that|your) (?:one (?:with|that|using|where) (?P<after>{_CLAUSE})"
+    rf"|(?P<before>{_CLAUSE}?) (?:one|option|approach|route|way|idea|solution|version)\b)",
+    re.I,
+)
+_OBJECT = re.compile(
+    rf"(?:^(?:just |please )?|\b(?:let'?s|we|I|can you|please)"
+    rf"(?:'ll|'d| will| should| can)?(?: just| rather)? )"
+    rf"(?:like to |want to )?(?:(?P<plainly>{_PLAINLY_CHOOSING})|{_CHOOSING}) (?P<object>.+)"
+    rf"|^(?P<subject>{_CLAUSE}?),?"
+    r" (?:it is|please|sounds (?:good|best|right|fine)|is (?:fine|best|good)|wins)\b",
+    re.I,
+)
+_RECOMMENDED = re.compile(r"\b(?:recommend\w*|suggest\w*)\b", re.I)
+_ASSENT = re.compile(
+    r"(?:(?:ok|okay|yes|yeah|yep|sure|please|agreed|sounds good|go ahead|go for it|(?:let's )?do (?:it|that))"
+    r"\W*)+",
+    re.I,
+)
+_OFFERS = re.compile(
+    r"\b(?:want me to|like me to|shall I|should I|sounds? good|work for you)\b(?!.* or )", re.I
+)
+
+
+class Pick(NamedTuple):
+    option: Option
+    says_more: bool  # the prompt goes on, and so may say why
+
+
+def read_pick(prompt: str, menu: Menu, later: bool = False) -> Pick | None:
+    """The option that the prompt's first sentence plainly picks.
+
+    `later` is for a prompt that does not follow the menu at once. It must say that it chooses, and about
+    nothing but what the menu speaks of.
+    """
+    prompt = prompt[:1000].strip().replace("’", "'")
+    sentence = sentences(_OPENING.sub("", prompt))[0]
+    choice = _REASON.split(_RULES_OUT.sub("", sentence), maxsplit=1)[0].strip()
+    if not later and _accepts_recommendation(prompt, choice, menu):
+        picked = recommended[0] if (recommended := menu.recommendation()) else None
+    elif _DOUBT.search(choice.partition(",")[0]) or re.search(r"\?|\b(?:if|unless|maybe|or not)\b", choice):
+        return None
+    else:
+        is_list = bool(re.search(r"\n\s*[2B][.)] ", prompt))  # it answers several numbered questions
+        picked = _picked(choice, menu, later, bare_label=not (later or is_list))
+    names = (option.name for option in menu.options.values())
+    of_the_pick = subject_terms(" ".join([_PICKING, *menu.options, *names]))
+    if picked and (frame := _THE_ONE.search(choice)):
+        of_the_pick |= subject_terms(frame[0])
+    return Pick(picked, bool(subject_terms(prompt) - of_the_pick)) if picked else None
+
+
+def _accepts_recommendation(prompt: str, choice: str, menu: Menu) -> bool:
+    if _ASSENT.fullmatch(prompt):
+        return bool(_OFFERS.search(sentences(menu.after.strip())[-1]))
+    rest = subject_terms(choice) - subject_terms(f"{_PICKING} what you whatever")
+    return bool(_RECOMMENDED.search(choice)) and not rest and not re.search(r"\?|\bnot\b|n't", choice)
+
+
+def _picked(choice: str, menu: Menu, later: bool, bare_label: bool) -> Option | None:
+    choice, options = chosen_side(choice), list(menu.options.values())
+    start = "^|" * bare_label
+    found = re.findall(rf"(?i){_NAMED_LABEL}|(?:{start}{_CHOOSING} )[(#]?([a-h1-8]){_ALONE}", choice)
+    if labels := {(long or bare).upper() for long, bare in found}:
+        chooses = not later or _OBJECT.search(choice) or len(choice.split()) <= 2
+        return menu.options.get(labels.pop()) if len(labels) == 1 and chooses else None
+    if place := _BY_PLACE.search(choice):
+        places = dict(zip(_ORDINALS, options, strict=False)) | {"last": options[-1]}
+        return None if later else places.get(place[1].lower())
+    if frame := _THE_ONE.search(choice):
+        return _described(frame["before"] or frame["after"], menu, by_detail=True)
+    frame = _OBJECT.search(choice)
+    said = frame["object"] or frame["subject"] if frame else choice
+    if frame and (described := _described(said.partition(",")[0], menu, by_detail=bool(frame["plainly"]))):
+        return described
+    if later or not (frame or len(choice.split()) <= 4):
+        return None
+    at = only_option_named(said, [option.name for option in options])
+    return None if at is None else options[at]
+
+
+def _described(phrase: str, menu: Menu, by_detail: bool) -> Option | None:
+    """The one option that has a word of the phrase to itself, if the menu accounts for all its words."""
+    plain = re.sub(r"(?<=[a-z]{4})(?:er|est)\b", "", phrase.lower())  # "the faster one"
+    idle, options = subject_terms(" ".join([_PICKING, *COMMON])), list(menu.options.values())
+    names = [subject_terms(option.name) for option in options]
+    texts = [subject_terms(f"{option.name} {option.detail} {option.pros}") for option in options]
+    for said in dict.fromkeys(subject_terms(each) - idle for each in (phrase, plain)):
+        for own in (names, texts) if by_detail else (names,):
+            found = [shared_terms(said, each) for each in own]
+            best = [at for at, each in enumerate(found) if each and len(each) == max(map(len, found))]
+            if len(best) == 1 and shared_terms(said, texts[best[0]] | subject_terms(menu.topic)) == said:
+                return options[best[0]]
+    return None

@@ -1,0 +1,23 @@
+"""The sections that Historian adds to an entry beside the fixed ones. Each is a note with a known heading."""
+
+from historian.protocols.entry import Content, Note
+
+PRICE = "Price Accepted"
+ANSWERED = "Answered Questions"
+ABANDONED_PARTS = "Abandoned Parts"
+STILL_IN_FORCE = "Still in Force"
+
+
+def note_text(content: Content, heading: str) -> str:
+    return next((each.text for each in content.notes if each.heading == heading), "")
+
+
+def with_note(notes: tuple[Note, ...], heading: str, text: str) -> tuple[Note, ...]:
+    """Adds `text` as a line under the heading, unless it is there already."""
+    known = next((each for each in notes if each.heading == heading), None)
+    if not text or (known and text in known.text):
+        return notes
+    if not known:
+        return (*notes, Note(heading=heading, text=text))
+    longer = Note(heading=heading, text=f"{known.text}\n{text}")
+    return tuple(longer if each is known else each for each in notes)

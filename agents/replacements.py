@@ -39,8 +39,9 @@ def following(replacement: Entry, before: Entry, after: Entry) -> Entry:
             changes[name] = held.replace(old[name], new) if name == "why" and held else new
     if not changes:
         return replacement
-    confirmed = replacement.confirmed and after.author == "user"
-    return replacement.revise(after.author, confirmed=confirmed, **changes)
+    if after.author == "user":  # the user has not seen this entry by correcting the other
+        return replacement.revise(replacement.author, **changes)
+    return replacement.revise(after.author, confirmed=False, **changes)
 
 
 def without_copies(replacement: Entry, forgotten: Entry) -> Entry:

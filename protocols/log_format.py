@@ -5,7 +5,8 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC
 
-from historian.protocols.entry import ID_PATTERN, NO_REASON, Entry, Link, Option, Promotion
+from historian.protocols.entry import ID_PATTERN, NO_REASON, Entry, Link, Note, Option, Promotion
+from historian.protocols.notes import PRICE
 
 FORMAT = 1
 BOUNDARY = "=" * 80
@@ -52,10 +53,13 @@ def render_log(entries: Iterable[Entry], preamble: str = "", file_layout: Iterab
 def render_entry(entry: Entry) -> str:
     header = f"[DECISION] {entry.id} | {entry.status} | {entry.timestamp}"
     blocks = [f"{BOUNDARY}\n{header}\n{escape(entry.title)}\n{BOUNDARY}"]
-    blocks += [f"### {heading}\n{text}" for heading, text in _sections(entry) if text]
-    for note in entry.notes:
-        backslash = "\\" if note.heading in SECTIONS or note.heading.startswith("\\") else ""
-        blocks.append(f"### {backslash}{note.heading}\n{escape(note.text)}".rstrip())
+    notes = list(map(_note, entry.notes))
+    for heading, text in _sections(entry):
+        if heading == "What Went Wrong" and notes and entry.notes[0].heading == PRICE:
+            blocks.append(notes.pop(0))  # it belongs with the choice above it
+        if text:
+            blocks.append(f"### {heading}\n{text}")
+    blocks += notes
     if entry.waiting_on:
         blocks.append(f"---\nWaiting on: {entry.waiting_on}\n---")
     blocks.append(f"### {RECORD_HEADING}\n" + "\n".join(_record_lines(entry)))
@@ -94,6 +98,11 @@ def _sections(entry: Entry) -> Iterator[tuple[str, str]]:
     lost = (f"~~[REJECTED] {each.name}~~\n{escape(each.reason)}".rstrip() for each in entry.alternatives)
     yield "Alternatives Explored", _spaced(lost)
     yield "Open Questions", "\n".join(f"- {question}" for question in entry.open_questions)
+
+
+def _note(note: Note) -> str:
+    backslash = "\\" if note.heading in SECTIONS or note.heading.startswith("\\") else ""
+    return f"### {backslash}{note.heading}\n{escape(note.text)}".rstrip()
 
 
 def _option(position: int, option: Option) -> str:

@@ -18,6 +18,7 @@ def with_note(notes: tuple[Note, ...], heading: str, text: str) -> tuple[Note, .
     if not text or (known and text in known.text):
         return notes
     if not known:
-        return (*notes, Note(heading=heading, text=text))
+        new = Note(heading=heading, text=text)
+        return (new, *notes) if heading == PRICE else (*notes, new)
     longer = Note(heading=heading, text=f"{known.text}\n{text}")
     return tuple(longer if each is known else each for each in notes)

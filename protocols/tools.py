@@ -61,7 +61,10 @@ class RecordArguments(Model):
     waiting_on: Line = Field("", description="EXPLORING only: what would settle it")
     constraints: tuple[Line, ...] = Field((), description="Rules that later work must keep because of this")
     area: Line = Field("", description="One word, the id's prefix: AUTH, DB, UI. Reuse an existing one")
-    type: AnyCaseType = None
+    type: AnyCaseType = Field(
+        None,
+        description="architectural: it shapes more than one feature. library: a dependency, tool or service",
+    )
     tags: tuple[Line, ...] = Field((), description="Up to four topics")
     files: tuple[Line, ...] = Field((), description="The main files, relative to the repository")
     updates: Line = Field("", description="The id of the entry that this settles, adds to or backtracks")
@@ -72,7 +75,9 @@ class RecordArguments(Model):
         fields["alternatives"] = fields.pop("rejected")
         fields["revised_approach"] = fields.pop("replacement")
         fields["is_part"] = fields.pop("part")
-        remarks = self.context or self.lessons or self.open_questions or self.current_thinking
+        remarks = (
+            self.context or self.lessons or self.open_questions or self.current_thinking or self.waiting_on
+        )
         settles = "status" in self.model_fields_set or self.why or self.decided or self.rejected
         fields["keeps_status"] = bool(remarks and not settles)
         if self.status == "BACKTRACKED":

@@ -21,7 +21,7 @@ _LABELS = (
     re.compile(r"\(([A-H])\)"),
 )
 _NUMBERED = re.compile(_LEAD + r"([1-8])[.)]", re.M)
-_ANNOUNCES = re.compile(r"\b(?:options|approaches|alternatives|choices|ways)\b[^\n]{0,80}\s*\Z", re.I)
+_ANNOUNCES = re.compile(r"\b(?:options|approaches|alternatives|choices|ways to)\b[^\n]{0,80}\s*\Z", re.I)
 _ASKS = re.compile(r"\?|\blet me know\b|\byour call\b", re.I)
 _ASKS_WHICH = re.compile(
     r"(?:\bwhich|\bprefer\w*|\bpick|\bchoose|\bgo with|\bmatters more|what do you think)\b[^.?\n]*\?"
@@ -74,7 +74,11 @@ class Menu(NamedTuple):
         """What the message says just above the options, if that states a problem and can be read alone."""
         paragraphs = re.split(r"\n\s*\n", self.before.rpartition("```")[2].strip())[-2:]
         prose = (_plain(each) for text in paragraphs for each in sentences(text) if each[:1].isalpha())
-        kept = [each for each in prose if each.endswith(".") and not _NO_CONTEXT.search(each)]
+        kept = [
+            each
+            for each in prose
+            if each.endswith(".") and each.count(" ") > 3 and not _NO_CONTEXT.search(each)
+        ]
         text = " ".join(dropwhile(_REFERS_BACK.match, kept[-3:]))
         return shorten(text, 2 * _MAX_DETAIL) if _STATES_A_PROBLEM.search(text) else ""
 

@@ -9,7 +9,7 @@ from historian.protocols.entry import Option
 from historian.protocols.text.words import COMMON, sentences, subject_terms
 
 _OPENING = re.compile(
-    r"^\s*(?:(?:ok|okay|yes|yeah|yep|sure|hm+|well|alright|right|then|so|I think|I guess|I'd say)\b\W*)+",
+    r"^\s*(?:(?:ok|okay|yes|yeah|yep|yup|sure|hm+|well|alright|right|then|so|I think|I guess|I'd say)\b\W*)+",
     re.I,
 )
 _PLAINLY_CHOOSING = r"go(?:ing)? (?:with|for)|pick|choose|prefer|stick with|opt for|settle (?:on|for)"
@@ -29,7 +29,7 @@ _BY_PLACE = re.compile(
 )
 _RULES_OUT = re.compile(rf"^not [^,;?]+[,;]\s*(?=(?:let's )?{_CHOOSING} )", re.I)
 _PICKING = (
-    f"{' '.join(_ORDINALS)} last one ok okay yes yeah yep sure please thanks let's i'd i'll do going pick"
+    f"{' '.join(_ORDINALS)} last one ok okay yes yeah yep yup sure please thanks let's i'd i'll do going pick"
     " prefer take try implement build want like then not sounds looks good fine think route way idea ahead"
     " your recommendation recommended suggestion"
 )
@@ -50,7 +50,7 @@ _OBJECT = re.compile(
 )
 _RECOMMENDED = re.compile(r"\b(?:recommend\w*|suggest\w*)\b", re.I)
 _ASSENT = re.compile(
-    r"(?:(?:ok|okay|yes|yeah|yep|sure|please|agreed|sounds good|go ahead|go for it|(?:let's )?do (?:it|that))"
+    r"(?:(?:ok|okay|yes|yeah|yep|yup|sure|please|agreed|sounds good|go ahead|go for it|(?:let's )?do (?:it|that))"
     r"\W*)+",
     re.I,
 )

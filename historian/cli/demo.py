@@ -15,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from historian import launcher
+from historian.cli import demo_script as script
 from historian.cli.scripted_client import HookAnswer, ScriptedClient
 from historian.protocols.errors import HistorianError
 
@@ -22,27 +23,6 @@ _INTRODUCTION = (
     "Only the chat's user and coding agent are scripted. The hooks, the sidecar, its agents, the MCP server"
     " and git are the real ones, in a scratch repository that is deleted afterwards. No model is called."
 )
-_QUESTION = "why didn't we use OAuth?"
-_OPTIONS = """\
-There are three ways to do it:
-
-Option A: Magic links
-Pros: no passwords to store. Cons: each sign-in waits for an email
-
-Option B: OAuth providers
-Pros: one tap. Cons: redirects to configure on each platform
-
-Option C: Custom JWT service
-Pros: full control. Cons: we would own the security work
-
-Which do you prefer?"""
-_REASON = "Most users already have an account with a provider."
-_BACKTRACK = (
-    "The OAuth redirect doesn't work with iOS deep links: the app never receives the callback."
-    " I'm dropping OAuth and switching to magic links instead."
-)
-_COMMIT = "git add -A && git commit -qm 'Add sign-in with magic links'"
-_CORRECTION = "The provider refuses custom URL schemes, so the redirect never reaches the iOS app."
 _STYLES = {"You": "bold cyan", "Agent": "bold", "Historian": "bold yellow"}
 
 
@@ -83,7 +63,10 @@ class _Demo:
             self._show("The commit", self._run("git", "log", "-1", "--stat", "--format=%h %B"))
             status = self._run("git", "status", "--short") or "(nothing)"
             self._show("Afterwards", f"$ git status --short\n{status}\n$ cat DECISIONS.md\n{self._log()}")
-            self._show(f'Weeks later: historian why "{_QUESTION}"', self._run(*historian, "why", _QUESTION))
+            self._show(
+                f'Weeks later: historian why "{script.QUESTION}"',
+                self._run(*historian, "why", script.QUESTION),
+            )
         finally:
             self._run(*historian, "stop")
         self._console.print("\nTo use it, run `historian init` in a repository of yours.")
@@ -120,34 +103,31 @@ class Story:
         )
         async with Client(server) as tools:
             self._show_answer(self._agent.start(), show_context=False)
-            self._user("Add sign-in to the iOS app.")
-            self._reply(_OPTIONS)
+            self._user(script.REQUEST)
+            self._reply(script.SIGN_IN_OPTIONS)
 
-            self._user("Go with option B, because most of our users have a Google account.")
-            await self._call(tools, "record_decision", title="OAuth providers", why=_REASON)
+            self._user(script.PICK)
+            await self._call(tools, "record_decision", **script.CHOICE)
             self._write("auth/signin.py", "def sign_in(provider):\n    return oauth.authorize(provider)\n")
             self._reply("OAuth sign-in is in place.")
 
-            self._user("Try it on a real phone.")
+            self._user(script.TRY)
             self._write("auth/signin.py", "def sign_in(email):\n    return links.send(email)\n")
-            self._reply(_BACKTRACK)
-            await self._call(
-                tools,
-                "record_decision",
-                title="OAuth providers",
-                status="BACKTRACKED",
-                updates="AUTH-001",
-                why="The redirect does not work with iOS deep links.",
-                replacement="Magic links",
-            )
+            self._reply(script.WALL)
+            await self._call(tools, "record_decision", **script.BACKTRACK)
+            await self._call(tools, "correct_decision", **script.LEFT_OPEN)
             self._reply("Recorded.", continued=True)
 
-            self._user("Nearly: it was the provider refusing custom URL schemes. Then commit.")
-            await self._call(tools, "correct_decision", id="AUTH-001", why=_CORRECTION, from_user=True)
-            self._show_answer(self._agent.before_tool("Bash", {"command": _COMMIT}))
+            self._user(script.OBJECTION)
+            await self._call(tools, "correct_decision", **script.CORRECTION)
+            self._reply(script.MAIL_OPTIONS)
+
+            self._user(script.PUT_OFF)
+            await self._call(tools, "record_decision", **script.WAITING)
+            self._show_answer(self._agent.before_tool("Bash", {"command": script.COMMIT}))
             self._line("You", "Yes")
             before_commit()
-            self._agent.run(_COMMIT)
+            self._agent.run(script.COMMIT)
             self._agent.stop("Committed.")
 
     def _user(self, text: str) -> None:

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from historian.cli import main
+from historian.protocols.log_format import SECTIONS
 from historian.protocols.proposal import Proposal
 from tests.support.project import Project
 from tests.support.terminal import Terminal
@@ -152,4 +153,6 @@ def test_the_demo_tells_the_whole_story(tmp_path):
         assert part in shown
     assert "custom URL schemes" in shown.partition("Weeks later")[2]
     log = shown.partition("just before the commit")[2]
-    assert "Most users already have an account" in log and "Google" not in log
+    assert "Most users already have an account" in log and "Google account" not in log
+    for heading in (*SECTIONS, "Price Accepted"):
+        assert f"### {heading} " in log

@@ -1,0 +1,62 @@
+"""Every section of an entry can be written, and an open question can be closed."""
+
+import pytest
+
+from historian.mcp.tools import run_tool
+from historian.sdk import Decision, Session
+
+SECTIONS = {
+    "context": "Two replicas.",
+    "lessons": "Measure first.",
+    "open_questions": ["Do we shard?", "Who is paged?"],
+    "current_thinking": "Redis, for now.",
+}
+FLAGS = ["--context", "Two replicas.", "--lesson", "Measure first.", "--thinking", "Redis, for now."]
+QUESTIONS = ["--open-question", "Do we shard?", "--open-question", "Who is paged?"]
+
+
+def record(project, *flags):
+    project.historian("record", "Cache store", "--area", "DB", *flags)
+
+
+@pytest.mark.parametrize("way", ["command", "tool", "sdk"])
+def test_every_section_is_written(project, way):
+    if way == "command":
+        record(project, *FLAGS, *QUESTIONS)
+    elif way == "tool":
+        run_tool("record_decision", {"title": "Cache store", **SECTIONS}, project.root)
+    else:
+        with Session(project.root) as session:
+            session.record(Decision(title="Cache store", **SECTIONS))
+    (entry,) = project.entries()
+    assert {name: entry[name] for name in SECTIONS} == SECTIONS
+
+
+def test_an_option_has_pros_and_cons(project):
+    record(project, "--status", "EXPLORING", "--option", "Redis: In memory. Pros: fast. Cons: a server")
+    option = {"name": "Redis", "detail": "In memory.", "pros": "fast.", "cons": "a server"}
+    assert project.entries()[0]["options"] == [option]
+
+
+@pytest.mark.parametrize("status", ["EXPLORING", "BACKTRACKED", "REJECTED"])
+def test_adding_a_remark_keeps_the_status(project, status):
+    record(project, "--status", status)
+    record(project, "--updates", "DB-001", *FLAGS)
+    (entry,) = project.entries()
+    assert (entry["status"], entry["lessons"]) == (status, "Measure first.")
+
+
+def test_a_question_is_closed_by_its_number_or_its_words_and_keeps_its_answer(project):
+    record(project, *QUESTIONS)
+    unnamed = project.historian("review", "DB-001", "--answer", "No.", check=False)
+    assert "(1) Do we shard? (2) Who is paged?" in unnamed.stderr
+    answer = {"id": "DB-001", "answers": [{"question": "sharding", "answer": "Not under 1 TB."}]}
+    assert not run_tool("correct_decision", answer, project.root)[1]
+    assert "None is left open" in project.historian("review", "DB-001", "--close", "1").stdout
+    (entry,) = project.entries()
+    text = "- Do we shard?\n  Answer: Not under 1 TB.\n- Who is paged?\n  Closed without an answer."
+    assert (entry["open_questions"], entry["notes"]) == (
+        [],
+        [{"heading": "Answered Questions", "text": text}],
+    )
+    assert "has no open question" in project.historian("review", "DB-001", "--close", check=False).stderr

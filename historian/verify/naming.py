@@ -3,7 +3,7 @@
 import re
 
 from historian.protocols.entry import Entry
-from historian.protocols.text.words import COMMON, first_sentence, proper_names, words
+from historian.protocols.text.words import everyday_terms, first_sentence, proper_names, whole_terms
 
 _AGAINST = re.compile(
     r"\b(?:instead of|rather than|not|never|without|over)\b[^.;,]*"
@@ -14,6 +14,17 @@ _TAKES_AWAY = re.compile(
     r"(?:\S+: )?(?:remov|drop|delet|stop|no|never|do not|don't|revert)(?:e|es|ed|s)?\b", re.I
 )
 _IN_ITS_PLACE = re.compile(r"\b(?:in favou?r of|instead|replac\w+)\b", re.I)
+# `quoted`, snake_case, dotted.name, a/b/path, a::b or camelCase
+_AS_CODE = re.compile(
+    r"(?<=`)\w+(?:[./:-]+\w+)*(?=(?:\(\))?`)|\w+(?:(?:_|\.|::|/(?=\w+/))\w+(?:/\w+)*)+|\w+[A-Z]\w*"
+)
+_ADOPTS = re.compile(
+    r"^(?=\S+(?: for | as |\. |$))|\b(?:use|using|adopt|with|via|(?:switch|mov|migrat)[^.]*? to"
+    r"|(?:keep|store|cache|queue|persist|save|hold|put) [^.]*? in) `?",
+    re.I,
+)
+# A plain word is a name only where it stands alone, as in "use uv for", and not in "use short names".
+_ALONE = re.compile(r"[a-z][a-z\d-]+(?= (?:for|as|in|on|to)\b| *(?:[.,;](?!\w)|$))")
 _TOO_GENERAL = {"api", "cli", "ui", "db", "id", "url", "http", "json", "ci", "io"}
 
 
@@ -23,7 +34,7 @@ def choice(entry: Entry) -> str:
         return ""
     text = entry.decided if entry.status == "ACTIVE" else entry.revised_approach
     opening = first_sentence(text.partition("\n")[0])
-    return _AGAINST.sub(" ", f"{entry.title}. {opening}" if entry.status == "ACTIVE" else opening)
+    return _AGAINST.sub(" ", f"{entry.title[:300]}. {opening}" if entry.status == "ACTIVE" else opening)
 
 
 def only_takes_away(entry: Entry) -> bool:
@@ -32,11 +43,38 @@ def only_takes_away(entry: Entry) -> bool:
 
 def names(entry: Entry, text: str) -> list[str]:
     """Names of products and of things in code, known by how they are written."""
+    return list(dict.fromkeys(filter(is_specific, map(_bare, _written_as_names(entry, text)))))
+
+
+def picked(entry: Entry, text: str) -> list[str]:
+    """The names that the text adopts: Redis, and not Flask, in "Limit Flask requests with Redis"."""
+    written, found = _written_as_names(entry, text), []
+    for cue in _ADOPTS.finditer(text):
+        word = re.match(r"\w+(?:(?:[./]|::)\w+)*", text[cue.end() :])
+        if word and word[0] in written:
+            found.append(_bare(word[0]))
+        elif cue[0] and (plain := _ALONE.match(text, cue.end())) and is_specific(plain[0]):
+            found.append(plain[0])
+    return list(dict.fromkeys(name for name in found if name.lower() not in _TOO_GENERAL))
+
+
+def is_specific(name: str) -> bool:
+    """Whether it is more than a word that any code may have."""
+    is_joined = bool(re.search(r"\w\w(?:[_./]|::)\w", name))
+    return is_joined or not (whole_terms(name) <= everyday_terms() or name.lower() in _TOO_GENERAL)
+
+
+def _written_as_names(entry: Entry, text: str) -> list[str]:
     prose = f"{entry.context} {entry.decided} {entry.reason}"[:3000]
-    found = [word for span in re.findall(r"`([^`\s]+)`", text) for word in words(span)]
-    for sentence in text.split(". "):
-        capitalised = proper_names(sentence, prose, shortest_title=2)
-        named = (word for word in words(sentence) if word in capitalised or re.search(r".[A-Z]", word))
-        found += (re.sub(r"(?<=[A-Z]{2})s$", "", word) for word in named)  # JWTs as JWT
-    wanted = (word for word in found if len(word) > 1 and word.lower() not in COMMON | _TOO_GENERAL)
-    return list(dict.fromkeys(wanted))
+    sentences = _AS_CODE.sub("it", text).split(". ")
+    capitalised = (word for each in sentences for word in proper_names(each, prose, shortest_title=2))
+    return [
+        name
+        for name in (*_AS_CODE.findall(text), *capitalised)
+        if whole_terms(name) and not name[0].isdigit()
+    ]
+
+
+def _bare(name: str) -> str:
+    """JWTs as JWT, and Next.js as Next."""
+    return re.sub(r"(?<=[A-Z]{2})s$|\.js$", "", name)

@@ -16,7 +16,7 @@ from historian.protocols.text.redaction import redact_model
 from historian.search.copies import mark_of
 from historian.verify import claims
 from historian.verify.claims import Support, seen_in_session
-from historian.verify.naming import choice, names, only_takes_away
+from historian.verify.naming import choice, only_takes_away
 from historian.verify.proof import Evidence, Proof
 
 _MAX_COMMITS = 10  # an entry's work is looked for in this many of its commits, and as many later ones
@@ -102,8 +102,8 @@ class _EntryCheck:
     def run(self) -> Checked:
         repository, entry = self._repository, self._entry
         commit, support = next(self._supporting_commits(), (self._first, None))
-        files = support.files if support else self._relevant_files()
-        files = sorted(files, key=lambda path: kind_of(path) != "source")[:_MAX_FILES]
+        cited = _source_first(support.files if support else self._relevant_files())
+        files = cited[:_MAX_FILES]
         followed = _follow_files(repository, files, commit.id, self._tip) if files else {}
         watched = [*entry.files, *files, *(file.path for file in followed.values() if file.path)]
         dependencies = changed_by(repository, [commit])[0] if support else DependencyChanges()
@@ -117,8 +117,13 @@ class _EntryCheck:
             return Checked(deviation, watched)
         if not support:
             return Checked(Proof(state="candidate", reason=self._what_is_missing()), watched)
-        shows = f" shows {', '.join(support.marks[:3])} in" if support.marks else " changes"
-        text = f"commit {commit.id[:7]}{shows} {_listed(files)}"
+        short = commit.id[:7]
+        does = (
+            f"commit {short} {support.shown}"
+            if support.shown
+            else f"it describes commit {short}, which changes"
+        )
+        text = f"{does} {_listed(cited)}"
         by_library = self._stale_library(dependencies.added)
         stale, moved_to = by_library or self._stale_code(commit, support, followed)
         evidence = (Evidence(kind="diff", text=text, commit=commit.id), *self._session_evidence(commit))
@@ -130,14 +135,16 @@ class _EntryCheck:
         entry = self._entry
         for commit in self._candidates():
             changed = [file.path for file in claims.relevant(entry, commit.changes)]
-            support = claims.support(entry, commit.changes)
+            support = claims.support(self._repository, entry, commit)
             tied = entry.origin in ("review", "commit") and entry.describes and commit is self._first
-            if tied and not (support and support.named):
+            if tied and not (support and support.marks):
                 # The entry was mined from this commit, or the user tied the two, so any change counts.
                 changed = changed or [file.path for file in commit.changes if kind_of(file.path) != "log"]
-                support = Support(changed, []) if changed else None
-            elif not support and entry.files and changed and self._session_evidence(commit):
-                support = None if names(entry, choice(entry)) else Support(changed, [])
+                support = Support(changed, "") if changed else None
+            elif not support and entry.files and changed and not claims.unseen(entry, commit.changes):
+                # Passing tests say nothing about this decision, but a review names it.
+                reviewed = any(each.kind == "review" for each in self._session_evidence(commit))
+                support = Support(changed, "changes") if reviewed else None
             if support:
                 yield commit, support
 
@@ -211,20 +218,24 @@ class _EntryCheck:
             present = []
         if present and (not support.marks or _files_with(repository, self._tip, support.marks, present)):
             return "", []
-        if support.named and (elsewhere := _files_with(repository, self._tip, support.marks)):
+        if support.marks and (elsewhere := _files_with(repository, self._tip, support.marks)):
             return "", elsewhere[:_MAX_FILES]
         if present:
-            return f"{', '.join(support.marks[:3])} is no longer in {_listed(present)}", []
-        remover = next((f" by commit {file.removed_by[:7]}" for file in written if file.removed_by), "")
-        gone = [path for path, file in followed.items() if not file.path]
-        return f"its code in {_listed(gone)} was removed{remover}", []
+            return f"{claims.quoted(support.marks)} is no longer in {_listed(present)}", []
+        gone = {path: file.removed_by for path, file in followed.items() if not file.path}
+        first, *others = set(gone.values())
+        remover = f" by commit {first[:7]}" if first and not others else ""
+        return f"its code in {_listed(list(gone))} was removed{remover}", []
 
     def _what_is_missing(self) -> str:
         entry, commit = self._entry, f"commit {self._first.id[:7]}"
-        if not (files := self._relevant_files()):
-            return f"{commit} does not change {_listed(entry.files) if entry.files else 'any code'}"
-        sought = names(entry, choice(entry))
-        return f"{commit} shows no sign of {' or '.join(sought[:3]) or 'it'} in {_listed(files)}"
+        if not (changes := claims.relevant(entry, self._first.changes)):
+            code = [path for path in entry.files if kind_of(path) != "prose"] or entry.files
+            return f"{commit} does not change {_listed(code) or 'any code'}"
+        files = _listed(_source_first(file.path for file in changes))
+        if unseen := claims.unseen(entry, changes):
+            return f"{commit} shows no sign of {' or '.join(unseen[:3])} in {files}"
+        return f"there is too little to tell from what {commit} changes in {files}"
 
 
 def _is_ancestor(repository: Repository, commit: str, of: str) -> bool:
@@ -299,6 +310,10 @@ def _existing(repository: Repository, tip: str, paths: Collection[str]) -> set[s
 
 def _added_lines(changes: Iterable[FileChange]) -> int:
     return sum(len(file.added.splitlines()) for file in changes)
+
+
+def _source_first(paths: Iterable[str]) -> list[str]:
+    return sorted(paths, key=lambda path: kind_of(path) != "source")
 
 
 def _listed(paths: Sequence[str]) -> str:

@@ -58,6 +58,56 @@ def test_without_evidence_it_is_a_candidate_with_the_reason(archive, proof, name
     assert reason in found["reason"]
 
 
+@pytest.mark.parametrize(
+    ("title", "before", "after", "shown"),
+    [
+        ("Pack carts with msgpack", "", "import msgpack", "adds `msgpack` to"),
+        ("Parse rules with ast", "import ast", "import ast\nast.parse(rule)", "adds `ast` to"),
+        ("Keep carts in PostgreSQL", "", "url = 'postgres://db'", "adds `postgres` to"),
+        ("Have `sum_lines` do the totals", "total = 0", "total = sum_lines()", "adds `sum_lines` to"),
+        ("Expire idle baskets", "", "def expire_baskets(): ...", "adds `expire_baskets` to"),
+        ("Drop ujson support", "import ujson", "import json", "removes `ujson` from"),
+        ("Store user data on the server", "", "user_data = server.store", None),
+        ("Sign each Invoice", "Invoice()", "Invoice()\nInvoice().send()", None),
+        ("Have `sum_lines` do the totals", "", "lines = sum(totals)", None),
+        ("Throttle Django views with Redis", "", "import django", None),
+        ("Send mail with SES", "", "SESSION = 1", None),
+        ("Keep carts in Redis", "", '"""Redis, one day."""\nx = 1  # Redis', None),
+    ],
+)
+def test_only_a_name_that_the_commit_brings_or_takes_proves_it(
+    project, archive, proof, title, before, after, shown
+):
+    project.commit("Start", {"shop.py": f"{before}\n"})
+    files = {"shop.py": f"{after}\n", "CHANGES.md": f"{title}\n"}
+    commit = archive.commit(entry("SHOP-001", title, files=list(files)), files=files)
+    cited = [each["text"] for each in proof()["evidence"]]
+    assert cited == ([f"commit {commit[:7]} {shown} shop.py"] if shown else [])
+
+
+def test_an_entry_in_plain_words_is_not_said_to_be_missing(archive, proof):
+    archive.commit(entry("SHOP-001", "Round half up"), files={"shop.py": "total = int(total + 0.5)\n"})
+    assert proof()["reason"].startswith("there is too little to tell")
+
+
+@pytest.mark.parametrize(("line", "deviates"), [("import billing.tax", False), ("import gevent", True)])
+def test_the_place_that_a_constraint_names_is_not_what_it_forbids(project, archive, proof, line, deviates):
+    rule = entry(
+        "PAY-001", "Charge in turn", files=["billing/"], constraints=["Do not use gevent in billing"]
+    )
+    archive.commit(rule, files={"billing/pay.py": "x = 1\n"})
+    project.commit("More", {"billing/pay.py": f"{line}\n"})
+    assert (proof()["state"] == "deviation") == deviates
+
+
+def test_one_commit_is_not_blamed_for_what_several_removed(project, archive, proof):
+    archive.commit(decision(files=[]), files={**REDIS, "carts.py": "from redis import Redis\n"})
+    for path in ("sessions.py", "carts.py"):
+        project.git("rm", "-q", path)
+        project.git("commit", "-qm", "Remove")
+    assert proof()["stale"] == "its code in carts.py, sessions.py was removed"
+
+
 def test_a_pending_entry_is_a_candidate_and_an_open_one_is_not_checked(archive, historian):
     archive.pend(decision(), entry(status="EXPLORING"))
     assert [each["reason"] for each in historian("reconcile", "--json").json] == ["it is in no commit yet"]
@@ -163,6 +213,13 @@ def reviewed(words):
 EDIT = {"type": "tool_end", "call": ToolCall(kind="edit", path="sessions.py", after="x")}
 
 
+def witness(project, events):
+    journal = Journal(project.workspace().repository.state_dir)
+    start = datetime.now(UTC) - timedelta(minutes=5)
+    for second, fields in enumerate(events):
+        journal.append(Event(session="s", time=start + timedelta(seconds=second), **fields), done=True)
+
+
 @pytest.mark.parametrize(
     ("events", "kinds"),
     [
@@ -175,11 +232,16 @@ EDIT = {"type": "tool_end", "call": ToolCall(kind="edit", path="sessions.py", af
     ],
 )
 def test_what_the_session_saw_after_its_last_edit_is_cited(project, archive, proof, events, kinds):
-    journal, start = (
-        Journal(project.workspace().repository.state_dir),
-        datetime.now(UTC) - timedelta(minutes=5),
-    )
-    for second, fields in enumerate(events):
-        journal.append(Event(session="s", time=start + timedelta(seconds=second), **fields), done=True)
+    witness(project, events)
     archive.commit(decision(session="s"), files=REDIS)
     assert [each["kind"] for each in proof()["evidence"]] == kinds
+
+
+@pytest.mark.parametrize(
+    ("event", "state"),
+    [(ran("pytest -q", "3 passed"), "candidate"), (reviewed("Totals correctly round half up."), "proven")],
+)
+def test_a_review_can_stand_in_for_a_name_but_passing_tests_cannot(project, archive, proof, event, state):
+    witness(project, [event])
+    archive.commit(entry("SHOP-001", "Round half up", session="s", files=["a.py"]), files={"a.py": "x = 1\n"})
+    assert proof()["state"] == state

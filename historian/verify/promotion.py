@@ -4,31 +4,22 @@ import re
 
 from historian.mining.kinds import kind_of
 from historian.protocols.entry import Entry, Promotion
-from historian.verify.naming import choice, names
+from historian.protocols.model import shorten
+from historian.verify.naming import choice, picked
 
 _MIN_REASON = 3  # words
+# "Temporary" and "workaround" alone are as often said of files, or of what the decision does away with.
 _TEMPORARY = re.compile(
-    r"\b(?:for now|for the time being|temporar\w+|stopgap|work-?around|hot-?fix|quick fix|one-off|interim"
-    r"|throwaway|placeholder|for (?:this|the) (?:pr|ticket|task|demo|prototype|spike|sprint))\b",
+    r"\b(?:for now|for the time being|^temporarily|for (?:this|the) (?:pr|ticket|demo|prototype|spike|sprint)"
+    r"|(?:^|(?:as|is|only|just) an? )(?:temporary (?:fix|measure|solution)|stopgap|work-?around"
+    r"|hot-?fix|quick fix|one-off|interim|throwaway|placeholder))\b",
     re.I,
 )
-_DETAIL = re.compile(
-    r"\b(?:renam\w+|naming|nam(?:e|ed) (?:the|it)|typo|wording|label|colou?r|padding|margin|icon|tooltip"
-    r"|page size|pagination default|default (?:value|timeout|limit)|variable|helper|bump)\b",
-    re.I,
+_IN_PLACE_OF = re.compile(
+    r"\b(?:instead of|rather than|in favou?r of|replac\w+ .+ with|(?:switch|migrat)\w* .*from .+ to)\b", re.I
 )
-_FOUNDATION = re.compile(
-    r"\b(?:architect\w+|database|storage|framework|protocol|runtime|monorepo|toolchain|build system"
-    r"|dependenc(?:y|ies)|public api|data model|concurrency|authenticat\w+|licen[cs]e|plugin system"
-    r"|everywhere|project-wide|across|all|every|always|never)\b",
-    re.I,
-)
-_WEIGHS = re.compile(
-    r"\b(?:instead of|rather than|in favou?r of|trade-?offs?|at the (?:cost|price"
-    r"|expense) of|even though|unlike"
-    r"|downsides?|replac\w+|(?:switch|migrat|mov)\w* (?:\w+ ){0,3}(?:from|to|off)|no longer|drop\w*)\b",
-    re.I,
-)
+_TRADE_OFF = re.compile(r"\b(?:trade-?offs?|at the (?:cost|price|expense) of|downsides?)\b", re.I)
+_MAY_BE_CODE = re.compile(r"[a-z].*|(?:[A-Z][a-z]+){2,}")  # `uv` and TypeScript, but also ValueError
 
 
 def verdict_of(entry: Entry) -> Promotion:
@@ -49,50 +40,46 @@ def certain_skip(entry: Entry) -> Promotion | None:
 
 def _by_rules(entry: Entry) -> Promotion:
     """Promotes only if the entry shows all three: relevant, durable and non-obvious."""
-    said = f"{entry.title}. {entry.decided}"[:2000]
-    if temporary := _TEMPORARY.search(f"{said} {entry.reason[:2000]}"):
-        return _skip(f"not relevant to future work: it says “{temporary[0]}”")
+    # Where an approach was given up, the reason tells of that approach.
+    own_reason = entry.reason if entry.status == "ACTIVE" and not entry.replaces else ""
+    for text in (entry.title, entry.decided, own_reason) if entry.status == "ACTIVE" else ():
+        if temporary := _TEMPORARY.search(text[:2000]):
+            return _skip(f"not relevant to future work: it says “{temporary[0]}”")
     if len(entry.reason.split()) < _MIN_REASON and entry.reason.isascii():
         return _skip("not relevant to future work: its reason is too short to act on")
-    if detail := _DETAIL.search(entry.title):
-        return _skip(f"not durable across features: it is about a detail (“{detail[0]}”)")
-    if not (durable := _why_durable(entry, said)):
-        return _skip("not shown to be durable across features: it seems to concern a single feature")
-    if not (not_obvious := _why_not_obvious(entry, said)):
-        return _skip("not shown to be non-obvious: it names no alternative and no trade-off")
+    if not (durable := _why_durable(entry)):
+        return _skip("not shown to be durable across features: there is too little to tell")
+    if not (not_obvious := _why_not_obvious(entry, own_reason)):
+        return _skip("not shown to be non-obvious: no rejected option is recorded")
     return Promotion(promoted=True, reason=f"{durable}, and {not_obvious}", by="rules")
 
 
-def _why_durable(entry: Entry, said: str) -> str:
+def _why_durable(entry: Entry) -> str:
+    """Only what the entry states. Its files are often all that a turn or a commit changed, and say little."""
     if entry.type in ("architectural", "library"):
-        return "it is architectural" if entry.type == "architectural" else "it settles a dependency"
+        return (
+            f"it is recorded as {'architectural' if entry.type == 'architectural' else 'a choice of library'}"
+        )
     if entry.constraints:
-        return "it sets a constraint"
-    # A mined entry lists every file of its commit, so the files say little about the decision.
-    files = () if entry.describes else entry.files
-    if any(kind_of(path) == "manifest" for path in files):
-        return "it settles a dependency"
-    if len({path.rpartition("/")[0] for path in files if kind_of(path) == "source"}) >= 3:
-        return "it spans several modules"
-    named = names(entry, choice(entry)) if entry.alternatives else []
-    if named and named[0] not in _written_as_code(said):
-        return f"it settles a technology ({named[0]})"
-    wide = _FOUNDATION.search(f"{said} {entry.question}")
-    return f"it reaches widely (“{wide[0]}”)" if wide else ""
+        return f"it sets the constraint “{shorten(entry.constraints[0], 80)}”"
+    has_manifest = not entry.describes and any(kind_of(path) == "manifest" for path in entry.files)
+    adopted = (
+        name for name in picked(entry, choice(entry)) if has_manifest or not _MAY_BE_CODE.fullmatch(name)
+    )
+    return next((f"it adopts {name}" for name in adopted), "")
 
 
-def _written_as_code(text: str) -> str:
-    """Code spans and camelCase words. These name parts of the program rather than technologies."""
-    return " ".join(re.findall(r"`[^`]*`|\b[a-z]+[A-Z]\w*", text))
-
-
-def _why_not_obvious(entry: Entry, said: str) -> str:
-    if entry.alternatives:
-        return "it was chosen over an alternative"
-    if entry.replaces or entry.status in ("BACKTRACKED", "REJECTED"):
+def _why_not_obvious(entry: Entry, reason: str) -> str:
+    if entry.status != "ACTIVE":
         return "it rules an approach out"
-    weighs = entry.type == "tradeoff" or _WEIGHS.search(f"{said} {entry.reason[:2000]}")
-    return "it weighs one way against another" if weighs else ""
+    if entry.alternatives:
+        return f"it was chosen over “{shorten(entry.alternatives[0].name, 60)}”"
+    if entry.replaces:
+        return f"it replaces {entry.replaces.id}"
+    if _IN_PLACE_OF.search(entry.title[:300]):
+        return "it puts one thing in another's place"
+    weighs = entry.type == "tradeoff" or _TRADE_OFF.search(f"{entry.decided[:2000]} {reason[:2000]}")
+    return "it states a trade-off" if weighs else ""
 
 
 def _skip(reason: str) -> Promotion:

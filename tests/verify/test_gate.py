@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from historian.protocols.entry import Alternative
+from historian.protocols.entry import Alternative, Link
 from historian.verify import proof
 from historian.verify.promotion import verdict_of
 from tests.support.archive import Archive, entry
@@ -29,11 +29,10 @@ def verdicts(historian):
 @pytest.mark.parametrize(
     ("fields", "promoted", "reason"),
     [
-        ({}, True, "chosen over an alternative"),
+        ({}, True, "it adopts PostgreSQL, and it was chosen over “MongoDB”"),
         ({"why": ""}, False, "no reason"),
         ({"status": "EXPLORING"}, False, "still open"),
         ({"why": "It will do for now, until launch."}, False, "not relevant to future work"),
-        ({"title": "Rename the orders table"}, False, "not durable"),
         ({"title": "Sort the cart by price"}, False, "not shown to be durable"),
         ({"alternatives": [], "type": "architectural"}, False, "not shown to be non-obvious"),
     ],
@@ -42,6 +41,53 @@ def test_the_rules_need_all_three_and_say_which_is_missing(fields, promoted, rea
     verdict = verdict_of(decision(**fields))
     assert verdict.promoted == promoted
     assert reason in verdict.reason
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"title": "Trim all coupon codes"},
+        {"title": "Always round the tip up"},
+        {"title": "Show the Export button on the Billing page"},
+        {"title": "Disable the carousel in Safari"},
+        {"title": "Use KeyError for an unknown coupon"},
+        {"title": "Sort the cart by price", "files": ["package.json", "a/x.py", "b/x.py", "c/x.py"]},
+        {"title": "Give each tenant its own schema"},
+    ],
+)
+def test_words_and_files_that_show_no_reach_are_too_little_to_tell(fields):
+    verdict = verdict_of(decision(**fields))
+    assert (verdict.promoted, verdict.reason.endswith("too little to tell")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"title": "Throttle Django views with Redis"}, "it adopts Redis,"),
+        ({"title": "Queue jobs in PostgreSQL"}, "it adopts PostgreSQL,"),
+        ({"title": "Use pnpm for installs", "files": ["package.json"]}, "it adopts pnpm,"),
+        ({"title": "Rename the public events", "type": "architectural"}, "recorded as architectural"),
+        ({"title": "Count in cents", "constraints": ["No floats"]}, "the constraint “No floats”"),
+        ({"why": "It needs no temporary files and no workaround."}, "it adopts PostgreSQL,"),
+        (
+            {
+                "why": "It was a stopgap for the demo.",
+                "alternatives": [],
+                "replaces": Link(id="DB-009", key="k"),
+            },
+            "it replaces DB-009",
+        ),
+    ],
+)
+def test_a_promotion_cites_what_the_entry_states(fields, reason):
+    verdict = verdict_of(decision(**fields))
+    assert verdict.promoted
+    assert reason in verdict.reason
+
+
+def test_a_contrast_in_the_reason_is_no_alternative():
+    verdict = verdict_of(decision(alternatives=[], why="Users get a receipt instead of an error."))
+    assert verdict.reason == "not shown to be non-obvious: no rejected option is recorded"
 
 
 def test_the_judge_is_asked_once_and_one_failed_clause_skips(project, historian, use_judge):

@@ -9,12 +9,13 @@ _LOSER = re.compile(
     r"\b(?:instead of|rather than|in place of|as opposed to|in preference to|vs\.?|versus)\s[^.;,]*"
     r"|(?:,| but| and|\() ?(?:not|no|never)\s[^.;,]*"
     r"|\b(?:replac|swap)\w* .*?\b(?:with|by|for)\b"
-    r"|\b(?:switch|mov|migrat|pivot|chang|port)\w* (?:\w+ ){0,2}from\b.*?\bto\b"
+    r"|\b(?:from|off|out of) (?:\S+ ){1,5}?to\b"
     r"|\b(?:drop|remov|abandon|ditch)\w* .*?\b(?:in favou?r of|for|and (?:use|go back to|switch to))\b",
     re.I,
 )
 _PREFERRED = re.compile(r"^((?:prefer|choose|pick|favou?r)\w* .*?) over .*", re.I)
 _BRACKETS = re.compile(r"\(([^()]*)\)")
+_KINDS = "orm library framework service database driver package"  # left out of a name as often as not
 _SHORTEST_START = 5  # letters: "postgr" and "postgresql" are one word, "post" is another
 
 
@@ -26,7 +27,8 @@ def chosen_side(text: str) -> str:
 def product_terms(phrase: str) -> frozenset[str]:
     """The terms of the words that are written as names. A capital at the start says nothing."""
     quoted, found = words(" ".join(re.findall(r"`[^`]*`", phrase))), words(phrase)
-    title_case = len(found) > 2 and all(word[0].isupper() for word in found if len(word) > 3)
+    long = [word for word in found if len(word) > 3]
+    title_case = len(long) > 2 and all(word[0].isupper() for word in long)
     named = (
         word
         for at, word in enumerate(found)
@@ -52,9 +54,11 @@ def names_option(text: str, name: str, others: Sequence[str] = ()) -> bool:
     own = subject_terms(plain) - common
     own = frozenset(term for term in own if not term.isdigit()) or own
     found, telling = shared_terms(own, said), own - everyday_terms()
-    if not found or found == own:
+    if not found or own - found <= subject_terms(_KINDS):
         return bool(found)
     products = product_terms(plain) & own
+    if products and products <= found and words(plain)[-1].isupper():
+        return True  # the "SQS" of "Amazon SQS"
     enough = len(found) * 2 >= len(own) or (products and products <= found)
     return bool(enough and (not telling or telling & found)) and not _names_a_sibling(
         text, plain, own - found

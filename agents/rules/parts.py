@@ -14,6 +14,7 @@ from historian.protocols.text.words import COMMON, subject_terms
 _JOIN = re.compile(
     r"((?:[,;.]?\s+(?:and|plus|with|using|via|behind|\+)|[,;.:])\s+(?:(?:and|with)\s+)?|\n)", re.I
 )
+_SETTING = re.compile(r"((?:Use|Adopt) [A-Z]\S*)( in )(.+)")  # "Use SQLite in WAL mode"
 _BY_MEANS_OF = re.compile(r"with|using|via|behind|:", re.I)
 _TASK = re.compile(
     r"(?:sign|log|authenticate|store|keep|cache|queue|parse|build|render|send|test|deploy|validate|manage"
@@ -44,8 +45,12 @@ def is_only_a_part(entry: Entry, backtrack: Proposal) -> bool:
         return True  # "PostgreSQL LISTEN/NOTIFY" gives way to "polling PostgreSQL"
     if _named_part(title, abandoned) is not None:
         return True
-    is_detail = _named_part(chosen_side(entry.decided), abandoned) is not None
-    return is_detail and not names_option(abandoned, title) and not products & _terms(abandoned)
+    decided = chosen_side(entry.decided)
+    if (at := _named_part(decided, abandoned)) is None:
+        return False
+    details = shared_terms(_terms(_clauses(decided)[at].text) - _terms(title), _terms(abandoned))
+    names_whole = names_option(abandoned, title) or products & _terms(abandoned)
+    return not names_whole or (at > 0 and len(details) > 1)
 
 
 def known_part(whole: Entry, backtrack: Proposal, entries: Sequence[Entry]) -> Entry | None:
@@ -65,7 +70,12 @@ def part_named(entry: Entry, sentence: str) -> str:
 def without_part(text: str, abandoned: str) -> str:
     """The text without the clause that was abandoned, if what is left still reads well."""
     clauses, at = _clauses(text), _named_part(text, abandoned)
-    if at is None or (at == 0 and not product_terms(f"with {clauses[1].text}")):
+    if at is None:
+        return text
+    if at == 0 and " for " in clauses[0].text:  # "Use Redis for sessions and locks"
+        start = clauses[0].text.partition(" for ")[0]
+        clauses[1] = clauses[1]._replace(text=f"{start} for {clauses[1].text.removeprefix('for ')}")
+    elif at == 0 and not product_terms(f"with {clauses[1].text}"):
         return text
     kept = [*clauses[:at], *clauses[at + 1 :]]
     if at < len(kept):  # "A with B and C" without B is "A with C"
@@ -92,24 +102,23 @@ def _named_part(text: str, abandoned: str) -> int | None:
     at = named[0]
     if at == 0:  # what follows "with" goes when the thing before it goes
         return None if _BY_MEANS_OF.search(clauses[1].join) else 0
-    if (
-        at == 1
-        and _BY_MEANS_OF.search(clauses[1].join)
-        and not _is_a_choice(clauses[0].text, clauses[1].text)
-    ):
-        return None
-    return at
+    means = [each for each, clause in enumerate(clauses) if _BY_MEANS_OF.search(clause.join)]
+    head = "".join(clause.join + clause.text for clause in clauses[:at])
+    return at if means[:1] != [at] or _is_a_choice(head, clauses[at]) else None
 
 
-def _is_a_choice(head: str, means: str) -> bool:
+def _is_a_choice(head: str, means: Clause) -> bool:
     """True of "Redis" in "Use Redis with a TTL", and false of "Sign in" in "Sign in with OAuth"."""
     if product_terms(head) or head.lower().startswith(("use ", "adopt ")):
         return True
-    return not (product_terms(f"with {means}") or _TASK.match(head) or names_an_area(head))
+    is_task = _TASK.match(head) or names_an_area(head) or re.search(r"ing\b| and ", head) or " " not in head
+    return "with" in means.join and not (is_task or product_terms(f"with {means.text}"))
 
 
 def _clauses(text: str) -> list[Clause]:
     pieces = ["", *_JOIN.split(text)]
+    if setting := _SETTING.fullmatch(pieces[1]):
+        pieces[1:2] = setting.groups()
     return [Clause(join, clause) for join, clause in zip(pieces[::2], pieces[1::2], strict=True)]
 
 

@@ -9,7 +9,9 @@ from historian.protocols.entry import Option
 from historian.protocols.text.words import COMMON, sentences, subject_terms
 
 _OPENING = re.compile(
-    r"^\s*(?:(?:ok|okay|yes|yeah|yep|yup|sure|hm+|well|alright|right|then|so|I think|I guess|I'd say)\b\W*)+",
+    r"^\s*(?:(?:ok|okay|yes|yeah|yep|yup|sure|hm+|well|alright|right|then|so|I think|I guess|I'd say"
+    r"|thanks|thank you|(?:that )?makes sense|got it|great|good"
+    r"|cool|nice|perfect|fine)(?![\w-]| (?:one|option))\b\W*)+",
     re.I,
 )
 _PLAINLY_CHOOSING = r"go(?:ing)? (?:with|for)|pick|choose|prefer|stick with|opt for|settle (?:on|for)"
@@ -31,7 +33,8 @@ _RULES_OUT = re.compile(rf"^not [^,;?]+[,;]\s*(?=(?:let's )?{_CHOOSING} )", re.I
 _PICKING = (
     f"{' '.join(_ORDINALS)} last one ok okay yes yeah yep yup sure please thanks let's i'd i'll do going pick"
     " prefer take try implement build want like then not sounds looks good fine think route way idea ahead"
-    " your recommendation recommended suggestion"
+    " your recommendation recommended suggestion seems best better right great works wins makes most sense"
+    " obviously definitely thing"
 )
 _REASON = re.compile(r"\b(?:because|since)\s|\s[—–-]\s", re.I)
 _CLAUSE = r"[^,;.!]+"
@@ -50,7 +53,8 @@ _OBJECT = re.compile(
 )
 _RECOMMENDED = re.compile(r"\b(?:recommend\w*|suggest\w*)\b", re.I)
 _ASSENT = re.compile(
-    r"(?:(?:ok|okay|yes|yeah|yep|yup|sure|please|agreed|sounds good|go ahead|go for it|(?:let's )?do (?:it|that))"
+    r"(?:(?:ok|okay|yes|yeah|yep|yup|sure|please|agreed|sounds good|go ahead|go for it"
+    r"|(?:let's )?do (?:it|that))"
     r"\W*)+",
     re.I,
 )
@@ -75,7 +79,7 @@ def read_pick(prompt: str, menu: Menu, later: bool = False) -> Pick | None:
     choice = _REASON.split(_RULES_OUT.sub("", sentence), maxsplit=1)[0].strip()
     if not later and _accepts_recommendation(prompt, choice, menu):
         picked = recommended[0] if (recommended := menu.recommendation()) else None
-    elif _DOUBT.search(choice.partition(",")[0]) or re.search(r"\?|\b(?:if|unless|maybe|or not)\b", choice):
+    elif _DOUBT.search(_first_clause(choice)) or re.search(r"\?|\b(?:if|unless|maybe|or not)\b", choice):
         return None
     else:
         is_list = bool(re.search(r"\n\s*[2B][.)] ", prompt))  # it answers several numbered questions
@@ -96,6 +100,8 @@ def _accepts_recommendation(prompt: str, choice: str, menu: Menu) -> bool:
 
 def _picked(choice: str, menu: Menu, later: bool, bare_label: bool) -> Option | None:
     choice, options = chosen_side(choice), list(menu.options.values())
+    if not (re.search(rf"{_CHOOSING}\b|^\W?\w[.):]", choice, re.I) or _only_names(choice, menu)):
+        return None  # as in "option A is too slow"
     start = "^|" * bare_label
     found = re.findall(rf"(?i){_NAMED_LABEL}|(?:{start}{_CHOOSING} )[(#]?([a-h1-8]){_ALONE}", choice)
     if labels := {(long or bare).upper() for long, bare in found}:
@@ -108,21 +114,40 @@ def _picked(choice: str, menu: Menu, later: bool, bare_label: bool) -> Option | 
         return _described(frame["before"] or frame["after"], menu, by_detail=True)
     frame = _OBJECT.search(choice)
     said = frame["object"] or frame["subject"] if frame else choice
-    if frame and (described := _described(said.partition(",")[0], menu, by_detail=bool(frame["plainly"]))):
+    if frame and (described := _described(_first_clause(said), menu, by_detail=bool(frame["plainly"]))):
         return described
-    if later or not (frame or len(choice.split()) <= 4):
+    if later or not (frame or _only_names(choice, menu)):
         return None
     at = only_option_named(said, [option.name for option in options])
-    return None if at is None else options[at]
+    return _described(_first_clause(said), menu, by_detail=False) if at is None else options[at]
+
+
+def _first_clause(text: str) -> str:
+    return re.split(r",|\sbut\s", text, maxsplit=1)[0]
+
+
+def _only_names(choice: str, menu: Menu) -> bool:
+    """Whether the first clause has nothing but approval and words by which the options were offered."""
+    offered = (f"{label} {each.name} {each.detail} {each.pros}" for label, each in menu.options.items())
+    known, clause = subject_terms(" ".join([_PICKING, *COMMON, *offered])), _first_clause(choice)
+    spellings = map(subject_terms, (clause, _plain_adjectives(clause)))
+    return any(shared_terms(said, known) == said for said in spellings)
+
+
+def _plain_adjectives(phrase: str) -> str:
+    """The faster one is the one that was called fast."""
+    return re.sub(r"(?<=[a-z]{4})(?:er|est)\b(?= (?:one|option|approach)\b|$)", "", phrase.lower())
 
 
 def _described(phrase: str, menu: Menu, by_detail: bool) -> Option | None:
     """The one option that has a word of the phrase to itself, if the menu accounts for all its words."""
-    plain = re.sub(r"(?<=[a-z]{4})(?:er|est)\b", "", phrase.lower())  # "the faster one"
-    idle, options = subject_terms(" ".join([_PICKING, *COMMON])), list(menu.options.values())
+    idle, options = (
+        subject_terms(" ".join([_PICKING, *COMMON])) - subject_terms("simple"),
+        list(menu.options.values()),
+    )
     names = [subject_terms(option.name) for option in options]
     texts = [subject_terms(f"{option.name} {option.detail} {option.pros}") for option in options]
-    for said in dict.fromkeys(subject_terms(each) - idle for each in (phrase, plain)):
+    for said in dict.fromkeys(subject_terms(each) - idle for each in (phrase, _plain_adjectives(phrase))):
         for own in (names, texts) if by_detail else (names,):
             found = [shared_terms(said, each) for each in own]
             best = [at for at, each in enumerate(found) if each and len(each) == max(map(len, found))]

@@ -28,6 +28,8 @@ ADVANTAGES = "Offered with these advantages: "
 RECOMMENDED = "The agent's advice: "
 ABANDONED = "” was abandoned: "
 
+# An option that is mentioned after one of these is not what was chosen.
+_EXPLAINS = re.compile(r"(?:;|, (?:with|as|which|while|\w*ed (?:from|by))\b|\b(?:because|since)\b).*", re.S)
 _INFERRED = ("choice", "plan", "judge", "import")
 # Swapping the words on either side of one of these reverses a title's meaning.
 _RELATIONS = frozenset(
@@ -87,7 +89,7 @@ def _rejects(one: Content, other: Content) -> bool:
 def revived_options(entry: Entry, replacement: str) -> list[Alternative]:
     """The options that had lost, and that the replacement falls back to."""
     names = [each.name for each in entry.alternatives]
-    named = options_named(chosen_side(replacement), names, [chosen_side(entry.title)])
+    named = options_named(chosen_side(_EXPLAINS.sub("", replacement)), names, [chosen_side(entry.title)])
     return [entry.alternatives[at] for at in named]
 
 

@@ -183,6 +183,11 @@ def test_a_menu_gives_its_context_its_sides_and_the_agents_leaning():
         ("the queue in the printer is stuck again", None),
         ("I don't like your recommendation", None),
         ("maybe the queue one", None),
+        ("Makes sense. Let's do the queue one but don't add a dashboard", QUEUE),
+        ("the queue one is too heavy", None),
+        ("Option A seems risky", None),
+        ("forget option B", None),
+        ("fix the queue test", None),
     ],
 )
 def test_a_pick_in_plain_words(prompt, name):

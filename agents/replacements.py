@@ -35,8 +35,11 @@ def following(replacement: Entry, before: Entry, after: Entry) -> Entry:
     changes, old = {}, _copied(before)
     for name, new in _copied(after).items():
         held = getattr(replacement, name)
-        if new != old[name] and (held == old[name] or (name == "why" and old[name] and old[name] in held)):
-            changes[name] = held.replace(old[name], new) if name == "why" and held else new
+        if name == "why" and held and old[name]:
+            changes[name] = held.replace(old[name], new)
+        elif held == old[name] or (name == "why" and not held):
+            changes[name] = new
+    changes = {name: value for name, value in changes.items() if value != getattr(replacement, name)}
     if not changes:
         return replacement
     if after.author == "user":  # the user has not seen this entry by correcting the other

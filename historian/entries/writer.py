@@ -91,6 +91,9 @@ class Writer:
             unlinked = entry.status == "BACKTRACKED" and entry.revised_approach and not entry.replaced_by
             if unlinked and record.state != "global":  # the curator makes the entry for its replacement
                 same = Proposal(title=entry.title, status=entry.status, updates=entry.key, author=self.author)
+                if draft:  # the replacement was chosen in the same turn or commit
+                    shared = ("timestamp", "session", "turn", "source", "describes", "files")
+                    same = same.model_copy(update={name: getattr(entry, name) for name in shared})
                 entry = self._place(same).entry
             return entry
 

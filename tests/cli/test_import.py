@@ -178,3 +178,10 @@ def test_a_draft_is_titled_by_the_quote_that_names_what_was_undone(project):
     (found,) = findings(project, "--dry-run", "s.jsonl")
     assert found["title"] == "Reverting the `RetryQueue` wrapper."
     assert found["quotes"][0] == "Please revert that."
+
+
+def test_an_imported_decision_is_dated_by_its_turn(project):
+    written.claude_code(project.root / "s.jsonl", timestamp="2025-03-04T12:00:00Z")
+    project.historian("import", "s.jsonl")
+    project.historian("review", "draft:1", "--replacement", "SQLite")
+    assert [entry["timestamp"][:9] for entry in project.entries()] == ["2025-03-0"] * 2

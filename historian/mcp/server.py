@@ -10,9 +10,12 @@ from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
 from historian.mcp.tools import TOOLS, run_tool
+from historian.workspace import caller
+from historian.workspace.calls import find_caller
 
 # Without this, Claude Code shows the model only a tool's name until it is searched for.
 _ALWAYS_LOAD = {"anthropic/alwaysLoad": True}
+_CALL_ID = "claudecode/toolUseId"
 
 
 async def serve() -> None:
@@ -41,5 +44,13 @@ async def _list_tools(_context: ServerRequestContext[Any], _params: object) -> t
 async def _call_tool(
     _context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    text, failed = await asyncio.to_thread(run_tool, params.name, params.arguments or {})
+    text, failed = await asyncio.to_thread(_run, params)
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+
+
+def _run(params: types.CallToolRequestParams) -> tuple[str, bool]:
+    """`to_thread` gives each call a context of its own, so the caller is not kept for the next."""
+    call_id = (params.meta or {}).get(_CALL_ID)
+    if call_id and isinstance(call_id, str):
+        caller.set(find_caller(call_id))
+    return run_tool(params.name, params.arguments or {})

@@ -17,6 +17,7 @@ MAX_EVENTS = 20_000
 MAX_WAITING_SESSIONS = 100
 QUESTION_LIFE_SECONDS = 24 * 3600
 _MAX_TURN_EVENTS = 600
+_RECENT_EVENTS = 2000
 
 
 class Mark(NamedTuple):
@@ -84,6 +85,14 @@ class Journal:
         marks = ", ".join("?" * len(types))
         condition = f"session = ? AND seq < ? AND type IN ({marks}) ORDER BY seq DESC LIMIT ?"
         return [logged.event for logged in reversed(self._select(condition, session, seq, *types, limit))]
+
+    def tool_start(self, call_id: str) -> Logged | None:
+        """The event that announced a recent tool call."""
+        condition = (
+            "seq > ? AND type = 'tool_start' AND json_extract(CAST(body AS TEXT), '$.call_id') = ?"
+            " ORDER BY seq DESC LIMIT 1"
+        )
+        return next(iter(self._select(condition, self.last() - _RECENT_EVENTS, call_id)), None)
 
     def turn_start(self, session: str, seq: int, continued: bool) -> int:
         """Where the turn that holds `seq` began: at its prompt, or failing that after the turn before."""

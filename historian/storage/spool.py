@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from historian.protocols.errors import HistorianError
-from historian.protocols.events import Event
+from historian.protocols.events import Event, decode_event
 from historian.storage.files import write_atomically
 
 MAX_SPOOLED = 20_000
@@ -25,6 +25,14 @@ class Spool:
 
     def count(self) -> int:
         return len(self._names())
+
+    def newest(self, limit: int) -> list[Event]:
+        """Oldest first. They stay in the spool."""
+        events = []
+        for name in sorted(self._names())[-limit:]:
+            with suppress(FileNotFoundError, HistorianError):
+                events.append(decode_event((self._folder / name).read_bytes()))
+        return events
 
     def drain(self) -> Iterator[bytes]:
         """Oldest first. Each is removed only when the consumer comes back for the next."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from historian.git.local_paths import LocalPaths
 from historian.git.repository import Repository
@@ -24,9 +24,26 @@ if TYPE_CHECKING:
     from historian.verify.proof import Proofs
     from historian.verify.proof_updates import ProofUpdater
 
+
+class Caller(NamedTuple):
+    """Where an agent stood when it called a tool."""
+
+    root: Path
+    session: str
+    turn: str
+
+
+# Set while the MCP server answers a call that a hook has reported.
+caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
 # Set while a command works on a temporary copy, because the git directory is read-only.
 temporary_copy: "ContextVar[Workspace | None]" = ContextVar("temporary_copy", default=None)
 _RECENT_SECONDS = 600
+
+
+def current_repository() -> Repository:
+    """The work tree of the agent whose call is being answered, or else the one around this process."""
+    calling = caller.get()
+    return Repository.discover(calling.root if calling else None)
 
 
 class Workspace:
@@ -37,7 +54,7 @@ class Workspace:
 
     @classmethod
     def discover(cls, start: Path | None = None) -> "Workspace":
-        return (None if start else temporary_copy.get()) or cls(Repository.discover(start))
+        return cls(Repository.discover(start)) if start else temporary_copy.get() or cls(current_repository())
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -78,15 +95,18 @@ class Workspace:
         return Writer(self.repository, self.ledger, self.history, author, session, turn, in_hook)
 
     def agent_writer(self, for_user: bool = False) -> "Writer":
-        """A hook reports an agent's call beforehand, so the caller is the session last heard from."""
+        """A hook reports an agent's call beforehand, so an unknown caller is the session last heard from."""
         from historian.storage.journal import Journal
 
+        author: Author = "user" if for_user else "agent"
+        if calling := caller.get():
+            return self.writer(author, calling.session, calling.turn)
         session, turn, repository = "", "", self.repository
         with suppress(sqlite3.Error):  # a damaged journal costs the pointer to the turn, not the entry
             session, turn = Journal(repository.state_dir).working_session(
                 repository.worktree, _RECENT_SECONDS
             )
-        return self.writer("user" if for_user else "agent", session, turn)
+        return self.writer(author, session, turn)
 
     def command_writer(self) -> "Writer":
         """For a command, which the user or a coding agent may have run."""

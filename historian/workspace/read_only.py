@@ -22,7 +22,7 @@ from historian.entries import working_log
 from historian.git.repository import GitError, Repository
 from historian.protocols.errors import HistorianError
 from historian.wiring import git_setup
-from historian.workspace import Workspace, temporary_copy
+from historian.workspace import Workspace, current_repository, temporary_copy
 
 _DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
 _REFUSE = "CREATE TEMP TRIGGER {name} BEFORE {change} BEGIN SELECT RAISE(ABORT, 'read-only'); END"
@@ -31,7 +31,7 @@ _REFUSE = "CREATE TEMP TRIGGER {name} BEFORE {change} BEGIN SELECT RAISE(ABORT, 
 def locked_repository() -> Repository | None:
     """The repository around the current folder, if Historian may not write to its git directory."""
     try:
-        repository = Repository.discover()
+        repository = current_repository()
     except (HistorianError, OSError):
         return None
     state = repository.state_file("")

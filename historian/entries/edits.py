@@ -16,39 +16,61 @@ from historian.commits.working_copy import (
     is_marked,
     without_markers,
 )
+from historian.entries import agent_edits
 from historian.git import worktree
 from historian.git.commits import read_texts
 from historian.git.paths import LINK, SEEN
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, new_token, now
 from historian.protocols.errors import FormatError
+from historian.protocols.log_format import render_entry
 from historian.protocols.log_parser import parse_log, split_log
+from historian.protocols.turns import ToolCall
 from historian.storage.files import hard_link
 from historian.storage.ledger import Ledger, Owner, State, Stored
 
 MAX_LOG_BYTES = 8 * 1024 * 1024
 MAX_TYPED_ENTRIES = 5000  # more would outlast the seconds that a hook has
+_HOOK_DELAY = timedelta(seconds=5)
 _TOKEN = re.compile(r"\w+")
 
 
-def read_edits(repository: Repository, ledger: Ledger) -> None:
-    """Raises FormatError if the log cannot be read; nothing is stored then."""
+def read_edits(repository: Repository, ledger: Ledger, call: ToolCall | None = None) -> None:
+    """Raises FormatError if the log cannot be read; nothing is stored then.
+
+    `call` is the agent's, if it has just ended and may have changed the log.
+    """
     path, last = repository.log_file, Rendering.load(repository, ledger)
     if (stamp := worktree.stamp(path)) == last.read or holds_foreign(path):
         return
     text, seen = worktree.read_text(path), worktree.scratch(repository) / SEEN
+    by = ToolCall(kind="shell") if agent_edits.is_noted(repository) else call
     try:
         if is_marked(text) or (path.exists() and _lost_its_marker(repository, text, last)):
-            _read_working_copy(repository, ledger, text)
+            _read_working_copy(repository, ledger, text, by)
         else:
             # Git has replaced the file, and what was there may not have been read yet.
             for copy in _kept_copies(seen, last):
-                _read_kept_copy(repository, ledger, copy)
-            _read_unmarked(repository, ledger, text)
+                _read_kept_copy(repository, ledger, copy, by)
+            _read_unmarked(repository, ledger, text, by)
     except FormatError as error:
+        if call:
+            agent_edits.note_unread(repository)
         raise FormatError(error.problem, error.line, repository.settings.log_path) from None
     seen.unlink(missing_ok=True)
+    agent_edits.forget_unread(repository)
     Rendering.load(repository, ledger).save(repository, ledger, read=stamp)
+
+
+def reassign(repository: Repository, ledger: Ledger, call: ToolCall) -> None:
+    """Give the agent an edit that was read as the user's, in the moment between the tool and its hook."""
+    typed = Rendering.load(repository, ledger).typed
+    for stored in ledger.pending() if typed else ():
+        entry = stored.entry
+        if entry.revision in typed and entry.confirmed and now() - entry.revised < _HOOK_DELAY:
+            earlier = _earlier(ledger, entry)
+            if agent_edits.explains(call, earlier, render_entry(entry)):
+                ledger.add(agent_edits.as_agents(entry.revise("agent"), earlier), stored.owner)
 
 
 def keep_link(repository: Repository) -> None:
@@ -63,7 +85,7 @@ def _kept_copies(seen: Path, last: Rendering) -> list[Path]:
     return sorted(filter(Path.exists, copies), key=lambda copy: copy.stat().st_mtime_ns)
 
 
-def _read_kept_copy(repository: Repository, ledger: Ledger, seen: Path) -> None:
+def _read_kept_copy(repository: Repository, ledger: Ledger, seen: Path, by: ToolCall | None) -> None:
     text = worktree.read_text(seen)
     found = MARKER_LINE.search(text)
     if (
@@ -72,7 +94,7 @@ def _read_kept_copy(repository: Repository, ledger: Ledger, seen: Path) -> None:
         else seen.name == LINK and is_blank(text)
     ):
         try:
-            _read_working_copy(repository, ledger, text)
+            _read_working_copy(repository, ledger, text, by)
         except FormatError:
             seen.replace(seen.with_name("unreadable.md"))
 
@@ -88,7 +110,7 @@ def _lost_its_marker(repository: Repository, text: str, last: Rendering) -> bool
     return text not in staged.values() and not worktree.is_busy(repository)
 
 
-def _read_working_copy(repository: Repository, ledger: Ledger, text: str) -> None:
+def _read_working_copy(repository: Repository, ledger: Ledger, text: str, by: ToolCall | None) -> None:
     last = Rendering.load(repository, ledger)
     token = next(iter(MARKER_LINE.findall(text)), last.token)
     latest = token == last.token  # an editor may save an older copy, which lacks whatever came after it
@@ -100,7 +122,7 @@ def _read_working_copy(repository: Repository, ledger: Ledger, text: str) -> Non
         back = {n for n in last.deleted if (s := ledger.get(n)) and s.entry.key in keys}
         _set_state(ledger, back, "dropped", "pending")
         made = [
-            *_store(repository, ledger, entries),
+            *_store(repository, ledger, entries, by),
             *_undo_edits(ledger, [entry for entry, _ in entries], last.typed),
         ]
         typed = last.typed | {entry.revision: Typed(entry.key, token, not entry.parent) for entry in made}
@@ -154,7 +176,7 @@ def _unchanged_since(ledger: Ledger, revision: str, typed: dict[str, Typed]) -> 
     )
 
 
-def _read_unmarked(repository: Repository, ledger: Ledger, text: str) -> None:
+def _read_unmarked(repository: Repository, ledger: Ledger, text: str, by: ToolCall | None) -> None:
     """A file without the marker is git's own, or one that a person wrote afresh or changed from git's."""
     path = repository.settings.log_path
     if not text.strip() or repository.git("ls-files", "--unmerged", "--", path):
@@ -171,19 +193,20 @@ def _read_unmarked(repository: Repository, ledger: Ledger, text: str) -> None:
             repository,
             ledger,
             [(e, edited) for e, edited in entries if e.revision not in known and (edited or not from_git)],
+            by,
         )
     if preamble and preamble != split_log(committed)[0]:
         Rendering.load(repository, ledger).save(repository, ledger, preamble=preamble)
 
 
-def _parse(ledger: Ledger, text: str) -> tuple[str, list[tuple[Entry, bool]]]:
-    """The preamble, and each entry with whether it has been edited."""
+def _parse(ledger: Ledger, text: str) -> tuple[str, list[tuple[Entry, str]]]:
+    """The preamble, and each entry with its text if that has been edited."""
     if len(text) > MAX_LOG_BYTES:
         raise FormatError(f"the log is larger than {MAX_LOG_BYTES >> 20} MiB", 1)
     if undecodable := re.search("[\udc80-\udcff]", text):
         raise FormatError("the text is not UTF-8", text.count("\n", 0, undecodable.start()) + 1)
     chunks = split_log(text)[1]
-    edited = [not chunk.untouched for chunk in chunks]
+    edited = ["" if chunk.untouched else chunk.text for chunk in chunks]
     if beyond := list(compress(chunks, edited))[MAX_TYPED_ENTRIES:]:
         problem = f"over {MAX_TYPED_ENTRIES:,} entries are new or edited; add them in smaller parts"
         raise FormatError(problem, beyond[0].line)
@@ -191,8 +214,10 @@ def _parse(ledger: Ledger, text: str) -> tuple[str, list[tuple[Entry, bool]]]:
     return ledger.paths.clean(preamble) if preamble else "", list(zip(entries, edited, strict=True))
 
 
-def _store(repository: Repository, ledger: Ledger, entries: list[tuple[Entry, bool]]) -> list[Entry]:
-    """Returns the revisions that are new, and were typed."""
+def _store(
+    repository: Repository, ledger: Ledger, entries: list[tuple[Entry, str]], by: ToolCall | None
+) -> list[Entry]:
+    """Returns the revisions that are new, and were typed. `by` is the agent's call, if it may have typed."""
     typed: list[Entry] = []
     keys = {entry.key for entry, edited in entries if not edited}
     # The file shows the branch that was checked out when it was written.
@@ -201,11 +226,21 @@ def _store(repository: Repository, ledger: Ledger, entries: list[tuple[Entry, bo
     for entry, edited in entries:
         if not (ledger.get(entry.revision) or ledger.is_forgotten(entry.key)):
             revision = _as_revision(ledger, entry, entry.key in keys) if edited else entry
+            if edited and by:
+                earlier = _earlier(ledger, revision)
+                if agent_edits.explains(by, earlier, edited):
+                    revision = agent_edits.as_agents(revision, earlier)
             ledger.add(revision, owner)
             if edited:
                 typed.append(revision)
         keys.add(entry.key)
     return typed
+
+
+def _earlier(ledger: Ledger, entry: Entry) -> Entry | None:
+    """How the entry stood before this revision."""
+    chain = (s.entry for s in ledger.revisions(entry.key) if s.state != "dropped")
+    return max((each for each in chain if each.order < entry.order), key=lambda e: e.order, default=None)
 
 
 def _as_revision(ledger: Ledger, entry: Entry, copied: bool) -> Entry:

@@ -18,7 +18,7 @@ from historian.commits.working_copy import (
     marker,
 )
 from historian.entries import chat_removal, head_moves
-from historian.entries.edits import keep_link, read_edits
+from historian.entries.edits import keep_link, read_edits, reassign
 from historian.git import worktree
 from historian.git.commits import Commit, read_texts
 from historian.git.paths import FILTER, FOLDER, LOG_PATHS
@@ -27,6 +27,7 @@ from historian.protocols.entry import Entry
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import render_log
 from historian.protocols.log_parser import split_log
+from historian.protocols.turns import ToolCall
 from historian.storage.files import locked, write_atomically
 from historian.storage.ledger import Ledger, Owner
 from historian.wiring import git_setup
@@ -48,11 +49,13 @@ def refresh(repository: Repository, ledger: Ledger) -> None:
         write(repository, ledger)
 
 
-def read_back(repository: Repository, ledger: Ledger) -> None:
-    """Store any edit of the log, and leave the file and git's index as they are."""
+def read_back(repository: Repository, ledger: Ledger, call: ToolCall | None = None) -> None:
+    """Store any edit of the log, and leave the file and git's index as they are. `call` may have made it."""
     if git_setup.is_installed(repository):
         with exclusive(repository):
-            read_edits(repository, ledger)
+            if call and call.kind == "edit":
+                reassign(repository, ledger, call)
+            read_edits(repository, ledger, call)
 
 
 def read_changes(

@@ -5,13 +5,15 @@ Each kind of hook imports only what it uses, since the user is waiting.
 
 import os
 import signal
+import sqlite3
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
 from historian.protocols.text.redaction import redact
-from historian.sidecar import control
+from historian.sidecar import control, log_edits
 from historian.sidecar.chat_commands import off_the_record
 from historian.sidecar.intake import HookRequest, UnreadablePayload, redacted, translate
 from historian.storage.faults import Faults, unread_payloads
@@ -74,6 +76,7 @@ def _agent_hook(request: HookRequest, workspace: Workspace) -> None:
     translation, state_dir = translate(request), workspace.repository.state_dir
     replies = []
     for event in translation.events:
+        _watch_log(event, workspace)
         reply = off_the_record(event, Pauses(state_dir))
         if not reply:
             Spool(state_dir).add(redacted(event))
@@ -87,6 +90,15 @@ def _agent_hook(request: HookRequest, workspace: Workspace) -> None:
             reply = left_pending.added_to(reply, workspace) if left_pending.is_due(event) else reply
         replies.append(reply)
     sys.stdout.buffer.write(translation.output(replies))
+
+
+def _watch_log(event: Event, home: Workspace) -> None:
+    if (folder := log_edits.folder_to_watch(event)) is not None:
+        with suppress(HistorianError, OSError, sqlite3.Error):  # the event must still be spooled
+            there = Workspace.discover(Path(folder))
+            log_edits.watch(
+                event, there if there.repository.common_dir == home.repository.common_dir else home
+            )
 
 
 def _advice(event: Event, workspace: Workspace) -> Reply:

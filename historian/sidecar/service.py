@@ -20,7 +20,7 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
 from historian.protocols.text import redaction
 from historian.protocols.turns import Turn
-from historian.sidecar import control, left_pending
+from historian.sidecar import control, left_pending, log_edits
 from historian.sidecar.advice import advise, joined
 from historian.sidecar.background import Worker, check_after_commit
 from historian.sidecar.chat_commands import off_the_record
@@ -92,6 +92,9 @@ class Service:
 
         All are stored before any is acted on, so one that `needs_session` must come alone.
         """
+        for event in events:
+            if live or event.type != "tool_start":  # or the command may have run already
+                self._watch_log(event)
         refusals = list(map(self._refusal, events))
         kept = [redacted(event) for event, refusal in zip(events, refusals, strict=True) if not refusal]
         stored = iter(self._store_and_act(kept, live))
@@ -131,6 +134,14 @@ class Service:
         log.error("fault", error=str(error), exc_info=None if expected else error)
         summary = str(error) if expected else f"{type(error).__name__}; the sidecar's log has the details"
         self.faults.report(redaction.redact(summary))
+
+    def _watch_log(self, event: Event) -> None:
+        """Also during a pause, since it stores nothing of the chat."""
+        if (folder := log_edits.folder_to_watch(event)) is not None:
+            try:
+                log_edits.watch(event, self.worktrees.around(folder))
+            except (HistorianError, OSError, sqlite3.Error) as error:
+                self.report(error)
 
     def _refusal(self, event: Event) -> Reply | None:
         if reply := off_the_record(event, self._pauses):

@@ -5,8 +5,10 @@ edit to 4,000, and output to 2,000.
 """
 
 import re
+from collections import Counter
 
 from historian.protocols.entry import Option
+from historian.protocols.log_format import BOUNDARY
 from historian.protocols.model import clean_line
 from historian.protocols.transcripts.records import Json, as_dict, as_str, clip, dicts, first_str, text_of
 from historian.protocols.turns import Choice, ToolCall
@@ -71,10 +73,24 @@ def _output(response: object) -> str:
 
 def _before_and_after(given: Json, result: Json) -> tuple[str, str]:
     if "content" in given:
-        return as_str(result.get("originalFile")), as_str(given["content"])
+        before, after = as_str(result.get("originalFile")), as_str(given["content"])
+        # A log is too long to keep whole, and what the agent changed in it must be known exactly.
+        return (
+            (_lines_not_in(after, before), _lines_not_in(before, after))
+            if _is_log(before)
+            else (before, after)
+        )
     edits = dicts(given.get("edits")) or [given]
     before = "\n".join(as_str(edit.get("old_string")) for edit in edits)
     return before, "\n".join(first_str(edit, ("new_string", "new_source")) for edit in edits)
+
+
+def _is_log(text: str) -> bool:
+    return f"{BOUNDARY}\n[DECISION] " in text
+
+
+def _lines_not_in(other: str, text: str) -> str:
+    return "\n".join((Counter(text.splitlines()) - Counter(other.splitlines())).elements())
 
 
 def _notes(given: Json, result: Json) -> list[str]:

@@ -10,6 +10,7 @@ Json = dict[str, Any]
 
 # Parsing takes several times a line's size in memory. Only pasted media makes a line this long.
 MAX_LINE = 8 * 2**20
+CUT = "\n[…]\n"  # in place of the middle of a long text
 
 
 @dataclass
@@ -76,7 +77,7 @@ def clip(text: str, limit: int) -> str:
     """Valid Unicode of about `limit` characters at most. The middle is cut, since conclusions come last."""
     if len(text) > limit:
         head, tail = text[: limit // 2], text[-(limit // 2) :]
-        text = f"{_drop_cut_start(head[::-1])[::-1]}\n[…]\n{_drop_cut_start(tail)}"
+        text = f"{_drop_cut_start(head[::-1])[::-1]}{CUT}{_drop_cut_start(tail)}"
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 

@@ -91,9 +91,14 @@ def is_noted(repository: Repository) -> bool:
     return False
 
 
+def is_exact(call: ToolCall) -> bool:
+    """Whether the call says all that it changed."""
+    return call.kind == "edit" and CUT not in call.before + call.after
+
+
 def explains(call: ToolCall, earlier: Entry | None, text: str) -> bool:
     """Whether the call had a part in turning an entry into `text`. The user may have edited another."""
-    if call.kind != "edit" or CUT in call.before + call.after:
+    if not is_exact(call):
         return True
     old, new = _squeezed(render_entry(earlier) if earlier else ""), _squeezed(text)
     before, after = (Counter(map(_squeezed, side.splitlines())) for side in (call.before, call.after))

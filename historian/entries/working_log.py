@@ -17,7 +17,7 @@ from historian.commits.working_copy import (
     is_marked,
     marker,
 )
-from historian.entries import chat_removal, head_moves
+from historian.entries import agent_edits, chat_removal, head_moves
 from historian.entries.edits import keep_link, read_edits, reassign
 from historian.git import worktree
 from historian.git.commits import Commit, read_texts
@@ -53,7 +53,7 @@ def read_back(repository: Repository, ledger: Ledger, call: ToolCall | None = No
     """Store any edit of the log, and leave the file and git's index as they are. `call` may have made it."""
     if git_setup.is_installed(repository):
         with exclusive(repository):
-            if call and call.kind == "edit":
+            if call and agent_edits.is_exact(call):
                 reassign(repository, ledger, call)
             read_edits(repository, ledger, call)
 

@@ -21,6 +21,7 @@ class StoredLog:
     ledger: Ledger
     history: History
     session: str = ""
+    turn: str = ""
 
     def get(self, reference: str) -> Entry:
         self.history.refresh_pending()
@@ -48,7 +49,7 @@ class StoredLog:
         return self.ledger.next_id(area, self.history.highest_number(area))
 
     def save(self, *entries: Entry) -> None:
-        owner = Owner.here(self.repository, self.session)
+        owner = Owner.here(self.repository, self.session, self.turn)
         with self.ledger.transaction():
             for entry in entries:
                 self.ledger.add(self._with_own_files(entry), owner)
@@ -60,7 +61,7 @@ class StoredLog:
         return self.ledger.drafts.has_seen(fingerprint)
 
     def mark_seen(self, fingerprint: str) -> None:
-        self.ledger.drafts.mark_seen(fingerprint)
+        self.ledger.drafts.mark_seen(fingerprint, self.session, self.turn)
 
     def _with_own_files(self, entry: Entry) -> Entry:
         files = filter(None, map(self.repository.relative, entry.files))

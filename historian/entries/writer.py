@@ -53,7 +53,7 @@ class Writer:
     log_problem: str = ""  # why the last entry, though stored, is not in the file
 
     def __post_init__(self) -> None:
-        self.log = StoredLog(self.repository, self.ledger, self.history, self.session)
+        self.log = StoredLog(self.repository, self.ledger, self.history, self.session, self.turn)
 
     def record(self, arguments: RecordArguments) -> Outcome:
         proposal = self._proposal(arguments)

@@ -172,11 +172,12 @@ class TurnRunner:
             for stored in self.workspace.ledger.changed_since(mark.change)
             # A tool call that no hook reported has no session.
             if stored.entry.revised >= mark.time and stored.owner.session in (self.session.id, "")
+            if stored.state != "dropped"
         )
 
     def _context(self, turn_id: str = "") -> Context:
         return Context(
-            log=self.workspace.writer("model", self.session.id).log,
+            log=self.workspace.writer("model", self.session.id, turn_id or self.session.turn_id).log,
             settings=self._settings,
             chat=self.session.chat if self.attended and self._settings.check_ins else None,
             recorded=self._written_since(self._began) if self._began else [],

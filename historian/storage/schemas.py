@@ -71,10 +71,14 @@ _NOTES_INTO_TABLES = """
     DROP VIEW old;
     DROP TABLE notes;
 """
+_TURNS = """
+    ALTER TABLE revisions ADD COLUMN turn TEXT NOT NULL DEFAULT '';
+    ALTER TABLE drafts ADD COLUMN seen_in TEXT;
+"""
 LEDGER = Schema(
     "ledger.db",
     "kept",
-    [_FIRST_LEDGER, _MORE_LEDGER_TABLES + _NOTES_INTO_TABLES],
+    [_FIRST_LEDGER, _MORE_LEDGER_TABLES + _NOTES_INTO_TABLES, _TURNS],
     earlier_files={
         "drafts.db": {"drafts": "drafts"},
         "imports.db": {"turns": "imported_turns"},

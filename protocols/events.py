@@ -42,6 +42,7 @@ class Event(Model):
     text: str = Field("", description="The prompt, message, final message or answer")
     call: ToolCall | None = Field(None, description="For tool_start and tool_end")
     call_id: str = Field("", description="The client's id for the tool call")
+    prompt_id: str = Field("", max_length=200, description="For prompt: its id in the transcript")
     decision: RecordArguments | None = Field(None, description="For decision")
     question: str = Field("", description="For answer: the id of the question")
     continued: bool = Field(False, description="For turn_end: a question had prolonged this turn")

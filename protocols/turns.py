@@ -45,6 +45,7 @@ class Turn(Model):
     prompt: str = ""  # empty when the client, not the user, began the turn
     steps: tuple[Message | ToolCall, ...] = ()
     earlier_edits: tuple[ToolCall, ...] = ()  # the session's latest edits and shell calls before this turn
+    rewound: bool = False  # for a transcript: the user later took the conversation back to before it
 
     @property
     def messages(self) -> list[str]:

@@ -165,6 +165,8 @@ def _summary(importer: Importer, counts: Counter[str], named_paths: bool) -> Ite
     unreadable, unknown = importer.skipped.unreadable, importer.skipped.unknown
     if unreadable or unknown:
         yield f"Skipped {_count(unreadable, 'unreadable line')} and {_count(unknown, 'unknown record')}."
+    if importer.taken_back:
+        yield f"Took back what rewound turns had logged, for {importer.taken_back:,} of the entries."
     if importer.unjudged:
         yield (
             f"The judge failed or was over budget on {_count(importer.unjudged, 'turn')}, which only the "

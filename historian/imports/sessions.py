@@ -10,7 +10,7 @@ from pathlib import Path
 from historian.agents import scout
 from historian.agents.rules.chat_filter import REMEMBERED, said_in
 from historian.agents.state import Context, Finding, State
-from historian.entries import working_log
+from historian.entries import rewinds, working_log
 from historian.entries.stored_log import BlankLog
 from historian.entries.writer import Writer
 from historian.git.repository import Repository
@@ -37,6 +37,9 @@ class Importer:
         self.pauses, self.skipped = Pauses(self.repository.state_dir), Skipped()
         self.read = self.seen_before = self.unjudged = 0
         self.why_unjudged = ""
+        self.taken_back = 0
+        self._rewound: dict[str, set[str]] = {}  # by session, the turns of the stretch being read
+        self._rewound_sessions: set[str] = set()
 
     def estimate(self) -> usage.Usage:
         """What the model judge would use on the turns that it has not read yet."""
@@ -50,7 +53,6 @@ class Importer:
 
         repository, ledger = self.repository, self.ledger
         graph, judge = GraphRunner(), model_judge.make_judge(repository)
-        log = BlankLog() if self.dry_run else Writer(repository, ledger, self.history, "model").log
         said: deque[str] = deque(maxlen=REMEMBERED)
         if not self.dry_run:
             working_log.read_back(repository, ledger)
@@ -59,6 +61,8 @@ class Importer:
             for source, turn in self._new_turns(on_progress):
                 state: State = {}
                 if not self._is_paused(turn):
+                    writer = Writer(repository, ledger, self.history, "model", turn.session, turn.id)
+                    log = BlankLog() if self.dry_run else writer.log
                     context = Context(log, repository.settings, redact_model(turn), "import", judge)
                     context.said_before, context.source = partial(tuple, said), self._portable_path(source)
                     state = graph.start(context)
@@ -66,8 +70,12 @@ class Importer:
                 self.why_unjudged = state.get("unjudged") or self.why_unjudged
                 unjudged = state.get("unjudged") or (self._is_for_judge(turn) and not judge)
                 self._finish(turn, judged=not unjudged)
-                yield from ((source, turn, finding) for finding in state.get("findings", []))
+                for finding in state.get("findings", []):
+                    yield source, turn, _as_rewound(finding) if turn.rewound else finding
         finally:
+            self._take_back()
+            for session in self._rewound_sessions:
+                rewinds.withdraw_repeated(ledger, session)
             if not self.dry_run:
                 working_log.refresh(repository, ledger)
 
@@ -75,6 +83,10 @@ class Importer:
         finished = 0
         for transcript in self.transcripts:
             for turn, position in transcript.turns(self.skipped):
+                if turn.rewound:
+                    self._rewound.setdefault(turn.session, set()).add(turn.id)
+                elif self._rewound:
+                    self._take_back()
                 if self._is_done(turn):
                     self.seen_before += 1
                 else:
@@ -82,6 +94,14 @@ class Importer:
                 on_progress(finished + position)
             finished += transcript.size
             on_progress(finished)
+
+    def _take_back(self) -> None:
+        """Rewound turns are read like any other, maybe by an earlier import, and undone before the next."""
+        while self._rewound and not self.dry_run:
+            session, turns = self._rewound.popitem()
+            self.taken_back += len(rewinds.take_back(self.ledger, session, turns))
+            self._rewound_sessions.add(session)
+        self._rewound.clear()
 
     def _portable_path(self, source: str) -> str:
         """A path by which `show --source` finds the transcript from any folder."""
@@ -108,6 +128,13 @@ class Importer:
         if not self.dry_run:
             query = "INSERT OR REPLACE INTO imported_turns VALUES (?, ?)"
             self.ledger.db.execute(query, (_digest(turn), judged))
+
+
+def _as_rewound(finding: Finding) -> Finding:
+    if finding.kind == "exploring" or finding.state == "unchanged":
+        return finding.model_copy(update={"state": "unchanged", "interrupts": False})
+    quotes = (rewinds.question(finding.title), *finding.quotes)
+    return Finding(kind="backtrack", interrupts=False, title=finding.title, quotes=quotes, state="draft")
 
 
 def _digest(turn: Turn) -> bytes:

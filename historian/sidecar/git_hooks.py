@@ -20,6 +20,7 @@ from historian.protocols import commit_section
 from historian.protocols.commit_section import find_items
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import FormatError, HistorianError
+from historian.sidecar import rewinds
 from historian.storage.files import write_atomically
 from historian.storage.ledger import Ledger
 from historian.wiring import git_setup
@@ -57,6 +58,7 @@ def _pre_commit(repository: Repository, ledger: Ledger, _: list[str]) -> str:
     if worktree.is_busy(repository):
         return ""
     working_log.read_changes(repository, ledger)
+    said = rewinds.before_commit(repository, ledger)
     if working_log.has_changed(repository, ledger):
         working_log.choose_path(repository, ledger)
     # An unreadable log may hold corrections, so nothing that was read from it before is committed.
@@ -71,8 +73,8 @@ def _pre_commit(repository: Repository, ledger: Ledger, _: list[str]) -> str:
     left = staging.stage(repository, ledger, entries, preamble, command, highest_ids)
     if left.no_change:
         ids = pending.name_ids(left.no_change)
-        return f"historian: to commit {ids} with no other change, run `historian commit`.\n"
-    return _tell_doubt(repository, ledger, left.in_doubt)
+        return f"{said}historian: to commit {ids} with no other change, run `historian commit`.\n"
+    return said + _tell_doubt(repository, ledger, left.in_doubt)
 
 
 def _highest_ids(repository: Repository, ledger: Ledger) -> list[str]:

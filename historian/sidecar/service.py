@@ -20,7 +20,7 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
 from historian.protocols.text import redaction
 from historian.protocols.turns import Turn
-from historian.sidecar import control, left_pending, log_edits
+from historian.sidecar import control, left_pending, log_edits, rewinds
 from historian.sidecar.advice import advise, joined
 from historian.sidecar.background import Worker, check_after_commit
 from historian.sidecar.chat_commands import off_the_record
@@ -191,12 +191,14 @@ class Service:
         session = self._session(event.session)
         session.root = str(workspace.repository.root)
         self._with_log(working_log.read_back, workspace)
+        rewinds.follow(self.journal, workspace.ledger, session, event, seq, live)
         workspace.history.refresh_pending()
         turns = TurnRunner(workspace, self.journal, self._runner, session, seq, event.attended, live)
         judge_later = partial(self._judge_later, workspace, turns, session, seq)
         conversation = Conversation(event, seq, live, session, workspace, self.journal, turns, judge_later)
         try:
             reply = conversation.respond()
+            rewinds.settle(workspace.ledger, session)
         finally:
             self.journal.save_session(session, workspace.repository.worktree)
         if live:  # writing the file takes git's lock, which is safe only while a hook is waiting
@@ -241,6 +243,8 @@ class Service:
             finally:
                 with self.lock:
                     self._judging.discard(seq)
+                    rewinds.settle(workspace.ledger, session)
+                    workspace.history.refresh_pending()
                     self.journal.save_session(session, workspace.repository.worktree)
                     self.journal.finish(seq)
 

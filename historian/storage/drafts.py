@@ -1,10 +1,10 @@
 """Findings that wait for `review`. A draft has no id, and neither commits nor agents see it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from historian.protocols.proposal import Proposal
-from historian.storage.database import Database
+from historian.storage.database import AMONG, Database, among
 
 
 class Draft(NamedTuple):
@@ -52,12 +52,38 @@ class Drafts:
             [(origin, commit) for commit in commits],
         )
 
+    def of_session(self, session: str) -> list[Draft]:
+        query = "SELECT number, body FROM drafts WHERE json_extract(body, '$.session') = ? ORDER BY number"
+        rows = self.db.execute(query, (session,))
+        return [Draft(number, Proposal.model_validate_json(body)) for number, body in rows]
+
+    def delete(self, numbers: Iterable[int]) -> None:
+        """Unlike a closed draft, the same may be added again."""
+        self.db.executemany("DELETE FROM drafts WHERE number = ?", [(number,) for number in numbers])
+
+    def take_from_turns(self, session: str, turns: Collection[str], other_than: str) -> list[Proposal]:
+        """Forget what was found in these turns, so that it can be found again. Returns what was waiting.
+
+        Drafts of the origin `other_than` stay.
+        """
+        self.db.execute(
+            f"DELETE FROM drafts WHERE seen_in {AMONG}", (among(f"{session} {t}" for t in turns),)
+        )
+        found = [
+            d
+            for d in self.of_session(session)
+            if d.proposal.turn in turns and d.proposal.origin != other_than
+        ]
+        self.delete(draft.number for draft in found)
+        return [draft.proposal for draft in found]
+
     def has_seen(self, fingerprint: str) -> bool:
         return bool(self.db.execute("SELECT 1 FROM drafts WHERE fingerprint = ?", (fingerprint,)).fetchone())
 
-    def mark_seen(self, fingerprint: str) -> None:
+    def mark_seen(self, fingerprint: str, session: str = "", turn: str = "") -> None:
         """Remember a finding that went straight to the log, so that it is never drafted as well."""
-        self.db.execute("INSERT OR IGNORE INTO drafts (fingerprint) VALUES (?)", (fingerprint,))
+        query = "INSERT OR IGNORE INTO drafts (fingerprint, seen_in) VALUES (?, ?)"
+        self.db.execute(query, (fingerprint, f"{session} {turn}"))
 
 
 def _redacted(proposal: Proposal) -> Proposal:

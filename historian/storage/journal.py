@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from historian.agents.state import Chat
 from historian.protocols.events import Event
+from historian.protocols.transcripts.branches import Branches
 from historian.storage.database import Database
 from historian.storage.schemas import JOURNAL
 
@@ -18,6 +19,7 @@ MAX_WAITING_SESSIONS = 100
 QUESTION_LIFE_SECONDS = 24 * 3600
 _MAX_TURN_EVENTS = 600
 _RECENT_EVENTS = 2000
+_RECENT_PROMPTS = 20
 
 
 class Mark(NamedTuple):
@@ -45,6 +47,11 @@ class Session(BaseModel):
     inquired: bool = False  # this turn has raised its one question
     last_prolonged: int | None = None  # the turn
     transcript_offset: int | None = None
+    transcript: str = ""
+    branches: Branches = Field(default_factory=Branches)  # its places are those of prompts in the journal
+    branches_offset: int | None = None  # how much of the transcript that has read
+    last_matched: int = 0  # the last prompt that was found there
+    rewound: list[str] = []  # ids of turns
     questions: list[OpenQuestion] = []
     chat: Chat = Field(default_factory=Chat)
 
@@ -86,19 +93,44 @@ class Journal:
         condition = f"session = ? AND seq < ? AND type IN ({marks}) ORDER BY seq DESC LIMIT ?"
         return [logged.event for logged in reversed(self._select(condition, session, seq, *types, limit))]
 
-    def tool_start(self, call_id: str) -> Logged | None:
+    def prompts_after(self, session: str, seq: int) -> list[Logged]:
+        """The newest few, oldest first."""
+        condition = "session = ? AND seq > ? AND type = 'prompt' ORDER BY seq DESC LIMIT ?"
+        return self._select(condition, session, seq, _RECENT_PROMPTS)[::-1]
+
+    def abandon(self, session: str, first: int, last: int, now: int) -> list[str]:
+        """Mark the turns that begin in this span as rewound, and return their ids.
+
+        `before` then passes over their ends, so that no prompt is taken to answer them. `now` is the event
+        being acted on, which comes after the rewind.
+        """
+        query = (
+            "SELECT id FROM events WHERE session = ? AND seq BETWEEN ? AND ? AND type = 'prompt' ORDER BY seq"
+        )
+        turns = self.db.column(query, session, first, last)
+        if span := turns and self.span_of_turn(session, turns[-1]):
+            self.db.execute(
+                "UPDATE events SET type = 'rewound_end'"
+                " WHERE session = ? AND seq BETWEEN ? AND ? AND type = 'turn_end'",
+                (session, first, min(span[1], now - 1)),
+            )
+        return turns
+
+    def tool_start(self, call_id: str) -> Event | None:
         """The event that announced a recent tool call."""
         condition = (
             "seq > ? AND type = 'tool_start' AND json_extract(CAST(body AS TEXT), '$.call_id') = ?"
             " ORDER BY seq DESC LIMIT 1"
         )
-        return next(iter(self._select(condition, self.last() - _RECENT_EVENTS, call_id)), None)
+        return next(
+            (each.event for each in self._select(condition, self.last() - _RECENT_EVENTS, call_id)), None
+        )
 
     def turn_start(self, session: str, seq: int, continued: bool) -> int:
         """Where the turn that holds `seq` began: at its prompt, or failing that after the turn before."""
-        types = "('prompt')" if continued else "('prompt', 'turn_end')"
+        types = "('prompt')" if continued else "('prompt', 'turn_end', 'rewound_end')"
         row = self.db.execute(
-            f"SELECT seq + (type = 'turn_end') FROM events WHERE session = ? AND seq < ? AND type IN {types}"
+            f"SELECT seq + (type != 'prompt') FROM events WHERE session = ? AND seq < ? AND type IN {types}"
             " ORDER BY seq DESC LIMIT 1",
             (session, seq),
         ).fetchone()

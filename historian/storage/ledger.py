@@ -35,10 +35,11 @@ class Owner(NamedTuple):
     worktree: str = ""
     branch: str = ""
     session: str = ""
+    turn: str = ""  # that made this revision; an entry's own `turn` is the one that gave it its status
 
     @classmethod
-    def here(cls, repository: Repository, session: str = "") -> "Owner":
-        return cls(repository.worktree, repository.branch, session)
+    def here(cls, repository: Repository, session: str = "", turn: str = "") -> "Owner":
+        return cls(repository.worktree, repository.branch, session, turn)
 
 
 class Stored(NamedTuple):
@@ -70,8 +71,8 @@ class Ledger:
         names = (entry.revision, entry.key, entry.id, entry.parent)
         with self.transaction():
             self.db.execute(
-                "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, 'pending', NULL, ?, ?, ?, ?, ?)",
-                (*names, body, *owner, self._next_change(), exported_from),
+                "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, 'pending', NULL, ?, ?, ?, ?, ?, ?)",
+                (*names, body, *owner[:3], self._next_change(), exported_from, owner.turn),
             )
             self._raise_number(entry.area, int(entry.id.rpartition("-")[2]))
 
@@ -91,6 +92,22 @@ class Ledger:
             if place not in newest or newest[place].entry.order < stored.entry.order:
                 newest[place] = stored
         return list(newest.values())
+
+    def pending_keys(self, session: str) -> list[str]:
+        """Of the entries with a pending revision that a session made, or that is about one of its turns."""
+        return self.db.column(
+            "SELECT DISTINCT key FROM revisions WHERE state = 'pending'"
+            " AND (session = ?1 OR json_extract(body, '$.session') = ?1) ORDER BY rowid",
+            session,
+        )
+
+    def pending_sessions(self, limit: int) -> list[str]:
+        """Those that last made a revision which is still pending."""
+        return self.db.column(
+            "SELECT session FROM revisions WHERE state = 'pending' AND session != ''"
+            " GROUP BY session ORDER BY max(rowid) DESC LIMIT ?",
+            limit,
+        )
 
     def get(self, revision: str) -> Stored | None:
         return next(iter(self._select("revision = ?", revision)), None)
@@ -178,7 +195,7 @@ class Ledger:
         )
 
     def _select(self, condition: str, *values: Any) -> list[Stored]:
-        columns = "body, state, commit_id, worktree, branch, session, change"
+        columns = "body, state, commit_id, worktree, branch, session, turn, change"
         rows = self.db.execute(f"SELECT {columns} FROM revisions WHERE {condition} ORDER BY rowid", values)
         return [
             Stored(self._entry(body), state, commit, Owner(*owner), change)

@@ -19,15 +19,11 @@ def find_caller(call_id: str) -> Caller | None:
         state_dir = Workspace.discover().repository.state_dir
         # The spool is read first, since an event leaves it only once the journal has it.
         spooled, journal = Spool(state_dir).newest(_MOST_SPOOLED), Journal(state_dir)
-        seq, call = journal.tool_start(call_id) or (journal.last() + 1, None)
-        prompts = []
-        for at, event in enumerate(spooled):
-            if event.type == "tool_start" and event.call_id == call_id:
-                call = event
-                prompts = [e for e in spooled[:at] if (e.type, e.session) == ("prompt", event.session)]
-        if call:
-            prompts = prompts or journal.before(call.session, seq, ["prompt"], 1)
-            return Caller(_work_tree(call.cwd), call.session, prompts[-1].id if prompts else "")
+        announced = (e for e in reversed(spooled) if (e.type, e.call_id) == ("tool_start", call_id))
+        if call := next(announced, None) or journal.tool_start(call_id):
+            prompts = (e.id for e in reversed(spooled) if (e.type, e.session) == ("prompt", call.session))
+            turn = next(prompts, "") or journal.session(call.session).turn_id
+            return Caller(_work_tree(call.cwd), call.session, turn)
     return None
 
 

@@ -64,7 +64,8 @@ def _own_fields(hook: Hook) -> list[Json]:
         case "SessionStart":
             return [{"type": "session_start", "compacted": payload.get("source") == "compact"}]
         case "UserPromptSubmit":
-            return hook.prompt(hook.text("prompt"))
+            prompt_id = as_str(payload.get("prompt_id"))[:200]
+            return [own | {"prompt_id": prompt_id} for own in hook.prompt(hook.text("prompt"))]
         case "PreToolUse":
             can_confirm = payload.get("permission_mode") in _MODES_THAT_ASK
             return [{"type": "tool_start", "can_confirm": can_confirm, **_call(hook, None)}]

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -60,14 +60,22 @@ def without_scratch_edit(call: ToolCall, folder: str) -> ToolCall:
     return call
 
 
-def assemble(events: Iterable[Event]) -> Iterator[Turn]:
+def assemble(events: Iterable[Event], rewinds: Mapping[int, int] | None = None) -> Iterator[Turn]:
     """A turn of more than MAX_STEPS steps comes in parts, the later ones with ids like `12+1`.
 
     Events before the first prompt belong to an earlier turn, and serve only as context.
+    `rewinds` maps the first line of each stretch that was rewound to the line after its last.
     """
     earlier: deque[ToolCall] = deque(maxlen=EARLIER_EDITS)
     previous, session = "", None
+    ahead = sorted((rewinds or {}).items(), reverse=True)
+    within: list[tuple[int, str]] = []  # each stretch's end, and what had been said before it
     for prompt, part, steps in _parts(events):
+        while prompt and within and within[-1][0] <= prompt.line:
+            previous = within.pop()[1]
+        while prompt and ahead and ahead[-1][0] <= prompt.line:
+            if (end := ahead.pop()[1]) > prompt.line:
+                within.append((end, previous))
         if prompt and session not in (None, prompt.session):
             previous = ""
             earlier.clear()
@@ -84,6 +92,7 @@ def assemble(events: Iterable[Event]) -> Iterator[Turn]:
                 prompt="" if part else clip(prompt.text.strip(), MAX_TEXT),
                 steps=tuple(steps),
                 earlier_edits=tuple(earlier),
+                rewound=bool(within),
             )
         for step in steps:
             if isinstance(step, Message):

@@ -13,6 +13,7 @@ from historian.protocols.transcripts.assembly import (
     as_message,
     assemble,
 )
+from historian.protocols.transcripts.branches import Branches
 from historian.protocols.transcripts.claude_tools import MAX_OUTPUT, tool_call
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.transcripts.records import (
@@ -24,6 +25,7 @@ from historian.protocols.transcripts.records import (
     clip,
     dicts,
     parse_record,
+    read_lines,
     read_records,
     text_of,
 )
@@ -40,7 +42,7 @@ _AGENT_ID = re.compile(r"[\w-]{1,80}")
 _REFUSAL_WORDS = re.compile(r"To tell you how to proceed, the user said:\s*")
 _IGNORED_TYPES = re.compile(
     r"system|summary|progress|attachment|queue-operation|pr-link|last-prompt|(?:permission-)?mode|tools-used|tag"
-    r"|atis-latch|call-started|cost-state|\w+-title|agent-\w+|file-history-\w+|api-request[\w-]*"
+    r"|relocated|worktree-state|atis-latch|call-started|cost-state|\w+-title|agent-\w+|file-history-\w+|api-request[\w-]*"
 )
 
 
@@ -54,7 +56,18 @@ def read_turns(
     file: IO[bytes], skipped: Skipped | None = None, open_subagent: OpenSubagent | None = None
 ) -> Iterator[Turn]:
     """`open_subagent` gives the transcript of the subagent with some id, if there is one."""
-    return assemble(_Reader(skipped or Skipped(), open_subagent).events(file))
+    start, rewinds = file.tell(), find_rewinds(file)  # a turn's fate shows only further on
+    file.seek(start)
+    return assemble(_Reader(skipped or Skipped(), open_subagent).events(file), rewinds)
+
+
+def find_rewinds(file: IO[bytes]) -> dict[int, int]:
+    """The first line of each stretch that was rewound, with the line of the prompt that took its place."""
+    branches, rewinds = Branches(), {}
+    for number, line in read_lines(file, Skipped()):
+        if (opening := branches.read(line)) and (abandoned := branches.add(opening, number)):
+            rewinds[abandoned[0]] = number
+    return rewinds
 
 
 def read_messages(lines: Iterable[bytes | str]) -> Iterator[tuple[datetime | None, str]]:

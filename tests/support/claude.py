@@ -43,6 +43,19 @@ def said_to_model(request):
     return "\n".join(texts(request["messages"]))
 
 
+def rewind(terminal, prompt):
+    """Take the conversation back to before a prompt, and empty the input box, where that prompt reappears."""
+    terminal.enter("/rewind")
+    terminal.wait_for("(current)")
+    for _ in range(20):
+        if f"❯ {prompt}" in terminal.screen().rpartition("Rewind")[2]:
+            break
+        terminal.press("Up")
+    terminal.enter()
+    terminal.accept("Restore conversation")
+    terminal.press("C-u")
+
+
 class Claude:
     def __init__(self, project, api):
         self._program, self._root = installed_tool("claude"), project.root

@@ -57,6 +57,10 @@ class Terminal:
             time.sleep(0.4)  # an Enter that comes at once is taken as part of a paste
         self._tmux("send-keys", "Enter")
 
+    def press(self, key):
+        self._tmux("send-keys", key)
+        time.sleep(0.4)
+
     def accept(self, question):
         """Press Enter until a dialog goes. Clients ignore keys for a moment after one opens."""
         deadline = time.monotonic() + 60

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from historian.protocols.log_parser import parse_log
-from tests.support.claude import Claude, said_to_model
+from tests.support.claude import Claude, rewind, said_to_model
 from tests.support.project import Project
 from tests.support.scripted_anthropic import MockAnthropic, text, tool
 
@@ -183,3 +183,51 @@ def test_a_mode_without_dialogs_is_told_of_the_commit_and_not_asked(wired, mode)
         claude.enter("Pick a store and commit.")
         assert "Look right?" in claude.wait_for("It is committed.")
     assert "DB-001 ACTIVE" in wired.git("log", "-1", "--format=%B")
+
+
+def test_a_rewound_pick_is_taken_back_before_the_next_commit(wired):
+    wired.historian("config", "commit-check-in", "notice")
+    wired.historian("start")
+    wired.wait_until_idle()
+    wired.write("auth.py", "")
+    script = [
+        [text(OPTIONS)],
+        [text("OAuth is wired up.")],
+        [text("Option A: Redis\nOption B: SQLite\n\nWhich cache?")],
+        [tool("Bash", command=COMMIT)],
+        [text("It is committed.")],
+    ]
+    with MockAnthropic(script) as api, Claude(wired, api).interactive() as claude:
+        claude.enter("Help me add user authentication.")
+        claude.wait_for("tracking these options as AUTH-001")
+        claude.enter("Option B")
+        claude.wait_for("OAuth is wired up.")
+        claude.enter("Now a cache.")
+        claude.wait_for("Redis; SQLite. Anything to add?")
+        rewind(claude, "Option B")
+        claude.enter("Option A, and commit.")
+        assert "took back what the rewound turns had logged" in claude.wait_for("was a dead end.")
+    assert [(entry.status, entry.title) for entry in wired.committed_file()] == [("ACTIVE", "Magic links")]
+    assert "“OAuth providers” came from a turn that was rewound" in wired.historian("review").stdout
+
+
+def test_in_a_work_tree_the_agent_records_there_and_its_edits_confirm_nothing(wired):
+    log = wired.root / ".claude/worktrees/spike/DECISIONS.md"
+    script = [
+        [tool("EnterWorktree", name="spike")],
+        call("record_decision", title="Use Redis", area="DB", why="Fast."),
+        call("record_decision", title="Use Flask", area="WEB", why="Simple."),
+        [tool("Read", file_path=str(log))],
+        [tool("Edit", file_path=str(log), old_string="Fast.", new_string="Made up.")],
+        [tool("Bash", command="sed -i s/Simple./Invented./ DECISIONS.md")],
+        [text("It is recorded.")],
+    ]
+    with MockAnthropic(script) as api, Claude(wired, api).interactive() as claude:
+        claude.enter("Try Redis in a work tree.")
+        claude.wait_for("It is recorded.")
+    pending = wired.workspace().ledger.pending()
+    assert [(s.owner.branch, s.entry.why, s.entry.confirmed) for s in pending] == [
+        ("worktree-spike", "Made up.", False),
+        ("worktree-spike", "Invented.", False),
+    ]
+    assert "Use Redis" not in wired.read("DECISIONS.md")

@@ -153,3 +153,10 @@ def test_planning_records_without_a_dialog_and_the_exit_names_the_entry(installe
         claude.enter("/exit")
         screen = claude.wait_for("[exited]")
     assert screen.count("Historian: still pending: DB-001.") == 1 and "failed" not in screen
+
+
+@pytest.mark.slow
+def test_its_tools_follow_the_agent_into_a_work_tree(installed):
+    record = tool(f"{TOOLS}__record_decision", **DECISION)
+    converse(installed, "Pick a database.", [tool("EnterWorktree", name="spike")], [record])
+    assert [stored.owner.branch for stored in installed.workspace().ledger.pending()] == ["worktree-spike"]

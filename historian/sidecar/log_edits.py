@@ -6,7 +6,6 @@ A hook with no sidecar does it itself: by the time of the spool, the file may ho
 from contextlib import suppress
 from pathlib import Path
 
-from historian.commits.working_copy import Rendering
 from historian.entries import agent_edits
 from historian.git import worktree
 from historian.git.paths import LOG_PATHS
@@ -50,10 +49,13 @@ def watch(event: Event, workspace: Workspace) -> None:
 
 
 def _read(workspace: Workspace, call: ToolCall | None = None) -> None:
+    # Both are imported late, since without a sidecar every hook loads this module.
+    from historian.commits.working_copy import Rendering
+
     repository, ledger = workspace.repository, workspace.ledger
     is_edit = call and call.kind == "edit"
     if is_edit or worktree.stamp(repository.log_file) != Rendering.load(repository, ledger).read:
-        from historian.entries import working_log  # late: without a sidecar, every tool hook would load it
+        from historian.entries import working_log
 
         with suppress(FormatError):  # the end of the turn reports it
             working_log.read_back(repository, ledger, call)

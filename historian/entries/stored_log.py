@@ -23,6 +23,7 @@ class StoredLog:
     ledger: Ledger
     history: History
     session: str = ""
+    turn: str = ""
 
     def get(self, reference: str) -> Entry:
         self.history.refresh_pending()
@@ -58,7 +59,7 @@ class StoredLog:
         return self.ledger.next_id(area, self.history.highest_number(area))
 
     def save(self, *entries: Entry) -> None:
-        owner = Owner.here(self.repository, self.session)
+        owner = Owner.here(self.repository, self.session, self.turn)
         with self.ledger.transaction():
             for entry in entries:
                 self.ledger.add(entry.model_copy(update={"files": self.own_files(entry.files)}), owner)
@@ -73,7 +74,7 @@ class StoredLog:
         return self.ledger.drafts.has_seen(fingerprint)
 
     def mark_seen(self, fingerprint: str) -> None:
-        self.ledger.drafts.mark_seen(fingerprint)
+        self.ledger.drafts.mark_seen(fingerprint, self.session, self.turn)
 
 
 class BlankLog:

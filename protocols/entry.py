@@ -194,6 +194,13 @@ class Record(Model):
     entry: Entry
     state: Literal["pending", "committed", "dropped", "external", "global"]
     commit: str | None = None
+    branch: str = ""  # empty if it is in HEAD's history or pending here; else the branch that has it
+    reverted_by: str = ""  # the commit that undid it
+
+    @property
+    def applies(self) -> bool:
+        """False if it is only on another branch, or was reverted."""
+        return not (self.branch or self.reverted_by)
 
 
 def newest_revisions(entries: Iterable[Entry]) -> list[Entry]:

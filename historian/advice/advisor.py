@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from historian.advice import guard, related, wording
 from historian.advice.briefing import brief
-from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends, is_revived
+from historian.agents.rules.dead_ends import DeadEnd, added, is_revived
 from historian.agents.rules.intent import MAX_TEXT, Effect, effect_of, wanted
 from historian.agents.rules.undoing import undoes
 from historian.git.repository import Repository
@@ -83,6 +83,7 @@ class Advisor:
         """With `again`, the session has lost its context, and nothing counts as shown."""
         if again:
             self._told.forget_shown(session)
+        self._history.refresh_pending()
         shown = self._told.keys(session, "shown")
         briefing = brief(self._repository, self._ledger, self._history, self._proofs, shown)
         self._told.add(session, "shown", briefing.keys)
@@ -91,6 +92,7 @@ class Advisor:
     def on_prompt(self, session: str, text: str) -> Advice:
         repository, waiting = self._repository, self._awaiting_model
         text = text[:MAX_TEXT]
+        self._history.refresh_pending()
         related.await_model(MODEL_WAIT_SECONDS)
         request, about = wanted(text), related.find(repository, self._history, text)
         waiting.pop(session, None)
@@ -107,6 +109,8 @@ class Advisor:
 
     def on_tool(self, session: str, call: ToolCall) -> Advice:
         change = effect_of(call)
+        if change.added:  # the agent may have switched branches within its turn
+            self._history.refresh_pending()
         ends = guard.brought_back(self._history, change)
         if call.kind == "plan" and change.added:
             about = related.find(self._repository, self._history, " ".join(p.text for p in change.added))
@@ -124,9 +128,9 @@ class Advisor:
         warned = self._told.keys(session, "warned")
         keys = {each.partition(" ")[0] for each in warned} - self._told.keys(session, "asked")
         for record in self._history.by_keys(keys) if keys else []:
-            if self._is_answered(record, session):
+            if record.branch or self._is_answered(record, session):
                 continue
-            if end := _left_in_place([e for e in dead_ends(record.entry) if e.identity in warned], turn):
+            if end := _left_in_place([e for e in guard.guarded(record) if e.identity in warned], turn):
                 self._told.add(session, "asked", [end.key])
                 return wording.question(record, end)
         return ""
@@ -136,6 +140,8 @@ class Advisor:
         return bool(mark_of(record.entry)) or any(each.entry.session == session for each in later)
 
     def _is_revived(self, record: Record, end: DeadEnd) -> bool:
+        if record.branch and guard.is_chosen_here(self._history, end):
+            return True
         if not mark_of(record.entry):
             return False
         later = [each.entry for each in self._history.successors(record.entry)]
@@ -154,7 +160,7 @@ class Advisor:
         for end in fresh:
             if end.key in records and not self._is_revived(records[end.key], end):
                 new.setdefault(end.key, end)
-        ordered = sorted((records[key] for key in new), key=lambda each: not each.entry.confirmed)
+        ordered = sorted((records[key] for key in new), key=lambda r: (not r.applies, not r.entry.confirmed))
         warnings = (wording.warning(self._card(r), new[r.entry.key]) for r in ordered[:MOST_WARNINGS])
         lines = wording.within(wording.BUDGET - 300, warnings)
         if not lines:
@@ -174,13 +180,15 @@ class Advisor:
         unseen = (each for each in records if each.entry.key not in shown)
         new = [each for each in unseen if not (session and each.entry.session == session)]
         opening = f"Historian: past decisions that may bear on this. {wording.RECORDS}"
-        lines = wording.within(budget - len(opening) - 2, (self._card(each).line(180) for each in new))
+        cards = (self._card(each)._replace(departures=self._history.departures(each)) for each in new)
+        lines = wording.within(budget - len(opening) - 2, (card.line(180) for card in cards))
         if not lines:
             return Advice()
         told = [each.entry for each in new[: len(lines)]]
         self._told.add(session, "shown", [entry.key for entry in told])
         more = f" and {len(told) - 1} more" if told[1:] else ""
-        notice = f"Historian recalled {told[0].id[:40]}, {wording.quoted(told[0].title, 80)}{more}."
+        first = told[0].id[:40] if new[0].applies else wording.label(new[0])
+        notice = f"Historian recalled {first}, {wording.quoted(told[0].title, 80)}{more}."
         return Advice("\n".join([opening, *lines]), notice)
 
 

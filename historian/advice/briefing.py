@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from historian.advice import wording
 from historian.advice.wording import Card
+from historian.commits.pending import here as pending_here
 from historian.git.paths import FOLDER
 from historian.git.repository import Repository
 from historian.protocols.entry import Record
@@ -14,7 +15,7 @@ from historian.search.copies import mark_of
 from historian.search.filters import Filter
 from historian.search.history import History
 from historian.search.teammates import teammates_of
-from historian.storage.ledger import Ledger, Owner
+from historian.storage.ledger import Ledger
 from historian.verify import proof
 from historian.verify.proof import Proofs
 
@@ -55,9 +56,11 @@ class Focus(NamedTuple):
 def brief(
     repository: Repository, ledger: Ledger, history: History, proofs: Proofs, shown: set[str]
 ) -> Briefing:
-    here = Owner.here(repository)[:2]
-    entries = [stored.entry for stored in ledger.pending() if stored.owner[:2] == here]
-    pending = [Record(entry=entry, state="pending") for entry in reversed(entries)]
+    entries = pending_here(repository, ledger)
+    reverted = {
+        each.key for each in history.headings(Filter(keys=[e.key for e in entries])) if each.reverted_by
+    }
+    pending = [Record(entry=e, state="pending") for e in reversed(entries) if e.key not in reverted]
     open_ = history.records(Filter(status="EXPLORING", state="committed", in_force=True, limit=3))
     current = _new_and_in_force(pending + open_, shown)
     taken, focus = shown | {each.entry.key for each in current}, _focus(repository, pending)
@@ -67,7 +70,7 @@ def brief(
         "past": _new_and_in_force(_relevant(history, proofs, focus), taken)[:PAST],
     }
     groups = {name: [Card(each, proof.caveat(proofs, each)) for each in own[name]] for name in own}
-    groups["from teammates"] = _from_teammates(repository, focus, shown)
+    groups["from teammates"] = _from_teammates(repository, history, focus, shown)
     return _fitted({name: cards for name, cards in groups.items() if cards})
 
 
@@ -79,7 +82,11 @@ def _new_and_in_force(records: list[Record], shown: set[str]) -> list[Record]:
     distinct: dict[str, Record] = {}
     for record in records:
         distinct.setdefault(record.entry.key, record)
-    return [each for key, each in distinct.items() if key not in shown and not mark_of(each.entry)]
+    return [
+        each
+        for key, each in distinct.items()
+        if key not in shown and each.applies and not mark_of(each.entry)
+    ]
 
 
 def _focus(repository: Repository, pending: list[Record]) -> Focus:
@@ -115,15 +122,17 @@ def _relevant(history: History, proofs: Proofs, focus: Focus) -> list[Record]:
     return sorted(past, key=lambda each: (relevance(each), each.entry.order), reverse=True)
 
 
-def _from_teammates(repository: Repository, focus: Focus, shown: set[str]) -> list[Card]:
+def _from_teammates(repository: Repository, history: History, focus: Focus, shown: set[str]) -> list[Card]:
+    """What a teammate has made of one of our entries counts only once HEAD has it."""
     team = teammates_of(repository)
     if not team:
         return []
     found = [*team.search(f"{focus.branch} {focus.names}", _LISTED), *team.records(_LISTED)]
+    ours = {each.key for each in history.headings(Filter(keys=[each.entry.key for each in found]))}
     cards = {
         each.entry.key: Card(each.record, teammate=(each.repository, each.author))
         for each in found
-        if each.entry.key not in shown and not mark_of(each.entry)
+        if each.entry.key not in shown | ours and not mark_of(each.entry)
     }
     return list(cards.values())[:TEAM]
 

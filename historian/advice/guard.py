@@ -8,9 +8,11 @@ from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends
+from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends, is_revived
 from historian.agents.rules.intent import Effect, Piece
+from historian.protocols.entry import Record
 from historian.protocols.text.words import whole_terms
+from historian.search.copies import mark_of
 from historian.search.history import History
 from historian.storage.database import AMONG, Database, among
 
@@ -18,6 +20,7 @@ from historian.storage.database import AMONG, Database, among
 QUICK_CHANGES = 50
 MOST_CANDIDATES = 12
 _BATCH = 100
+_MOST_RIVALS = 20
 
 
 class DeadEndIndex:
@@ -33,7 +36,7 @@ class DeadEndIndex:
             return False
         for start in range(0, len(keys), _BATCH):
             batch = keys[start : start + _BATCH]
-            ends = [end for record in self._history.by_keys(batch) for end in dead_ends(record.entry)]
+            ends = [end for entry in self._history.in_any_work_tree(batch) for end in dead_ends(entry)]
             with self._db.transaction():
                 self._db.execute(f"DELETE FROM dead_ends WHERE key {AMONG}", (among(batch),))
                 for end in ends:
@@ -96,7 +99,21 @@ def brought_back(history: History, change: Effect) -> list[DeadEnd]:
         text = "\n".join(piece.text for piece in change.added)
         keys = [key for key, _ in history.match(text, MOST_CANDIDATES)]
     records = history.by_keys(keys) if keys else []
-    return added(change, [end for record in records for end in dead_ends(record.entry)])
+    return added(change, [end for record in records for end in guarded(record)])
+
+
+def guarded(record: Record) -> list[DeadEnd]:
+    """Nothing of a reverted entry. Of another branch's, what failed there, but not the options that lost."""
+    entry = record.entry
+    if record.reverted_by or (record.branch and entry.status not in ("BACKTRACKED", "REJECTED")):
+        return []
+    return [end for end in dead_ends(entry) if not record.branch or end.name == entry.title]
+
+
+def is_chosen_here(history: History, end: DeadEnd) -> bool:
+    """Whether a decision in force on this branch may have chosen this approach."""
+    records = (hit.record for hit in history.search(end.approach, _MOST_RIVALS))
+    return any(is_revived(end, [each.entry]) for each in records if each.applies and not mark_of(each.entry))
 
 
 def _checksums(texts: Iterable[str]) -> list[int]:

@@ -5,7 +5,8 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from historian.agents.rules.dead_ends import DeadEnd, dead_ends, in_force
+from historian.advice.guard import guarded
+from historian.agents.rules.dead_ends import DeadEnd, in_force
 from historian.agents.rules.intent import Piece
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
@@ -97,7 +98,7 @@ def ready_model(repository: Repository) -> embedding_model.Embedder | None:
 
 
 def find(repository: Repository, history: History, text: str) -> Related:
-    """The few entries in force that `text` is about, best first. Most prompts have none."""
+    """The few entries that `text` is about, best first, but none that is retired or superseded."""
     asked = whole_terms(text)
     if not asked:
         return Related([], True)
@@ -116,7 +117,7 @@ def find(repository: Repository, history: History, text: str) -> Related:
     for record in history.by_keys([*close, *unembedded]):
         entry = record.entry
         if not mark_of(entry) and (entry.key in close or _shares_subject(entry, asked)):
-            score = close.get(entry.key, LEAST) + _CONFIRMED_BONUS * entry.confirmed
+            score = ranking.weighted(record, close.get(entry.key, LEAST)) + _CONFIRMED_BONUS * entry.confirmed
             ranked.append((score, matched.get(entry.key, 0), record))
     ranked.sort(key=lambda each: each[:2], reverse=True)
     best = [record for score, _, record in ranked[:MOST] if score >= ranked[0][0] - BEHIND_THE_BEST]
@@ -130,8 +131,8 @@ def in_other_words(repository: Repository, wanted: list[Piece], records: list[Re
     if not model or not request or not model.understands(request):
         return []
     found = []
-    for entry in (record.entry for record in records[:2]):
-        ends = [end for end in dead_ends(entry) if end.kind != "constraint"][:4]
+    for record in records[:2]:
+        ends = [end for end in guarded(record) if end.kind != "constraint"][:4]
         if not ends:
             continue
         vector = ranking.embedded(model, request)
@@ -139,7 +140,7 @@ def in_other_words(repository: Repository, wanted: list[Piece], records: list[Re
         best = max(ends, key=likeness.__getitem__)
         if likeness[best] - _likeness_to_chores(model, vector) < LEAST_FOR_WARNING:
             continue
-        rivals = (float(ranking.embedded(model, text) @ vector) for text in in_force(entry))
+        rivals = (float(ranking.embedded(model, text) @ vector) for text in in_force(record.entry))
         if likeness[best] >= max(rivals, default=0) + WARNING_MARGIN:
             found.append(best)
     return found

@@ -1,12 +1,13 @@
 """How history is put to an agent: quoted, bounded and marked as records."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from historian.agents.rules.dead_ends import DeadEnd
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
+from historian.search.copies import mark_of
 
 # About 600 tokens.
 BUDGET = 2200
@@ -35,7 +36,20 @@ def place(record: Record) -> str:
 
 
 def label(record: Record) -> str:
-    return f"{record.entry.id[:40]} ({place(record)})"
+    return f"{record.entry.id[:40]} ({', '.join([place(record), *asides(record)])})"
+
+
+def asides(record: Record) -> list[str]:
+    """Why an entry does not apply here, if it does not."""
+    branch = record.branch and f"only on branch {quoted(record.branch, 60)}"
+    return list(filter(None, [branch, record.reverted_by and f"reverted by commit {record.reverted_by[:7]}"]))
+
+
+def departure(record: Record) -> tuple[str, str]:
+    """What a revision that does not apply here made of its entry, and its reason if it gave one."""
+    entry = record.entry
+    mark = mark_of(entry)
+    return f"Marked {mark or entry.status} ({', '.join(asides(record))})", "" if mark else entry.reason
 
 
 class Card(NamedTuple):
@@ -44,6 +58,7 @@ class Card(NamedTuple):
     record: Record
     caveat: tuple[str, str] | None = None  # "Stale" or "[DEVIATION]", and the evidence
     teammate: tuple[str, str] | None = None  # its repository and author, if it is from the team store
+    departures: Sequence[Record] = ()
 
     def line(self, room: int) -> str:
         """`room` is about the length of its reason. With none, only a caveat or what it waits on is told."""
@@ -52,8 +67,11 @@ class Card(NamedTuple):
             repository, author = (quoted(text, 60) for text in self.teammate)
             called += f" in {repository} by {author}"
         details = [*filter(None, [self.caveat]), *_details(entry)[: 3 if room else bool(entry.waiting_on)]]
-        heading = f"- {called}, {_STANDING[entry.status]}: {quoted(entry.title, 100)}"
-        return " ".join([heading, *(f"{name}: {quoted(text, room or 60)}" for name, text in details)])
+        details += map(departure, self.departures[:2])
+        stands = self.record.applies or (entry.status != "ACTIVE" and not self.record.reverted_by)
+        standing = _STANDING[entry.status] if stands else "not in force here"
+        told = (f"{name}: {quoted(text, room or 60)}" if text else f"{name}." for name, text in details)
+        return " ".join([f"- {called}, {standing}: {quoted(entry.title, 100)}", *told])
 
 
 def warning(card: Card, end: DeadEnd) -> str:

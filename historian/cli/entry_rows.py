@@ -22,6 +22,7 @@ class Related(NamedTuple):
     namesakes: Collection[str] = ()  # ids that need a key beside them
     successor: Record | None = None
     earlier: Record | None = None  # a revision in another commit, that the reader may be looking for
+    departures: Sequence[Record] = ()  # what other branches, or reverted commits, made of it
     standing: Sequence[tuple[str, str]] = ()  # whether it is proven and promoted, as labels and texts
     teammate: str = ""  # its repository and author, if it is from the team store
 
@@ -39,14 +40,21 @@ def lines(headings: Sequence[Heading], namesakes: Collection[str]) -> Iterator[R
             (day.ljust(12), "dim"),
             ((each.commit or "")[:7].ljust(10), "yellow") if each.commit else (each.state.ljust(10), "blue"),
         ]
-        style = f"dim {STRUCK}" if each.status == "BACKTRACKED" or each.mark else ""
-        yield Row(lead, [(each.title, style), (each.mark and f"  ({each.mark})", "dim")])
+        style = f"dim {STRUCK}" if each.status == "BACKTRACKED" or each.mark or each.reverted_by else ""
+        yield Row(lead, [(each.title, style), (marks(each.mark, each), "dim")])
+
+
+def marks(mark: str, of: Heading | Record) -> str:
+    """In brackets, all that keeps an entry from being in force here."""
+    reverted = of.reverted_by and f"reverted by {of.reverted_by[:7]}"
+    said = ", ".join(filter(None, [mark, of.branch and f"on branch {of.branch}", reverted]))
+    return said and f"  ({said})"
 
 
 def card(record: Record, related: Related) -> Iterator[Row]:
     """The decision, its reason, the rejected options and the commit."""
     entry, namesakes = record.entry, related.namesakes
-    yield _header(entry, namesakes)
+    yield _header(record, namesakes)
     fields = _main_fields(entry)
     if not (entry.decided or entry.reason):  # a free-form entry has its text in its context and notes
         notes = [(note.heading, note.text) for note in entry.notes[:2]]
@@ -66,7 +74,7 @@ def card(record: Record, related: Related) -> Iterator[Row]:
 
 def full(record: Record, related: Related) -> Iterator[Row]:
     entry, namesakes = record.entry, related.namesakes
-    yield _header(entry, namesakes)
+    yield _header(record, namesakes)
     for label, text in [("Question", entry.question), ("Context", entry.context), *_main_fields(entry)]:
         yield from field(label, text)
     for position, option in enumerate(entry.options):
@@ -101,10 +109,11 @@ def labelled(label: str, *text: Span) -> Row:
     return Row([(f"  {label:<{_LABEL_WIDTH}} ", "dim")], text)
 
 
-def _header(entry: Entry, namesakes: Collection[str]) -> Row:
-    name, mark = unique_name(entry.id, entry.key, namesakes), mark_of(entry)
+def _header(record: Record, namesakes: Collection[str]) -> Row:
+    entry = record.entry
+    name = unique_name(entry.id, entry.key, namesakes)
     lead = [(f"{name}  ", "bold"), (f"{entry.status}  ", COLOURS[entry.status])]
-    return Row(lead, [(entry.title, "bold"), (mark and f"  ({mark})", "yellow")])
+    return Row(lead, [(entry.title, "bold"), (marks(mark_of(entry), record), "yellow")])
 
 
 def _main_fields(entry: Entry) -> list[tuple[str, str]]:
@@ -137,13 +146,21 @@ def _successor(entry: Entry, successor: Record | None, namesakes: Collection[str
         called = unique_name(after.id, after.key, namesakes)
         where = (successor.commit or "")[:7] or successor.state
         status = (f" {after.status} ", COLOURS[after.status])
-        yield labelled("Replaced by", (called, "bold"), status, (after.title, ""), (f" ({where})", "dim"))
+        place = (f" ({where}){marks('', successor)}", "dim")
+        yield labelled("Replaced by", (called, "bold"), status, (after.title, ""), place)
         yield from field("", shorten(after.reason, _CARD_CHARACTERS // 2))
     elif entry.replaced_by:
         yield from field("Replaced by", entry.replaced_by.id)
 
 
 def _footer(record: Record, related: Related) -> Iterator[Row]:
+    for other in related.departures:
+        entry, mark = other.entry, mark_of(other.entry)
+        where = (f" ({(other.commit or '')[:7] or other.state}){marks('', other)}", "dim")
+        yield labelled(
+            "Elsewhere" if other.branch else "Undone", (mark or entry.status, COLOURS[entry.status]), where
+        )
+        yield from field("", "" if mark else shorten(entry.reason, _CARD_CHARACTERS // 2))
     for label, text in related.standing:
         yield from field(label, text)
     if related.teammate:

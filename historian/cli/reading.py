@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from historian.cli.entry_rows import Related
@@ -44,7 +45,8 @@ def current_history(workspace: Workspace) -> History:
 
 def related(workspace: Workspace, record: Record, in_full: bool = False) -> Related:
     history = workspace.history
-    others = [each for each in history.life(record.entry.key) if each.commit not in (None, record.commit)]
+    before = takewhile(lambda each: each.entry != record.entry, history.life(record.entry.key))
+    others = [e for e in before if e.commit not in (None, record.commit) and e.branch in ("", record.branch)]
     # A committed entry names another commit only where its status was different.
     earlier = [each for each in others if not record.commit or each.entry.status != record.entry.status]
     later = history.successors(record.entry)
@@ -52,6 +54,7 @@ def related(workspace: Workspace, record: Record, in_full: bool = False) -> Rela
         history.namesakes(),
         later[-1] if later else None,
         earlier[-1] if earlier else None,
+        history.departures(record),
         list(_standing(workspace, record, in_full)),
     )
 
@@ -76,8 +79,15 @@ def as_json(record: Record) -> dict[str, Any]:
     first = {"id": entry.id, "status": entry.status, "title": entry.title, "commit": record.commit}
     derived = {"state": record.state, "area": entry.area, "reason": entry.reason}
     optional = {"source": entry.source or None, "session": entry.session or None}
+    optional |= {"branch": record.branch or None, "reverted_by": record.reverted_by or None}
     optional["author"] = None if is_summary(entry) else entry.author
     return first | derived | optional | entry.model_dump(mode="json", include=_JSON_FIELDS)
+
+
+def with_departures(history: History, record: Record) -> dict[str, Any]:
+    return as_json(record) | {
+        "elsewhere": [as_json(each) for each in history.departures(record) if each.branch]
+    }
 
 
 def team_json(shared: Shared) -> dict[str, Any]:

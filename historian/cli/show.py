@@ -34,8 +34,8 @@ def run(options: argparse.Namespace) -> int:
     if not records or (len(records) > 1 and (options.source or options.json)):
         records = [history.get(options.id)]  # raises, with the reason
     if options.json:
-        life = history.life(records[0].entry.key)
-        reading.print_json(reading.as_json(records[0]) | {"life": list(map(reading.as_json, life))})
+        life = list(map(reading.as_json, history.life(records[0].entry.key)))
+        reading.print_json(reading.with_departures(history, records[0]) | {"life": life})
         return 0
     rows: list[Row] = []
     for record in records:
@@ -83,10 +83,13 @@ def _life(repository: Repository, life: list[Record]) -> Iterator[Row]:
         yield from (Row(indent, [(text, "")]) for text in more)
         if after and (after.commit, after.state) == (record.commit, record.state):
             continue
+        aside = (entry_rows.marks("", record), "yellow")
         if record.commit:
-            yield Row(indent, [(record.commit[:7], "yellow"), (subjects.get(record.commit, ""), "dim")])
+            yield Row(
+                indent, [(record.commit[:7], "yellow"), (subjects.get(record.commit, ""), "dim"), aside]
+            )
         elif record.state != "global" and not (after and after.commit and record.state == "pending"):
-            yield Row(indent, [(record.state, "blue")])
+            yield Row(indent, [(record.state, "blue"), aside])
 
 
 def _subjects(repository: Repository, commits: set[str]) -> dict[str, str]:

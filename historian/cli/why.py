@@ -31,7 +31,8 @@ def run(options: argparse.Namespace) -> int:
     leads = _answer(workspace, question, options.limit)[: options.limit]
     shared = _from_team(workspace, question, options.limit) if options.team else []
     if options.json:
-        own = [reading.as_json(lead.record) | ({"team": None} if options.team else {}) for lead in leads]
+        team = {"team": None} if options.team else {}
+        own = [reading.with_departures(workspace.history, lead.record) | team for lead in leads]
         reading.print_json([*own, *map(reading.team_json, shared)])
     elif leads or shared:
         print_rows([*_rows(workspace, leads), *_team_rows(shared)][1:])

@@ -7,6 +7,7 @@ from historian.git.repository import Repository
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Proposal
+from historian.search.filters import Filter
 from historian.search.history import History
 from historian.storage.ledger import Ledger, Owner
 
@@ -30,10 +31,14 @@ class StoredLog:
         return record.entry
 
     def related(self, text: str) -> list[Entry]:
+        """Likeness never leads to another branch's entry or a reverted one. Only naming it does."""
         self.history.refresh_pending()
-        nearest = [hit.record for hit in self.history.search(text[:_QUERY_LENGTH], _NEAREST)]
+        hits = self.history.search(text[:_QUERY_LENGTH], _NEAREST * 3)
         entries = {entry.key: entry for entry in reversed(self.pending()[-_NEWEST_PENDING:])}
-        for record in nearest:
+        for each in self.history.headings(Filter(keys=entries)):
+            if each.reverted_by:
+                del entries[each.key]
+        for record in [hit.record for hit in hits if hit.record.applies][:_NEAREST]:
             if record.state in ("pending", "committed"):
                 entries.setdefault(record.entry.key, record.entry)
         return list(entries.values())

@@ -40,7 +40,9 @@ def export(
     # A name that was remembered here may since have gone to a file of someone else's.
     in_use = {_number(path.name): path for path in folder.glob("*.md")}
     names = {k: name for k, name in names.items() if _is_free(name, in_use.get(_number(name)))} | present
-    records = _wanted({record.entry.key: record for record in updater.branch.records()}, set(present))
+    records = _wanted(
+        {record.entry.key: record for record in updater.branch.records(reverted=True)}, set(present)
+    )
     for key, record in records.items():
         if key not in names:
             highest += 1
@@ -55,7 +57,7 @@ def export(
     linkable = {key: name for key, name in names.items() if key in records}
     for key, record in records.items():
         path = folder / names[key]
-        yield path, export_marks.write(path, _render(record.entry, updater.current(record), linkable), key)
+        yield path, export_marks.write(path, _render(record, updater.current(record), linkable), key)
     for path in (folder / present[key] for key in gone if key in present):
         if untouched := export_marks.is_untouched(path):
             path.unlink()
@@ -64,15 +66,15 @@ def export(
 
 def _wanted(records: dict[str, Record], exported: set[str]) -> dict[str, Record]:
     """The exported and the promoted entries, and their successors, so that the ADRs can link to them."""
-    keys = [key for key, record in records.items() if key in exported or _is_promoted(record.entry)]
+    keys = [key for key, record in records.items() if key in exported or _is_promoted(record)]
     for key in keys:
         if (link := records[key].entry.replaced_by) and link.key in records and link.key not in keys:
             keys.append(link.key)
     return {key: record for key, record in records.items() if key in keys}
 
 
-def _is_promoted(entry: Entry) -> bool:
-    return verdict_of(entry).promoted and not entry.retired
+def _is_promoted(record: Record) -> bool:
+    return verdict_of(record.entry).promoted and not record.entry.retired and record.applies
 
 
 def _is_free(name: str, holder: Path | None) -> bool:
@@ -111,10 +113,12 @@ def _slug(title: str) -> str:
     return shorten(words, 60).rstrip("…").replace(" ", "-")
 
 
-def _render(entry: Entry, proof: Proof | None, names: Mapping[str, str]) -> str:
+def _render(record: Record, proof: Proof | None, names: Mapping[str, str]) -> str:
     """`names` are the records' file names, by key."""
+    entry = record.entry
     metadata = {
-        "Status": _status(entry, names),
+        "Status": "deprecated" if record.reverted_by else _status(entry, names),
+        "Reverted by": record.reverted_by and f"commit {record.reverted_by[:7]}",
         "Date": entry.timestamp[:10] if re.match(r"\d{4}-\d\d-\d\d", entry.timestamp) else "",
         "Tags": ", ".join(entry.tags),
     }

@@ -27,7 +27,7 @@ class Revision(Entry):
 
 
 class Archived(Revision):
-    """An entry's current revision, and those before it, oldest first."""
+    """An entry's current revision, and its others, oldest first."""
 
     earlier: tuple[Revision, ...] = ()
 
@@ -45,7 +45,8 @@ def entries(ledger: Ledger, history: History) -> list[Json]:
             each.entry.model_dump(mode="json")
             | {"source": portable_source(each.entry.source)}
             | {"commit": each.commit or ledger.exported_from(each.entry.revision)}
-            for each in life
+            | each.model_dump(include={"branch", "reverted_by"}, exclude_defaults=True)
+            for each in sorted(life, key=lambda each: each.entry.revision == record.entry.revision)
         ]
         if revisions:
             found.append({"id": revisions[-1]["id"], **revisions[-1], "earlier": revisions[:-1]})

@@ -13,6 +13,7 @@ from historian.git.patches import GIT, PATCH, RAW, FileChange, parse_folders, pa
 from historian.git.repository import GitError, Repository
 
 ALL_REFS = ("--exclude=refs/stash", "--exclude=refs/notes/*", "--all")  # stashes and notes are not history
+_TRUNKS = ("refs/heads/main", "refs/heads/master", "refs/remotes/origin/main", "refs/remotes/origin/master")
 MAX_PATCH_BYTES = 16 * 2**20  # the rest of a larger commit is not read
 _LATEST_TIME = 2**37  # git accepts later times than `datetime` does
 
@@ -83,6 +84,25 @@ def ids_between(repository: Repository, old: Iterable[str], new: Iterable[str]) 
         return []
     revisions = _lines([*wanted, *(f"^{tip}" for tip in old)])
     return repository.git("rev-list", "--reverse", "--topo-order", "--stdin", input=revisions).split()
+
+
+def count_between(repository: Repository, old: Collection[str], new: Collection[str], most: int) -> int:
+    """How many commits `ids_between` would give, counting no further than `most`."""
+    if set(new).issubset(old):
+        return 0
+    revisions = _lines([*new, *(f"^{tip}" for tip in old)])
+    return int(repository.git("rev-list", "--count", f"--max-count={most}", "--stdin", input=revisions))
+
+
+def branches_beyond(repository: Repository, heads: Sequence[str]) -> dict[str, str]:
+    """For each commit that `heads` do not reach, a ref that does: the trunk, else a branch, else any."""
+    log = (*GIT, "log", "--source", "--format=%H %S", "--ignore-missing")
+    names = {}
+    for refs in (("--branches", "--exclude=*/HEAD", "--remotes", *ALL_REFS), _TRUNKS):
+        for line in repository.git(*log, *refs, "--not", *heads, "--", check=False).split("\n"):
+            id_, _, ref = line.partition(" ")
+            names[id_] = "" if ref.endswith("HEAD") else re.sub(r"^refs/(?:heads|remotes)/", "", ref)
+    return names
 
 
 def read_headers(repository: Repository, names: Collection[str]) -> list[Commit]:

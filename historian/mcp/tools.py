@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field, ValidationError
 
+from historian.advice import wording
 from historian.agents.prompts import FOR_THE_RECORD, RECORD_TOOL
 from historian.commits import pending
 from historian.entries import working_log
@@ -118,7 +119,8 @@ def _refresh(workspace: Workspace) -> None:
 
 def _caveat(workspace: Workspace, found: Record) -> str:
     caveat = proof.caveat(workspace.proofs, found)
-    return f" {caveat[0]}: “{shorten(caveat[1], 200)}”" if caveat else ""
+    notes = [*filter(None, [caveat]), *map(wording.departure, workspace.history.departures(found)[:3])]
+    return "".join(f" {name}: “{shorten(text, 200)}”" if text else f" {name}." for name, text in notes)
 
 
 def _teammate(shared: Shared) -> str:
@@ -133,6 +135,8 @@ def _place(found: Record) -> str:
     entry = found.entry
     marks = [
         f"commit {found.commit[:7]}" if found.commit else found.state,
+        *wording.asides(found),
+        "" if found.applies else "not in force here",
         f"from “{shorten(entry.source, 120)}”" if found.state == "external" else "",
         "" if entry.confirmed or found.state != "pending" else "unreviewed",
         "retired" if entry.retired else "",

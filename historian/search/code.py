@@ -64,7 +64,11 @@ def about_path(repository: Repository, history: History, path: str) -> list[Link
 
 
 def explain(repository: Repository, history: History, location: Location) -> list[LinkedRecord]:
-    """The entries behind the code, the most closely tied first."""
+    """The entries behind the code, the most closely tied first, and other branches' last."""
+    return sorted(_behind(repository, history, location), key=lambda each: bool(each.record.branch))
+
+
+def _behind(repository: Repository, history: History, location: Location) -> list[LinkedRecord]:
     on_file = {each.record.entry.key: each for each in about_path(repository, history, location.path)}
     what = f"line {location.line}" if location.line else "code that is still there"
     close: dict[str, LinkedRecord] = {}  # came with a commit that wrote the code

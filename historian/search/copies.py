@@ -1,8 +1,8 @@
-"""A copy is one revision in one place: a commit, a message, a ledger or a document. One is current."""
+"""A copy is one revision in one place: a commit, a message, a ledger or a document."""
 
 import hashlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import UTC
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -29,6 +29,7 @@ _CHAIN = re.compile(
 _PLAIN_CHAIN = re.compile(
     r"\n- key: [0-9a-f]{12} \| revision: [0-9a-f]{12}(?: \| parent: [0-9a-f]{12})? \| revised: [-\d:.T]{23}Z"
 )
+_DESCRIBES = re.compile(r"(?:\n-| \|) describes: (\w+)")
 _RULER = re.compile(r"\n={8,}(?=\n|\Z)")
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 _HEADINGS = re.compile(
@@ -47,24 +48,10 @@ class Copy(NamedTuple):
     moment: str  # the header's time
     mark: str  # "retired", "superseded" or nothing
     body: str  # the entry as JSON, or as the log holds it, which is parsed only when it is asked for
+    describes: str
+    owner_tree: str  # for a copy in the ledger, the work tree and branch that it belongs to
+    owner_branch: str
     place: Place
-    state: State
-    commit: str | None
-
-
-class Located(NamedTuple):
-    """A copy in the index, with what is known of its commit."""
-
-    copy: Copy
-    number: int
-    time: int | None  # None unless a ref leads to the commit
-    on_head: bool
-
-
-class Shown(NamedTuple):
-    """A revision, and the state and commit to show for it."""
-
-    source: Located
     state: State
     commit: str | None
 
@@ -74,7 +61,8 @@ def from_entry(entry: Entry, place: Place, state: State, commit: str | None = No
     moment = entry.timestamp if _DATED.match(entry.timestamp) else revised
     moment = moment[:16].replace("T", " ")
     header = (entry.id, entry.status, entry.title, moment, mark_of(entry))
-    return Copy(entry.key, entry.revision, revised, *header, entry.model_dump_json(), place, state, commit)
+    body = (entry.model_dump_json(), entry.describes)
+    return Copy(entry.key, entry.revision, revised, *header, *body, "", "", place, state, commit)
 
 
 def from_chunk(chunk: Chunk, commit: str) -> Copy:
@@ -91,8 +79,9 @@ def from_chunk(chunk: Chunk, commit: str) -> Copy:
     superseded = replaced and status != "BACKTRACKED"
     mark = "retired" if " | retired: yes" in record else "superseded" if superseded else ""
     title = title if title.isprintable() else clean_line(title)
-    fields = (key, revision, revised, id_, status, title, moment, mark, text, "snapshot", "committed", commit)
-    return Copy._make(fields)
+    describes = found[1] if (found := _DESCRIBES.search(record)) else ""
+    fields = (key, revision, revised, id_, status, title, moment, mark, text, describes)
+    return Copy._make((*fields, "", "", "snapshot", "committed", commit))
 
 
 def cleaned(copy: Copy, paths: LocalPaths) -> Copy:
@@ -154,53 +143,6 @@ def prose(copy: Copy) -> str:
     start, end = text.find("\n=", text.find("[DECISION]")), text.rfind(_RECORD)
     body = _HEADINGS.sub("\n", text[start:end]).replace(NO_REASON, "")
     return " ".join([copy.id, body, *_LABELS.findall(text, end)])
-
-
-def current_of(copies: Sequence[Located]) -> Shown | None:
-    """The current revision; None if every one was dropped."""
-    return next((each for each in reversed(life(copies)) if each.state != "dropped"), None)
-
-
-def life(copies: Sequence[Located]) -> list[Shown]:
-    """Each revision once, oldest first."""
-    if len(copies) == 1:
-        return [_as_shown(copies, [])]
-    # A commit message only sums a revision up. It is used only if the full revision is nowhere.
-    whole = [each.copy for each in copies if each.copy.place != "message"]
-    summaries: list[Located] = []
-    revisions: dict[str, list[Located]] = {}
-    for each in copies:
-        if each.copy.place == "message" and any(_could_describe(each.copy, other) for other in whole):
-            summaries.append(each)
-        else:
-            revisions.setdefault(each.copy.revision, []).append(each)
-    return [_as_shown(same, summaries) for same in sorted(revisions.values(), key=_order)]
-
-
-def _order(same: list[Located]) -> tuple[str, float, int]:
-    # Edits by hand share their parent's time, so there the later commit decides.
-    return same[0].copy.revised, *min(map(_age, same))
-
-
-def _age(each: Located) -> tuple[float, int]:
-    return float("inf") if each.time is None else each.time, each.number
-
-
-def _as_shown(same: Sequence[Located], summaries: list[Located]) -> Shown:
-    source = same[0]
-    holders = [each for each in same if each.time is not None]
-    if holders or source.copy.state == "committed":
-        holders += [each for each in summaries if _could_describe(each.copy, source.copy)]
-    if holders:
-        best = min(holders, key=lambda each: (not each.on_head, each.copy.place == "message", _age(each)))
-        return Shown(source, "committed", best.copy.commit)
-    if source.copy.state == "committed" and source.copy.commit is None:
-        return Shown(source, "pending", None)  # its commit is gone
-    return Shown(source, source.copy.state, source.copy.commit)
-
-
-def _could_describe(message: Copy, revision: Copy) -> bool:
-    return message.status == revision.status and message.revised >= revision.revised
 
 
 def unique_name(id_: str, key: str, namesakes: Collection[str]) -> str:

@@ -28,7 +28,7 @@ class Filter:
     commits: Collection[str] | None = None  # any revision of the entry came with one of these
     describes: Collection[str] | None = None  # it was written after one of these commits, about it
     keys: Collection[str] | None = None
-    in_force: bool = False  # neither retired nor superseded
+    in_force: bool = False  # on this branch, and neither retired, superseded nor reverted
     limit: int | None = None
 
     @property
@@ -45,7 +45,7 @@ class Filter:
             ("rtrim(replace(entries.id, 'global:', ''), '0123456789') = ?", self.area and f"{area}-"),
             ("entries.moment >= ?", self.since),
             ("entries.moment <= ?", self.until and f"{self.until}~"),
-            ("length(entries.mark) < ?", self.in_force),
+            ("length(entries.mark || entries.branch || entries.reverted_by) < ?", self.in_force),
             (f"entries.key {AMONG}", self.keys is not None and among(self.keys)),
             ("(instr(body, 'describes: ') OR body GLOB ?)", self.describes is not None and _DESCRIBES),
         ]

@@ -1,4 +1,7 @@
-"""Every entry that a repository knows: committed on any ref, pending, personal or in imported documents."""
+"""Every entry that a repository knows: committed on any ref, pending, personal or in imported documents.
+
+Each is given as it stands for one work tree: by the history of its HEAD, and what is pending in it.
+"""
 
 import json
 import os
@@ -20,9 +23,10 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.model import clean_line, shorten
 from historian.protocols.text import words
 from historian.search import index_sources
-from historian.search.copies import Copy, State, from_entry, life, load
+from historian.search.copies import Copy, State, from_entry, load, mark_of
 from historian.search.filters import Filter
-from historian.search.index import COPY_COLUMNS, Index
+from historian.search.index import ANYWHERE, COPY_COLUMNS, SHARED, Index
+from historian.search.standing import life
 from historian.storage.database import AMONG, Database, among
 from historian.storage.ledger import Ledger, personal_dir
 from historian.storage.schemas import CACHE, LEDGER
@@ -32,7 +36,10 @@ T = TypeVar("T")
 
 _SHALLOW = "This clone is shallow, so older decisions may be missing. `git fetch --unshallow` brings them."
 _NEWEST_FIRST = "entries.moment DESC, born DESC, entries.id DESC"
-_RECORDS = f"SELECT {COPY_COLUMNS}, entries.state, entries.commit_id"
+_RECORDS = f"SELECT {COPY_COLUMNS}, entries.state, entries.commit_id, entries.branch, entries.reverted_by"
+# What is left of the score of an entry that was reverted, or is only on another branch.
+ASIDE_WEIGHT = 0.9
+_SPARE_MATCHES = 5  # an entry may match once for each branch's wording
 _BEST = "SELECT rowid AS number, bm25(words, 3, 1) AS score FROM words WHERE words MATCH ? ORDER BY 2 LIMIT ?"
 
 
@@ -50,13 +57,16 @@ class Heading(NamedTuple):
     title: str
     moment: str
     mark: str
+    branch: str
+    reverted_by: str
     state: State
     commit: str | None
 
     @classmethod
     def of(cls, record: Record) -> "Heading":
         copy = from_entry(record.entry, "ledger", record.state, record.commit)
-        return cls._make(getattr(copy, name) for name in cls._fields)
+        fields = copy._asdict() | {"branch": record.branch, "reverted_by": record.reverted_by}
+        return cls._make(fields[name] for name in cls._fields)
 
 
 def _self_repairing(
@@ -85,6 +95,8 @@ class History:
         self._index = Index(repository.state_dir, ledger.paths)
         self._personal: Ledger | None = None
         self._reads_git = False
+        tree = repository.worktree.replace("'", "''")
+        self._here = f"entries.tree IN ('{SHARED}', '{tree}')"
         self.cache = Database(repository.state_dir, CACHE)  # for what is worked out from these entries
 
     @_self_repairing
@@ -95,8 +107,14 @@ class History:
 
     @_self_repairing
     def refresh_pending(self) -> None:
-        """Read only the ledgers."""
+        """Read the ledgers, and follow HEAD. Unless it has moved, this runs no git."""
         self._read_sources(everything=False)
+
+    @_self_repairing
+    def refresh_ids(self) -> None:
+        """Read only the ledger, which is enough for `areas` and `highest_number`."""
+        self._index.db.reopen_if_replaced()
+        index_sources.read_ledger(self._index, self._ledger)
 
     def shallow_notice(self) -> str:
         """Empty unless the clone lacks part of its history."""
@@ -109,8 +127,8 @@ class History:
     def get(self, reference: str, dropped: bool = False) -> Record:
         """The entry named by an id, `ID#key` or a key. With `dropped`, a dropped revision counts too."""
         found = self.named(reference, dropped)
-        if len(found) == 1:
-            return found[0]
+        if len(meant := found if dropped else _nearest(found)) == 1:
+            return meant[0]
         if found:
             choices = "".join(f"\n  {r.entry.id}#{r.entry.key}  {shorten(r.entry.title, 70)}" for r in found)
             raise HistorianError(f"{len(found)} entries are called {found[0].entry.id}. Name one:{choices}")
@@ -118,7 +136,7 @@ class History:
 
     def find(self, reference: str) -> Record | None:
         """As `get`, but None if no entry, or more than one, has that name."""
-        found = self.named(reference)
+        found = _nearest(self.named(reference))
         return found[0] if len(found) == 1 else None
 
     @_self_repairing
@@ -132,8 +150,10 @@ class History:
             if keys := self._index.db.column(query, *[among(spellings)] * query.count("?")):
                 break
         keys = [key for key in keys or [name] if key.startswith(key_start)]
-        found = [record for key in keys for record in self.life(key)[-1:]] if dropped else self.by_keys(keys)
-        return sorted(found, key=lambda record: record.entry.order)
+        found = {record.entry.key: record for record in self.by_keys(keys)}
+        if dropped:
+            found |= {key: last for key in keys for last in self.life(key)[-1:] if last.state == "dropped"}
+        return sorted(found.values(), key=lambda record: (bool(record.branch), record.entry.order))
 
     def by_key(self, key: str) -> Record | None:
         return next(iter(self.by_keys([key])), None)
@@ -141,8 +161,18 @@ class History:
     @_self_repairing
     def by_keys(self, keys: Collection[str]) -> list[Record]:
         """The current revisions of those entries that exist, in no particular order."""
-        query = f"{_RECORDS} FROM copies CROSS JOIN entries USING (number) WHERE copies.key {AMONG}"
+        query = f"{_RECORDS} FROM entries CROSS JOIN copies USING (number) WHERE entries.key {AMONG}"
+        query += f" AND {self._here}"
         return [_record(row) for row in self._index.db.execute(query, (among(keys),))]
+
+    @_self_repairing
+    def in_any_work_tree(self, keys: Collection[str]) -> list[Entry]:
+        """Each revision of these entries that is current in some work tree, for what all of them share."""
+        listed = f"SELECT number FROM entries WHERE key {AMONG}"
+        rows = self._index.db.execute(
+            f"SELECT {COPY_COLUMNS} FROM copies WHERE number IN ({listed})", (among(keys),)
+        )
+        return [load(Copy._make(row)) for row in rows]
 
     def successors(self, entry: Entry) -> list[Record]:
         """The chain of replacements, ending with the newest."""
@@ -157,9 +187,24 @@ class History:
 
     @_self_repairing
     def life(self, key: str) -> list[Record]:
-        """Every revision of an entry, dropped ones too, oldest first."""
+        """Every revision of an entry, dropped ones and other branches' too, oldest first."""
         copies = [] if key in self._index.forgotten() else self._index.located([key])
-        return [_record((*each.source.copy, each.state, each.commit)) for each in life(copies)]
+        standpoints = self._index.standpoints(copies)
+        revisions = life(copies, standpoints.get(self._repository.worktree) or standpoints[ANYWHERE])
+        return [_record((*e.source.copy, e.state, e.commit, e.branch, e.reverted_by)) for e in revisions]
+
+    def departures(self, record: Record) -> list[Record]:
+        """The revisions that give an entry another standing, but are on other branches or were reverted."""
+        revisions = [each for each in self.life(record.entry.key) if each.state != "dropped"]
+        start = record.entry
+        line = {start.revision}
+        for entry in (each.entry for each in reversed(revisions)):
+            if entry.revision == start.parent:
+                line.add((start := entry).revision)
+        others = (e for e in revisions if e.entry.revision not in line and e.entry.order > start.order)
+        last = {each.branch: each for each in others if not each.applies}
+        now = record.entry.status, mark_of(record.entry)
+        return [each for each in last.values() if (each.entry.status, mark_of(each.entry)) != now]
 
     @_self_repairing
     def records(self, wanted: Filter | None = None) -> list[Record]:
@@ -191,10 +236,15 @@ class History:
     def match(self, text: str, limit: int = 10) -> list[tuple[str, float]]:
         """As `search`, but only each entry's key and score."""
         terms = words.query_terms(text)
-        query = f"SELECT key, -score FROM ({_BEST}) CROSS JOIN entries USING (number) ORDER BY score"
-        found = self._index.db.execute(query, (words.any_of(terms), limit)).fetchall() if terms else []
+        query = (
+            f"SELECT entries.key, max(-score * iif(branch || reverted_by = '', 1, {ASIDE_WEIGHT})) AS best"
+            f" FROM ({_BEST}) CROSS JOIN copies USING (number) CROSS JOIN entries USING (key)"
+            f" WHERE {self._here} GROUP BY entries.key ORDER BY best DESC, min(copies.number) LIMIT ?"
+        )
+        limits = limit + _SPARE_MATCHES, limit
+        found = self._index.db.execute(query, (words.any_of(terms), *limits)).fetchall() if terms else []
         if not found and (beginnings := [term for term in terms if len(term) >= 4]):
-            found = self._index.db.execute(query, (words.any_of(beginnings, "*"), limit)).fetchall()
+            found = self._index.db.execute(query, (words.any_of(beginnings, "*"), *limits)).fetchall()
         return found
 
     @_self_repairing
@@ -214,7 +264,9 @@ class History:
     @_self_repairing
     def namesakes(self) -> set[str]:
         """The ids that more than one entry has."""
-        return set(self._index.db.column("SELECT id FROM entries GROUP BY id HAVING count(*) > 1"))
+        repeated = "SELECT id FROM entries GROUP BY id HAVING count(*) > 1"
+        query = f"SELECT id FROM entries WHERE id IN ({repeated}) GROUP BY id HAVING count(DISTINCT key) > 1"
+        return set(self._index.db.column(query))
 
     @_self_repairing
     def changes(self, since: int) -> tuple[int, list[str]]:
@@ -251,6 +303,8 @@ class History:
         if everything:
             index_sources.read_git(self._index, self._repository)
             index_sources.read_documents(self._index, self._repository, self.knows)
+        else:
+            index_sources.read_head(self._index, self._repository)
 
     def _personal_ledger(self) -> Ledger | None:
         if not self._personal and os.access((folder := personal_dir()) / LEDGER.file, os.R_OK):
@@ -265,6 +319,7 @@ class History:
 
     def _where(self, wanted: Filter) -> tuple[str, list[Any]]:
         where, values = wanted.where()
+        where += f" AND {self._here}"
         if wanted.commits is not None:
             where += f" AND entries.key {AMONG}"
             values.append(among(self._index.keys_in(wanted.commits)))
@@ -273,11 +328,11 @@ class History:
     def _select(self, columns: str, wanted: Filter) -> Iterator[Any]:
         where, values = self._where(wanted)
         tables = "entries CROSS JOIN copies USING (number)"
-        chosen = f"SELECT number FROM {tables if wanted.needs_text else 'entries'} WHERE {where}"
+        chosen = f"SELECT entries.rowid FROM {tables if wanted.needs_text else 'entries'} WHERE {where}"
         numbers = self._index.db.column(f"{chosen} {_order(wanted)}", *values)
         # Sorted first and fetched after, so that no entry's text passes through the sorter.
         return self._index.db.execute(
-            f"{columns} FROM json_each(?) CROSS JOIN entries ON entries.number = value"
+            f"{columns} FROM json_each(?) CROSS JOIN entries ON entries.rowid = value"
             " LEFT JOIN copies USING (number)",
             (json.dumps(numbers),),
         )
@@ -302,7 +357,16 @@ def _order(wanted: Filter) -> str:
 
 
 def _record(row: Any) -> Record:
-    return Record.model_construct(entry=load(Copy._make(row[:-2])), state=row[-2], commit=row[-1])
+    *copy, state, commit, branch, reverted_by = row
+    entry = load(Copy._make(copy))
+    return Record.model_construct(
+        entry=entry, state=state, commit=commit, branch=branch, reverted_by=reverted_by
+    )
+
+
+def _nearest(namesakes: list[Record]) -> list[Record]:
+    """An id that two branches gave out means this branch's entry."""
+    return [each for each in namesakes if not each.branch] or namesakes
 
 
 def _spellings(name: str) -> list[str]:

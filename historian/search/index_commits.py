@@ -5,12 +5,14 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from historian.commits import snapshots
 from historian.git.commits import Commit, ids_between, read_commits, ref_tips, shallow_boundary, stream_blobs
+from historian.git.paths import FOLDER, LOG_PATHS
 from historian.git.repository import GitError, Repository
 from historian.protocols.commit_section import HEADING, TRAILER, SectionItem, parse_section
 from historian.protocols.entry import ID_PATTERN, Entry, header_time
@@ -18,7 +20,8 @@ from historian.protocols.errors import FormatError
 from historian.protocols.log_parser import Chunk, file_layout_ids, split_log
 from historian.protocols.model import shorten
 from historian.search.copies import Copy, digest, from_chunk, from_entry, load
-from historian.search.index import Index
+from historian.search.index import Index, Tree
+from historian.search.index_reverts import read_reverts
 from historian.storage.database import AMONG, among
 
 # Each batch is a transaction, short enough that a hook waiting to write is not held up.
@@ -33,23 +36,26 @@ class Position(NamedTuple):
     """What the index has read."""
 
     tips: list[str]
-    head: str
     scope: str  # the log's paths and a shallow clone's edge; when they change, old commits read differently
 
 
-def read_new_commits(index: Index, repository: Repository, paths: Sequence[str]) -> None:
-    """The caller must hold `index.lock`, so that only one process reads commits at a time."""
-    now = Position(ref_tips(repository), repository.head(), _scope(repository, paths))
+def read_new_commits(index: Index, repository: Repository, only: Sequence[str] = ()) -> None:
+    """The caller must hold `index.lock`, so that only one process reads commits at a time.
+
+    With `only`, just the history of those commits is added, and nothing is ever read again.
+    """
+    own = repository.relative(repository.settings.log_path)
+    paths = sorted({*LOG_PATHS, FOLDER, own or FOLDER} - {"."})
     before = Position(*json.loads(index.progress().position))
-    interrupted = index.progress().walking
-    if before == now and not interrupted:
+    now = Position(sorted({*before.tips, *only}) if only else ref_tips(repository), _scope(repository, paths))
+    outdated = index.progress().walking or before.scope not in ("", now.scope)
+    if (only and outdated) or (before == now and not outdated):
         return
     index.set_progress(walking=True)
-    if interrupted or before.scope != now.scope or not _follow(index, repository, before, now):
+    if outdated or not (only or _remove_unreachable(index, repository, before, now)):
         _remove(index, index.db.column("SELECT id FROM commits UNION SELECT commit_id FROM problems"))
-        before = Position([], "", now.scope)
-    new = ids_between(repository, before.tips, [*now.tips, now.head])
-    _add(index, repository, paths, new, now.head, before.tips)
+        before = Position([], now.scope)
+    _add(index, repository, paths, before.tips, now.tips)
     with index.db.transaction():
         _join_keyless_summaries(index)
         index.set_progress(position=json.dumps(now), walking=False)
@@ -60,17 +66,12 @@ def _scope(repository: Repository, paths: Sequence[str]) -> str:
     return hashlib.sha256(f"{paths!r}{boundary}".encode()).hexdigest()
 
 
-def _follow(index: Index, repository: Repository, before: Position, now: Position) -> bool:
-    """Take out what no ref reaches any more, and note where HEAD went. False if git pruned an old tip."""
+def _remove_unreachable(index: Index, repository: Repository, before: Position, now: Position) -> bool:
+    """False if git has pruned an old tip."""
     try:
-        gone = ids_between(repository, now.tips, [*before.tips, before.head])
-        left = ids_between(repository, [now.head], [before.head])
-        joined = ids_between(repository, [before.head], [now.head])
+        _remove(index, ids_between(repository, now.tips, before.tips))
     except GitError:
         return False
-    _remove(index, gone)
-    index.set_on_head(left, False)
-    index.set_on_head(joined, True)
     return True
 
 
@@ -82,16 +83,29 @@ def _remove(index: Index, commits: list[str]) -> None:
 
 
 def _add(
-    index: Index, repository: Repository, paths: Sequence[str], new: list[str], head: str, known: list[str]
+    index: Index, repository: Repository, paths: Sequence[str], known: list[str], tips: list[str]
 ) -> None:
-    off_head = set(new) - set(ids_between(repository, known, [head])) if new else set()
+    new = ids_between(repository, known, tips)
+
+    @cache
+    def reached(tree: Tree) -> set[str]:
+        if set(tips).difference(known).issubset(tree.heads.split()):
+            return set(new)
+        try:
+            return set(ids_between(repository, known, tree.heads.split()))
+        except GitError:  # git has pruned that HEAD, so the work tree is placed afresh when it is next used
+            return set()
+
+    for tree in index.trees() if new else []:
+        reached(tree)  # now, or hooks would wait to write while git runs
     for start in range(0, len(new), BATCH_COMMITS):
-        commits = read_commits(repository, new[start : start + BATCH_COMMITS], paths)
-        commits = _without_moved(repository, [_only_written_files(commit) for commit in commits])
+        whole = read_commits(repository, new[start : start + BATCH_COMMITS], paths)
+        commits = _without_moved(repository, [_only_written_files(commit) for commit in whole])
         times = {commit.id: commit.committed for commit in commits}
         copies = list(_snapshot_copies(index, repository, commits))
-        index.add_commits(times, copies, off_head)
-        index.add_commits(times, _message_copies(index, commits, copies), off_head)
+        index.add_commits(times, copies, reached)
+        index.add_commits(times, _message_copies(index, commits, copies), reached)
+        index.add_commits(times, [], reached, read_reverts(index, repository, whole))
 
 
 def _only_written_files(commit: Commit) -> Commit:
@@ -183,7 +197,7 @@ def _message_copies(index: Index, commits: Iterable[Commit], snapshots: Iterable
 def _join_keyless_summaries(index: Index) -> None:
     """Gives a message's summary that had no key the key of its entry, once the full entry is indexed."""
     joins = index.db.execute(
-        "SELECT copies.key, entries.key, copies.title, entries.title"
+        "SELECT DISTINCT copies.key, entries.key, copies.title, entries.title"
         " FROM copies CROSS JOIN entries USING (id)"
         " WHERE place != 'snapshot' AND place = 'message' AND copies.key != entries.key"
     ).fetchall()
@@ -194,8 +208,10 @@ def _join_keyless_summaries(index: Index) -> None:
                 entry = load(each.copy)
                 names = {"key": key, "revision": digest(key, entry.status, entry.reason)}
                 moved = from_entry(entry.model_copy(update=names), "message", "committed", each.copy.commit)
-                index.update(removed=[each])
-                index.add_commits({str(moved.commit): each.time or 0}, [moved], ())
+                index.update([moved], [each])
+                index.db.execute(
+                    "UPDATE commits SET keys = keys || ? WHERE id = ?", (f"\n{key}", moved.commit)
+                )
 
 
 def _summary_entry(index: Index, item: SectionItem, commit: Commit) -> Entry | None:

@@ -1,16 +1,24 @@
 """Brings the index up to date with its sources: the two ledgers, git and the imported documents."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 
 from historian.git import worktree
-from historian.git.paths import FOLDER, LOG_PATHS
+from historian.git.commits import count_between
 from historian.git.repository import Repository
-from historian.search.copies import Located, from_entry
+from historian.protocols.errors import HistorianError
+from historian.search import index_heads
+from historian.search.copies import Copy, from_entry
 from historian.search.index import Index
+from historian.search.standing import Located
 from historian.storage.files import locked
-from historian.storage.ledger import Ledger
+from historian.storage.ledger import Ledger, Stored
 
 WALK_WAIT_SECONDS = 300
+# A hook reads this many new commits of HEAD's itself. More wait for the sidecar's thread, or a command.
+QUICK_COMMITS = 50
+_QUICK_WAIT_SECONDS = 0.5
 
 
 def read_ledger(index: Index, ledger: Ledger) -> None:
@@ -28,9 +36,14 @@ def read_ledger(index: Index, ledger: Ledger) -> None:
             keys, seen = keys.union(index.kept_in("ledger")), 0
         keys.update(stored.entry.key for stored in ledger.changed_since(seen))
         rows = [stored for key in keys for stored in ledger.revisions(key)]
-        index.replace("ledger", keys, [from_entry(s.entry, "ledger", s.state, s.commit) for s in rows])
+        index.replace("ledger", keys, list(map(_ledger_copy, rows)))
         index.update(also=toggled)
         index.set_progress(ledger=latest)
+
+
+def _ledger_copy(stored: Stored) -> Copy:
+    copy = from_entry(stored.entry, "ledger", stored.state, stored.commit)
+    return copy._replace(owner_tree=stored.owner.worktree, owner_branch=stored.owner.branch)
 
 
 def read_personal(index: Index, ledger: Ledger | None) -> None:
@@ -45,17 +58,30 @@ def read_personal(index: Index, ledger: Ledger | None) -> None:
             index.set_progress(personal=latest)
 
 
+def read_head(index: Index, repository: Repository) -> None:
+    """For hooks: follow a switch, and read the few commits that a pull or a revert has just added."""
+    if not (tree := index_heads.follow(index, repository)):
+        return
+    heads, read = tree.heads.split(), json.loads(index.progress().position)[0]
+    with suppress(HistorianError):  # another process is reading commits, or git has pruned an old tip
+        if 0 < count_between(repository, read, heads, QUICK_COMMITS + 1) <= QUICK_COMMITS:
+            from historian.search.index_commits import read_new_commits  # late, for start-up time
+
+            with locked(repository.state_dir / "index.lock", _QUICK_WAIT_SECONDS):
+                read_new_commits(index, repository, only=heads)
+
+
 def read_git(index: Index, repository: Repository) -> None:
+    index_heads.follow(index, repository)
     claimed = _with_claimed_commits(index)
     stamp = worktree.refs_stamp(repository)
     stamp = stamp and f"{stamp} {repository.env.get('HISTORIAN_LOG_PATH', '')}"
     if not stamp or stamp != index.progress().refs:
         from historian.search.index_commits import read_new_commits  # late, for start-up time
 
-        own = repository.relative(repository.settings.log_path)
-        paths = sorted({*LOG_PATHS, FOLDER, own or FOLDER} - {"."})
         with locked(repository.state_dir / "index.lock", WALK_WAIT_SECONDS):
-            read_new_commits(index, repository, paths)
+            read_new_commits(index, repository)
+            index_heads.name_branches(index, repository)
             if stamp != index.progress().refs:
                 index.set_progress(refs=stamp)
     if claimed:  # from now on only git says which commit holds these, so a rewritten one is not named

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from historian.git.repository import Repository
 from historian.hook_client import exchange
-from historian.protocols.entry import Entry
+from historian.protocols.entry import Entry, Record
 from historian.protocols.text import words
 from historian.search import embedding_model
 from historian.search.embedding_model import Embedder, NoModel
-from historian.search.history import History, Hit
+from historian.search.history import ASIDE_WEIGHT, History, Hit
 
 if TYPE_CHECKING:
     from historian.search.embedding_model import Vector
@@ -83,13 +83,17 @@ def rank(repository: Repository, history: History, text: str, limit: int) -> Ran
     hits += [Hit(record, least) for record in exact if record.entry.key not in chosen]
     if waiting:
         hits += [Hit(each, 0) for each in literal if each.entry.key not in scores and each not in exact]
-    hits.sort(key=lambda hit: (hit.score, matched.get(hit.record.entry.key, 0)), reverse=True)
+    hits.sort(key=lambda hit: (weighted(*hit), matched.get(hit.record.entry.key, 0)), reverse=True)
     note = ""
     if waiting:
         note = f"{waiting:,} entries were searched by words only; `historian start` embeds them."
-    elif hits and not exact and hits[0].score < CLOSE_ANSWER:
+    elif hits and not exact and max(hit.score for hit in hits) < CLOSE_ANSWER:
         note = "Nothing recorded is close to this. These are the nearest."
     return Ranking(_dead_ends_first(hits, text)[:limit], True, note)
+
+
+def weighted(record: Record, score: float) -> float:
+    return score if record.applies else score * ASIDE_WEIGHT
 
 
 def quick_scores(history: History, model: Embedder, text: str, matched: dict[str, float]) -> Scores:

@@ -19,7 +19,9 @@ def main() -> None:
     from historian.mining.drafting import draft_recent
     from historian.workspace import Workspace
 
-    ws = Workspace.discover(Path(sys.argv[1]))
+    if not (root := Path(sys.argv[1])).exists():  # the work tree has just been removed
+        return
+    ws = Workspace.discover(root)
     draft_recent(ws.repository, ws.ledger, ws.history)
     updater = ws.proof_updater()
     for key in updater.most_pressing(MOST_CHECKS):

@@ -126,14 +126,24 @@ INDEX = Schema(
         f"""
         CREATE TABLE copies (
             number INTEGER PRIMARY KEY, key, revision, revised, id, status, title, moment, mark, body,
-            place, state, commit_id
+            describes, owner_tree, owner_branch, place, state, commit_id
         );
         CREATE INDEX copies_by_key ON copies (key);
         CREATE INDEX copies_outside_snapshots ON copies (place, commit_id) WHERE place != 'snapshot';
-        CREATE TABLE commits (id TEXT PRIMARY KEY, time INTEGER, on_head INTEGER, keys TEXT) WITHOUT ROWID;
-        CREATE TABLE entries (
-            number INTEGER PRIMARY KEY, key, id, status, title, moment, mark, state, commit_id, born
+        CREATE INDEX copies_describing ON copies (substr(describes, 1, 7)) WHERE describes != '';
+        CREATE TABLE commits (id TEXT PRIMARY KEY, time INTEGER, branch TEXT, keys TEXT) WITHOUT ROWID;
+        CREATE TABLE steps (step TEXT, commit_id TEXT, PRIMARY KEY (step, commit_id)) WITHOUT ROWID;
+        CREATE TABLE reverts (
+            number INTEGER PRIMARY KEY, commit_id TEXT, target TEXT, key TEXT, UNIQUE (commit_id, target, key)
         );
+        CREATE INDEX reverts_by_target ON reverts (target);
+        CREATE TABLE trees (name TEXT PRIMARY KEY, stamp TEXT, branch TEXT, heads TEXT) WITHOUT ROWID;
+        CREATE TABLE absent (commit_id TEXT, tree TEXT, PRIMARY KEY (commit_id, tree)) WITHOUT ROWID;
+        CREATE TABLE entries (
+            tree, key, number, id, status, title, moment, mark, branch, reverted_by, state, commit_id, born
+        );
+        CREATE INDEX entries_by_key ON entries (key);
+        CREATE INDEX entries_by_moment ON entries (moment);
         CREATE INDEX entries_by_id ON entries (id);
         CREATE VIRTUAL TABLE words USING fts5(title, body, content='', tokenize='{_TOKENIZER}');
         CREATE TABLE areas (area TEXT PRIMARY KEY, highest INTEGER, own INTEGER);
@@ -143,10 +153,10 @@ INDEX = Schema(
         );
         CREATE TABLE forgotten (key TEXT PRIMARY KEY) WITHOUT ROWID;
         CREATE TABLE progress (ledger, personal, documents, refs, walking, position);
-        INSERT INTO progress VALUES (0, 0, '', '', 0, '[[], "", ""]');
+        INSERT INTO progress VALUES (0, 0, '', '', 0, '[[], ""]');
         """
     ],
-    version=3,  # raise it when the tables, the log's format, redaction or the spelling of words change
+    version=4,  # raise it when the tables, the log's format, redaction or the spelling of words change
 )
 
 # Not in index.db, because these take minutes to work out again, and should outlast a rebuilt index.

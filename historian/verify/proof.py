@@ -72,7 +72,7 @@ class Proofs:
 
     def of(self, record: Record) -> Proof | None:
         """The last check of an entry, if there has been one. It runs no git, and never fails."""
-        if record.state in ("pending", "committed"):
+        if record.state in ("pending", "committed") and not record.reverted_by:
             with suppress(sqlite3.Error, OSError, HistorianError):
                 return self.get(record.entry)
         return None
@@ -158,7 +158,9 @@ def caveat(proofs: Proofs, record: Record) -> tuple[str, str] | None:
 
 def questioned_entries(history: History, proofs: Proofs) -> list[Questioned]:
     records = sorted(history.by_keys(proofs.questioned()), key=lambda record: record.entry.order)
-    return [Questioned(record, proof) for record in records if (proof := proofs.of(record))]
+    return [
+        Questioned(record, proof) for record in records if record.applies and (proof := proofs.of(record))
+    ]
 
 
 def take_notice(ledger: Ledger, history: History, proofs: Proofs) -> str:

@@ -2,51 +2,38 @@
 
 import time
 from collections.abc import Iterable
-from functools import cached_property
+from itertools import takewhile
 
-from historian.commits import pending
 from historian.git.repository import Repository
 from historian.protocols.entry import Record
 from historian.search.filters import Filter
 from historian.search.history import History
-from historian.storage.ledger import Ledger
 from historian.verify.promotion import verdict_of
 from historian.verify.proof import Position, Proof, Proofs, position_now
 from historian.verify.reconciler import check
 
 
 class Branch:
-    """The entries as this branch has them; the history knows every branch's. Refresh the history first."""
+    """The entries that this branch has. Refresh the history first."""
 
-    def __init__(self, repository: Repository, ledger: Ledger, history: History) -> None:
+    def __init__(self, history: History) -> None:
         self._history = history
-        self._pending = {entry.key for entry in pending.here(repository, ledger)}
-        head = repository.head()
-        others = repository.git("rev-list", "--all", *(["--not", head] if head else []), "--", check=False)
-        self._elsewhere = set(others.split())
 
-    def has(self, record: Record) -> bool:
-        if record.state == "pending":
-            return record.entry.key in self._pending
-        return record.state == "committed" and record.commit not in self._elsewhere
-
-    def records(self) -> list[Record]:
-        """Each entry's newest revision here, the oldest decision first."""
-        found = []
-        for record in self._history.records(Filter(state=("pending", "committed"))):
-            revisions = [record] if self.has(record) else self._history.life(record.entry.key)
-            found += [each for each in revisions if self.has(each)][-1:]
+    def records(self, reverted: bool = False) -> list[Record]:
+        """The oldest decision first. With `reverted`, those are included."""
+        records = self._history.records(Filter(state=("pending", "committed")))
+        found = [each for each in records if each.applies or (reverted and not each.branch)]
         return sorted(found, key=lambda each: (each.entry.timestamp, each.entry.id, each.entry.key))
 
 
 class ProofUpdater:
     """Refresh the history first."""
 
-    def __init__(self, repository: Repository, ledger: Ledger, history: History, proofs: Proofs) -> None:
+    def __init__(self, repository: Repository, history: History, proofs: Proofs) -> None:
         self._repository = repository
-        self._ledger = ledger
         self._history = history
         self._proofs = proofs
+        self.branch = Branch(history)
         before = self._proofs.position()
         after, changed = position_now(repository, history, before)
         if after != before:
@@ -61,18 +48,13 @@ class ProofUpdater:
         promoted = {r.entry.key for r in self._history.by_keys(others) if verdict_of(r.entry).promoted}
         return [*latest, *sorted(others, key=lambda key: key not in promoted)][:count]
 
-    @cached_property
-    def branch(self) -> Branch:
-        return Branch(self._repository, self._ledger, self._history)
-
     def current(self, record: Record) -> Proof | None:
         known = self._proofs.of(record)
         return known if known and record.entry.key not in self._due else self.recheck(record.entry.key)
 
     def recheck(self, key: str) -> Proof | None:
         self._due.pop(key, None)
-        whole = [each for each in self._history.life(key) if each.state in ("pending", "committed")]
-        life = (whole[1:] and [each for each in whole if self.branch.has(each)]) or whole
+        life = self._leading_to(self._history.by_key(key))
         before = self._proofs.get(life[-1].entry) if life else None
         checked = check(self._repository, life, self._head, before) if life else None
         if not checked:
@@ -88,6 +70,14 @@ class ProofUpdater:
             self.recheck(next(iter(self._due)))
         return bool(self._due)
 
+    def _leading_to(self, current: Record | None) -> list[Record]:
+        """The revisions that an entry's branch has of it, ending with the current one."""
+        if not current or current.reverted_by:
+            return []
+        before = takewhile(lambda each: each.entry != current.entry, self._history.life(current.entry.key))
+        kept = (each for each in before if each.state in ("pending", "committed") and not each.reverted_by)
+        return [*(each for each in kept if each.branch in ("", current.branch)), current]
+
     def _oldest_first(self, keys: list[str]) -> list[str]:
         moments = {each.key: each.moment for each in self._history.headings(Filter(keys=keys))}
         return sorted(keys, key=lambda key: moments.get(key, "~"))  # removed entries sort as the newest
@@ -101,10 +91,4 @@ class ProofUpdater:
             return watched
         changed = diff.stdout.decode(errors="replace").split("\0")
         places = {path.rsplit("/", depth)[0] for path in changed for depth in range(path.count("/") + 1)}
-        # After a switch or a merge, these have another revision on this branch.
-        moved = self._history.keys_in(repository.git("rev-list", f"{before.head}...{after.head}").split())
-        return [
-            key
-            for key, paths in watched.items()
-            if key in moved or any(path.rstrip("/") in places for path in paths)
-        ]
+        return [key for key, paths in watched.items() if any(path.rstrip("/") in places for path in paths)]

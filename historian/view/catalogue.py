@@ -5,6 +5,7 @@ from pathlib import Path
 from time import localtime, strftime
 from typing import NamedTuple
 
+from historian.commits import pending
 from historian.git.commits import ALL_REFS, Commit, read_headers
 from historian.git.local_paths import LocalPaths
 from historian.git.repository import Repository
@@ -218,7 +219,7 @@ class Catalogue:
                 place = Place("committed", each.commit, unmerged.get(each.commit, branches.trunk))
             else:
                 kind = "pending" if each.state == "dropped" else each.state
-                place = Place(kind, branch=owners.get(each.key, ""))
+                place = Place(kind, branch=each.branch or owners.get(each.key, ""))
             time = self.commits.time(place.commit) or each.moment
             rows.append(Row(unique_name(each.id, each.key, namesakes), each, place, time))
         for ref, shared in self.shared.items():
@@ -243,9 +244,10 @@ class Catalogue:
         return place
 
     def _owners(self) -> dict[str, str]:
-        """The branch of each pending entry."""
-        pending = sorted(self.workspace.ledger.pending(), key=lambda stored: stored.entry.order)
-        return {stored.entry.key: stored.owner.branch for stored in pending}
+        """The branch of each entry that is pending here."""
+        repository = self.workspace.repository
+        keys = (entry.key for entry in pending.here(repository, self.workspace.ledger))
+        return dict.fromkeys(keys, repository.branch)
 
     def _read_team(self) -> None:
         path = self.workspace.repository.state_dir / TEAM.file

@@ -46,7 +46,13 @@ def outline(catalogue: Catalogue, threads: Iterable[Sequence[Row]]) -> list[Json
     for thread in threads:
         entries = catalogue.entries(thread)
         stops = [
-            [row.ref, entry.status, row.heading.mark, len(entry.alternatives), entry.title]
+            [
+                row.ref,
+                entry.status,
+                row.mark or (row.heading.branch and "elsewhere"),
+                len(entry.alternatives),
+                entry.title,
+            ]
             for row, entry in zip(thread, entries, strict=True)
         ]
         drawn.append({"area": entries[-1].area, "repository": thread[-1].place.repository, "stops": stops})
@@ -81,7 +87,9 @@ def own_record(row: Row, entry: Entry) -> Record | None:
     """None unless the entry is in this project's log, which is what the code is checked against."""
     kind = row.place.kind
     if kind == "pending" or kind == "committed":
-        return Record(entry=entry, state=kind, commit=row.place.commit or None)
+        return Record(
+            entry=entry, state=kind, commit=row.place.commit or None, reverted_by=row.heading.reverted_by
+        )
     return None
 
 
@@ -120,6 +128,8 @@ def _revisions(catalogue: Catalogue, life: list[Record], shared: bool) -> Iterat
             "changes": changes,
             "dropped": record.state == "dropped",
             "commit": record.commit or "",
+            "reverted": record.reverted_by,
+            "elsewhere": record.branch,
             "subject": catalogue.commits.get(record.commit or "").subject,
         }
 

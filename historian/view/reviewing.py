@@ -12,7 +12,7 @@ from historian.view.catalogue import Catalogue
 from historian.view.pages import evidence, written
 from historian.view.rows import Json, Row, gist
 
-_ELSEWHERE = "It is pending on another branch or work tree. Review it there."
+_ELSEWHERE = "It is on another branch or work tree. Review it there."
 _DOUBTED = "The code no longer bears it out."
 
 
@@ -58,7 +58,7 @@ class Review:
         kind, stranded = row.place.kind, entry.key in self._stranded
         if not self._writable or kind in ("team", "external"):
             return {"can": []}
-        if kind == "pending" and not stranded and entry.key not in self._here:
+        if not stranded and (row.heading.branch or (kind == "pending" and entry.key not in self._here)):
             return {"can": [], "note": _ELSEWHERE}
         target = {"key": entry.key, "revision": entry.revision}
         if entry.key in self._doubts and not stranded:

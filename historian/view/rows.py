@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from historian.protocols.entry import Content, Entry, Link
 from historian.protocols.model import shorten
-from historian.search.copies import is_summary, mark_of
+from historian.search.copies import is_summary
 from historian.search.history import Heading
 
 Json = dict[str, Any]
@@ -31,6 +31,10 @@ class Row:
     place: Place
     time: str
 
+    @property
+    def mark(self) -> str:
+        return "reverted" if self.heading.reverted_by else self.heading.mark
+
 
 def gist(content: Content) -> Json:
     """The fields of a card that both entries and drafts have."""
@@ -53,7 +57,9 @@ def card(row: Row, entry: Entry) -> Json:
         "ref": row.ref,
         "id": entry.id,
         "area": entry.area,
-        "mark": mark_of(entry),
+        "mark": row.mark,
+        "reverted": row.heading.reverted_by,
+        "elsewhere": row.heading.branch,
         "when": "" if row.heading.moment.startswith("1970") else row.heading.moment,
         "unreviewed": is_unreviewed(row, entry),
     }

@@ -52,6 +52,7 @@ def text_of_place(row: Row, entry: Entry) -> str:
     place = row.place
     labels = [f"status:{'personal' if place.kind == 'global' else place.kind}", f"branch:{place.branch}"]
     labels += [f"commit:{place.commit}", f"repo:{place.repository}", f"author:{place.author}"]
+    labels.append("status:reverted" if row.heading.reverted_by else ":")
     return _lines([*labels, "status:unreviewed" if is_unreviewed(row, entry) else ":"])
 
 

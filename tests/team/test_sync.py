@@ -224,3 +224,15 @@ def test_rows_that_cannot_be_read_are_passed_over(api, web, url):
     api.commit(entry())
     api.sync()
     assert web.seen() == ["Magic links"]
+
+
+def test_every_branchs_revisions_are_shared_from_any_branch(api, web):
+    first = entry()
+    api.commit(first)
+    api.git("switch", "-qc", "spike")
+    api.commit(first.revise("user", status="BACKTRACKED"), entry("AUTH-002", "Passkeys"))
+    api.git("switch", "-q", "main")
+    assert api.sync()[1:3] == (3, 0)
+    assert web.seen() == ["Magic links", "Passkeys"]
+    api.git("switch", "-q", "spike")
+    assert api.sync()[1:3] == (0, 0)

@@ -69,7 +69,7 @@ function auditTrail({ life }) {
     h(
       "li",
       pin(each.dropped ? "retired" : STATUS_KINDS[each.status]),
-      h("small", dayAndTime(each.when), each.author && ` · ${AUTHORS[each.author]}`, each.dropped && " · dropped"),
+      h("small", dayAndTime(each.when), each.author && ` · ${AUTHORS[each.author]}`, each.dropped && " · dropped", asides(each).map((text) => ` · ${text}`)),
       each.changes.map((change) => h("p", capital(change))),
       each.commit && each.commit !== life[at + 1]?.commit && h("small", h("span.hash", each.commit.slice(0, 7)), " ", each.subject),
     );

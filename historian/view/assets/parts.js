@@ -7,12 +7,16 @@ const KINDS = {
   open: "Still open",
   replaced: "Replaced",
   retired: "Retired",
+  reverted: "Reverted",
+  elsewhere: "On another branch",
 };
 const STATUS_KINDS = { ACTIVE: "stands", BACKTRACKED: "dead", REJECTED: "refused", EXPLORING: "open" };
 const NO_REASON = "No reason was recorded.";
 
 // How an entry is drawn, in every picture and list.
-function kindOf({ status, mark }) {
+function kindOf({ status, mark, elsewhere }) {
+  if (mark === "reverted") return mark;
+  if (mark === "elsewhere" || (elsewhere && !mark)) return status === "ACTIVE" ? "elsewhere" : STATUS_KINDS[status];
   if (status === "BACKTRACKED" || !mark) return STATUS_KINDS[status];
   return mark === "retired" ? "retired" : "replaced";
 }
@@ -21,10 +25,15 @@ const pin = (kind) => h(`span.pin.${kind}`, { "aria-hidden": true });
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const chip = (filter, value) => h("a.chip", { href: searchAddress(label(filter, value)) }, value);
 
+// Why an entry, or one of its revisions, does not apply to the branch that is checked out.
+const asides = ({ reverted, elsewhere }) =>
+  [reverted && `Reverted by ${reverted.slice(0, 7)}`, elsewhere && `Only on ${elsewhere}`].filter(Boolean);
+
 function badges(card) {
   return [
     !(card.mark && card.status === "ACTIVE") && h(`span.badge.${STATUS_KINDS[card.status]}`, capital(card.status.toLowerCase())),
-    card.mark && (card.mark === "retired" || card.status !== "BACKTRACKED") && h("span.badge", capital(card.mark)),
+    card.mark && !card.reverted && (card.mark === "retired" || card.status !== "BACKTRACKED") && h("span.badge", capital(card.mark)),
+    asides(card).map((text) => h("span.badge", text)),
     card.unreviewed && h("span.badge.outline", "Unreviewed"),
   ];
 }

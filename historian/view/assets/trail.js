@@ -43,7 +43,7 @@ function stopLabel(card, kind, here) {
   return h(
     `a.stop.is-${kind}`,
     { href: entryAddress(card.ref), "data-stop": card.ref, "aria-current": card.ref === here },
-    h("small", h("b", kind === "stands" ? "Stands now" : KINDS[kind]), card.id, card.place.kind === "pending" && " · pending"),
+    h("small", h("b", kind === "stands" ? "Stands now" : KINDS[kind]), card.id, card.place.kind === "pending" && " · pending", card.elsewhere && ` · ${card.elsewhere}`),
     h("strong", card.title),
     card.reason && h("span.reason", { title: card.reason }, card.reason),
     teammate(card),

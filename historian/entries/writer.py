@@ -80,7 +80,7 @@ class Writer:
             if draft := self._draft(reference):
                 record = Record(entry=self._accept(draft, correction), state="pending")
             else:
-                record = self.history.get(reference)
+                record = self._own(reference)
             correction = redact_model(correction, self.ledger.paths.clean)
             entry = reviewer.apply(record.entry, correction, self.author)
             if entry is not record.entry:
@@ -99,7 +99,7 @@ class Writer:
             if draft := self._draft(reference):
                 self.ledger.drafts.close(draft.number)
                 return draft.name
-            record = self.history.get(reference)
+            record = self._stranded_or_current(reference)
             if record.state != "pending":
                 raise HistorianError(
                     f"{record.entry.id} is not pending, so it cannot be dropped. Retire it instead."
@@ -113,15 +113,18 @@ class Writer:
             return record.entry if record.entry.retired else self._revise(record, retired=True)
 
     def restore(self, reference: str) -> Entry:
-        """Undo a retirement, a superseding or a drop."""
+        """Undo a retirement, a superseding, a drop or a revert, or bring another branch's entry here."""
         with self._writing():
             record = self.history.find(reference)
+            if record and record.reverted_by:
+                despite = (*record.entry.despite, f"the revert {record.reverted_by[:12]}")
+                return self._revise(record, retired=False, despite=despite)
             if record and record.entry.retired:
                 return self._revise(record, retired=False)
             if record and record.entry.replaced_by and record.entry.status != "BACKTRACKED":
                 return self._revise(record, replaced_by=None)
             record = self.history.get(reference, dropped=True)
-            return self._revise(record) if record.state == "dropped" else record.entry
+            return self._revise(record) if record.state == "dropped" or record.branch else record.entry
 
     def forget(self, reference: str) -> tuple[Entry, list[str]]:
         """The entry, and the commits that still hold it."""
@@ -145,7 +148,7 @@ class Writer:
 
     def set_verdict(self, reference: str, verdict: Promotion) -> Entry:
         with self._writing():
-            record = self.history.get(reference)
+            record = self._own(reference)
             if record.state not in ("pending", "committed"):
                 raise HistorianError(f"{record.entry.id} is not in this project's log, so it has no gate.")
             before = record.entry.promotion
@@ -226,6 +229,24 @@ class Writer:
         entry = self._place(draft_without_chat(draft.proposal).model_copy(update=changes)).entry
         self.ledger.drafts.close(draft.number)
         return entry
+
+    def _stranded_or_current(self, reference: str) -> Record:
+        record = self.history.get(reference)
+        if any(each.branch for each in self.history.life(record.entry.key)):
+            for stored in pending.stranded(self.repository, self.ledger):
+                if stored.entry.key == record.entry.key and stored.entry.order >= record.entry.order:
+                    return Record(entry=stored.entry, state="pending")
+        return record
+
+    def _own(self, reference: str) -> Record:
+        """A revision made here of another branch's entry would put that entry in force here."""
+        record = self._stranded_or_current(reference)
+        if record.branch:
+            raise HistorianError(
+                f"{record.entry.id} is only on branch “{record.branch}”. Change it there, or bring it here"
+                f" with `historian restore {record.entry.id}`."
+            )
+        return record
 
     def _adopt_if_stranded(self, entry: Entry) -> None:
         if any(stored.entry.key == entry.key for stored in pending.stranded(self.repository, self.ledger)):

@@ -162,6 +162,13 @@ def measure(decisions: int) -> None:
     time.sleep(2)  # refs that changed a moment ago are always asked of git
     compare("nothing new", "git rev-parse HEAD", [(history.refresh, one_process)] * 21)
     compare_commands()
+    run("git", "reset", "-q", "--hard")
+    for distance in (10, 100, min(1000, decisions // PER_COMMIT)):
+        times = []
+        for target in (f"main~{distance}", "main") * 3:
+            run("git", "checkout", "-q", target)
+            times.append((timed(history.refresh_pending), timed(one_process)))
+        report(f"a switch across {distance:,} commits", "git rev-parse HEAD", times)
 
 
 def main() -> None:

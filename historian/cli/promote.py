@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
-    branch = Branch(ws.repository, ws.ledger, current_history(ws))
+    branch = Branch(current_history(ws))
     entries = [each.entry for each in branch.records() if not each.entry.retired]
     if ws.repository.settings.judge != "agent":
         entries = list(_judged(ws, entries))

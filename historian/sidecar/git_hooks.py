@@ -79,7 +79,7 @@ def _highest_ids(repository: Repository, ledger: Ledger) -> list[str]:
     from historian.search.history import History  # late: only the file layout needs the index
 
     history = History(repository, ledger)
-    history.refresh_pending()
+    history.refresh_ids()
     return [f"{area}-{history.highest_number(area):03}" for area in history.areas()]
 
 

@@ -70,7 +70,7 @@ class Workspace:
     def proof_updater(self) -> "ProofUpdater":
         from historian.verify.proof_updates import ProofUpdater
 
-        return ProofUpdater(self.repository, self.ledger, self.history, self.proofs)
+        return ProofUpdater(self.repository, self.history, self.proofs)
 
     def writer(self, author: Author, session: str = "", turn: str = "", in_hook: bool = False) -> "Writer":
         from historian.entries.writer import Writer

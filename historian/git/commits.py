@@ -101,7 +101,7 @@ def branches_beyond(repository: Repository, heads: Sequence[str]) -> dict[str, s
     for refs in (("--branches", "--exclude=*/HEAD", "--remotes", *ALL_REFS), _TRUNKS):
         for line in repository.git(*log, *refs, "--not", *heads, "--", check=False).split("\n"):
             id_, _, ref = line.partition(" ")
-            names[id_] = "" if ref.endswith("HEAD") else re.sub(r"^refs/(?:heads|remotes)/", "", ref)
+            names[id_] = re.sub(r"^refs/(?:heads|remotes)/|^(?:.*/)?HEAD$", "", ref)
     return names
 
 

@@ -11,7 +11,7 @@ from historian.agents.rules.signals import read_signals
 from historian.agents.rules.subjects import revived_options
 from historian.agents.rules.work_files import MAX_FILES, files_of
 from historian.agents.state import Answer, Context, Inquiry
-from historian.protocols.entry import Entry, Status, header_time, newest_revisions
+from historian.protocols.entry import Entry, Status, newest_revisions
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, FindingKind, Nomination, Proposal
 
@@ -155,6 +155,6 @@ def _with_source(proposal: Proposal, context: Context) -> Proposal:
         "source": context.source,
         "describes": context.describes,
         "files": proposal.files or edited,
-        "timestamp": header_time(turn.started) if turn.started and context.moment == "import" else "",
+        "timestamp": context.timestamp,
     }
     return proposal.model_copy(update=place)

@@ -90,6 +90,7 @@ class Context:
     may_prolong: bool = False  # an urgent question would be asked at once
     source: str = ""
     describes: str = ""
+    timestamp: str = ""  # for a past turn, when it took place
     record: Proposal | None = None  # from a user or an agent, to be placed without reading any turn
     # Held by each node while it uses `log` or `chat`, for a caller that shares them with another thread.
     lock: AbstractContextManager[object] = field(default_factory=nullcontext)

@@ -158,7 +158,9 @@ class Advisor:
         records = {each.entry.key: each for each in self._history.by_keys({e.key for e in fresh[:5]})}
         new: dict[str, DeadEnd] = {}
         for end in fresh:
-            if end.key in records and not self._is_revived(records[end.key], end):
+            # A replacement lists the same rejected options as the entry that it replaced.
+            repeats = any((each.name, each.reason) == (end.name, end.reason) for each in new.values())
+            if end.key in records and not repeats and not self._is_revived(records[end.key], end):
                 new.setdefault(end.key, end)
         ordered = sorted((records[key] for key in new), key=lambda r: (not r.applies, not r.entry.confirmed))
         warnings = (wording.warning(self._card(r), new[r.entry.key]) for r in ordered[:MOST_WARNINGS])

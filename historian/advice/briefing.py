@@ -98,12 +98,13 @@ def _focus(repository: Repository, pending: list[Record]) -> Focus:
 
 
 def _relevant(history: History, proofs: Proofs, focus: Focus) -> list[Record]:
-    """Those about the branch and the files last worked on, then the promoted, proven and confirmed."""
+    """Those about the work, open ones first. Then the promoted, proven and confirmed."""
     scores: defaultdict[str, float] = defaultdict(float)
     for text, weight in ((focus.branch, 4), (focus.names, 1)):
         matched = history.match(text, _CANDIDATES)
         for key, score in matched:
             scores[key] += weight * score / matched[0][1]
+    about_the_work = set(scores)
     newest = history.headings(Filter(state=("committed", "external"), in_force=True, limit=_CANDIDATES))
     personal = history.headings(Filter(state="global", in_force=True, limit=2))
     for headings in (newest, personal):
@@ -116,7 +117,8 @@ def _relevant(history: History, proofs: Proofs, focus: Focus) -> list[Record]:
         entry = record.entry
         touched = not set(entry.files).isdisjoint(focus.paths)
         dead_end = entry.status == "BACKTRACKED"
-        return scores[entry.key] + 3 * touched + proof.rank_bonus(proofs, record) + 0.25 * dead_end
+        asks = bool(entry.open_questions or _waits(record)) and (touched or entry.key in about_the_work)
+        return scores[entry.key] + 3 * (touched + asks) + proof.rank_bonus(proofs, record) + 0.25 * dead_end
 
     past = [each for each in history.by_keys([*scores, *lasting]) if each.state != "pending"]
     return sorted(past, key=lambda each: (relevance(each), each.entry.order), reverse=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from historian.agents.rules.dead_ends import DeadEnd
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
+from historian.protocols.notes import ABANDONED_PARTS, STILL_IN_FORCE, note_text
 from historian.search.copies import mark_of
 
 # About 600 tokens.
@@ -61,12 +62,12 @@ class Card(NamedTuple):
     departures: Sequence[Record] = ()
 
     def line(self, room: int) -> str:
-        """`room` is about the length of its reason. With none, only a caveat or what it waits on is told."""
+        """`room` is about the length of its reason. Caveats and what is unsettled are told even with none."""
         entry, called = self.record.entry, label(self.record)
         if self.teammate:
             repository, author = (quoted(text, 60) for text in self.teammate)
             called += f" in {repository} by {author}"
-        details = [*filter(None, [self.caveat]), *_details(entry)[: 3 if room else bool(entry.waiting_on)]]
+        details = [*filter(None, [self.caveat]), *_details(entry)[: 3 if room else 0], *_unsettled(entry)]
         details += map(departure, self.departures[:2])
         stands = self.record.applies or (entry.status != "ACTIVE" and not self.record.reverted_by)
         standing = _STANDING[entry.status] if stands else "not in force here"
@@ -90,6 +91,7 @@ def _ruling(record: Record, end: DeadEnd) -> str:
     verdict = "was tried and abandoned" if end.kind == "backtracked" else "was rejected"
     line = f"- {label(record)}: {name} {verdict}. Reason: {reason}"
     line += f" Instead: {quoted(instead, 160)}" if instead else ""
+    line += f" Still in force: {quoted(rest, 160)}" if (rest := note_text(entry, STILL_IN_FORCE)) else ""
     return f"{line} Chosen for: {quoted(entry.why, 200)}" if chosen and entry.why and not end.reason else line
 
 
@@ -124,15 +126,25 @@ def within(budget: int, lines: Iterable[str]) -> list[str]:
     return kept
 
 
+def _unsettled(entry: Entry) -> list[tuple[str, str]]:
+    """Told however little room there is, since the entry would mislead without them."""
+    told = [
+        ("Waiting on", entry.waiting_on),
+        *(("Open question", question) for question in entry.open_questions[:2]),
+        ("Except, abandoned", note_text(entry, ABANDONED_PARTS).removeprefix("- ")),
+    ]
+    return [(name, text) for name, text in told if text]
+
+
 def _details(entry: Entry) -> list[tuple[str, str]]:
     details = [
-        ("Waiting on", entry.waiting_on),
         ("Choice", entry.decided if entry.status == "ACTIVE" and entry.decided != entry.title else ""),
         ("Reason", entry.reason),
+        ("Thinking", entry.current_thinking),
+        ("Options", "; ".join(each.name for each in entry.options)),
         ("Context", "" if entry.reason else entry.context),
         ("Instead", entry.revised_approach),
         ("Constraint", "; ".join(entry.constraints)),
         ("Rejected", "; ".join(each.name for each in entry.alternatives)),
-        ("Options", "; ".join(each.name for each in entry.options)),
     ]
     return [(name, text) for name, text in details if text]

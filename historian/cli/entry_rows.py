@@ -7,6 +7,7 @@ from historian.cli.screen import STRUCK, Row, Span
 from historian.protocols.entry import NO_REASON, Entry, Record
 from historian.protocols.log_format import option_label
 from historian.protocols.model import shorten
+from historian.protocols.notes import ABANDONED_PARTS, ANSWERED, PRICE, STILL_IN_FORCE, note_text
 from historian.search.copies import is_summary, mark_of, unique_name
 from historian.search.history import Heading
 
@@ -14,6 +15,7 @@ COLOURS = {"ACTIVE": "green", "REJECTED": "red", "BACKTRACKED": "magenta", "EXPL
 _LABEL_WIDTH = 12
 _CARD_CHARACTERS = 400
 _CARD_ALTERNATIVES = 5
+_CARD_NOTES = {"Price": PRICE, "Except": ABANDONED_PARTS, "Still holds": STILL_IN_FORCE, "Answered": ANSWERED}
 
 
 class Related(NamedTuple):
@@ -64,7 +66,12 @@ def card(record: Record, related: Related) -> Iterator[Row]:
     if entry.options:
         yield from field("Options", "; ".join(option.name for option in entry.options))
     yield from field("Waiting on", entry.waiting_on)
+    for label, heading in _CARD_NOTES.items():
+        yield from field(label, shorten(note_text(entry, heading).removeprefix("- "), _CARD_CHARACTERS))
     yield from _alternatives(entry, brief=True)
+    yield from field(
+        "Open", "\n".join(shorten(each, 200) for each in entry.open_questions[:_CARD_ALTERNATIVES])
+    )
     yield from _successor(entry, related.successor, namesakes)
     yield from _footer(record, related)
     if earlier := related.earlier:
@@ -83,7 +90,7 @@ def full(record: Record, related: Related) -> Iterator[Row]:
             yield from field("", text and start + text)
     yield from field("Waiting on", entry.waiting_on)
     yield from _alternatives(entry, brief=False)
-    yield from field("Open", "\n".join(entry.open_questions))
+    yield from field("Open", "\n".join(f"{at}. {each}" for at, each in enumerate(entry.open_questions, 1)))
     yield from field("Constraints", "\n".join(entry.constraints))
     for note in entry.notes:
         yield from field(note.heading, note.text)
@@ -148,7 +155,8 @@ def _successor(entry: Entry, successor: Record | None, namesakes: Collection[str
         status = (f" {after.status} ", COLOURS[after.status])
         place = (f" ({where}){marks('', successor)}", "dim")
         yield labelled("Replaced by", (called, "bold"), status, (after.title, ""), place)
-        yield from field("", shorten(after.reason, _CARD_CHARACTERS // 2))
+        repeats = entry.went_wrong and after.reason.endswith(entry.went_wrong)
+        yield from field("", "" if repeats else shorten(after.reason, _CARD_CHARACTERS // 2))
     elif entry.replaced_by:
         yield from field("Replaced by", entry.replaced_by.id)
 

@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--since", type=_moment, metavar="DATE", help="2025-03-01, 2025-03, yesterday or '2 weeks ago'")
     add("--until", type=_moment, metavar="DATE", help="the same; that day is included")
     add("--pending", action="store_true", help="only what no commit holds yet")
+    add("--open", action="store_true", help="only those with an open question or open options")
     add("-n", "--limit", type=reading.count, metavar="N", help="only the newest N")
     add("--reverse", action="store_true", help="replay from the oldest")
     add("--json", action="store_true", help="print one array of entries")
@@ -48,6 +49,7 @@ def run(options: argparse.Namespace) -> int:
         until=options.until or "",
         commits=_commits(workspace.repository, options.range) if options.range else None,
         keys=_keys_about(workspace.repository, history, options.path) if options.path else None,
+        open=options.open,
         limit=options.limit,
     )
     step = -1 if options.reverse else 1

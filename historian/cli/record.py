@@ -70,9 +70,11 @@ def run(options: argparse.Namespace) -> int:
         workspace = Workspace.discover()
         writer = workspace.command_writer()
         action, entry, linked = writer.record(arguments)
+        advice = writer.advice_on(entry) if action == "new" else ""
     print(f"{_VERBS[action]} {entry.id} ({entry.status}): {entry.title}")
     if linked:
         print(f"{'It supersedes' if action == 'supersede' else 'Replaced by'} {linked.id}: {linked.title}")
+    note(advice)
     note(kept_where)
     if writer.log_problem:
         note(f"It is kept, but the log cannot be read until it is mended. {writer.log_problem}")

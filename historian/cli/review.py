@@ -2,7 +2,7 @@
 a decision still stands when the code has left it.
 
 On a terminal it goes through them one by one. Otherwise it lists them, and the flags act on those named.
-A correction also confirms, so a corrected draft becomes an entry.
+Your correction also confirms, so a corrected draft becomes an entry.
 """
 
 import argparse
@@ -107,8 +107,10 @@ def run(options: argparse.Namespace) -> int:
     elif options.ids and (options.confirm or acts):
         for item in items:
             reference = item.reference
-            if options.confirm or changes or isinstance(item.subject, Draft):
+            if options.confirm or isinstance(item.subject, Draft):
                 reference = _confirm(writer, item, changes)
+            elif changes:  # from the coding agent's shell, a correction is not the user's word
+                reference = _confirm(workspace.command_writer(), item, changes)
             if options.promote is not None:
                 _override(writer, reference, options.promote, options.because)
     elif not items:
@@ -237,6 +239,7 @@ def _confirm(writer: Writer, item: Item, changes: dict[str, Any]) -> str:
         return item.reference
     entry = writer.correct(item.reference, correction)
     done = "Corrected and confirmed" if any(changes.values()) else "Confirmed"
+    done = done if entry.confirmed else "Corrected"
     was = f"{item.name} as " if isinstance(item.subject, Draft) else ""
     print(f"{done} {was}{entry.id}: {entry.title}")
     if correction.answers:

@@ -131,6 +131,8 @@ def _read_working_copy(repository: Repository, ledger: Ledger, text: str, by: To
         gone = [name for name, key in shown.items() if key not in keys and name not in words]
         deleted = [s.entry.revision for name in gone for s in _unchanged_since(ledger, name, typed)]
         _set_state(ledger, deleted, "pending", "dropped")
+        for entry in made:
+            _correct_replacement(ledger, entry)
         last.save(
             repository,
             ledger,
@@ -138,6 +140,17 @@ def _read_working_copy(repository: Repository, ledger: Ledger, text: str, by: To
             deleted=(*(name for name in last.deleted if name not in back), *deleted),
             typed=typed,
         )
+
+
+def _correct_replacement(ledger: Ledger, edited: Entry) -> None:
+    """It repeats what went wrong with the edited entry."""
+    if edited.status == "BACKTRACKED" and edited.replaced_by and (before := _earlier(ledger, edited)):
+        chain = (s for s in ledger.revisions(edited.replaced_by.key) if s.state != "dropped")
+        last = max(chain, key=lambda stored: stored.entry.order, default=None)
+        if last and last.state == "pending":
+            from historian.agents.replacements import following  # late: git's hooks seldom need it
+
+            ledger.add(following(last.entry, before, edited), last.owner)
 
 
 def _set_state(ledger: Ledger, revisions: Iterable[str], old: State, new: State) -> None:

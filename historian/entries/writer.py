@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from historian.agents import curator, reviewer
 from historian.agents.replacements import without_copies
 from historian.agents.rules.stored_chat import draft_without_chat
-from historian.agents.rules.subjects import choose_area
+from historian.agents.rules.subjects import choose_area, reversed_by
 from historian.agents.state import Context, Outcome
 from historian.commits import pending, shortcut
 from historian.entries import working_log
@@ -23,6 +23,7 @@ from historian.git.repository import Repository
 from historian.protocols.entry import Author, Entry, Promotion, Record, header_time, now
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import explaining
+from historian.protocols.notes import STILL_IN_FORCE, note_text
 from historian.protocols.proposal import Proposal
 from historian.protocols.text.redaction import redact, redact_model
 from historian.protocols.tools import Correction, RecordArguments
@@ -61,6 +62,17 @@ class Writer:
         _graph()  # loaded before the lock is taken, so that no hook waits for that
         with self._writing(despite_broken_log=True):
             return self._place(proposal)
+
+    def advice_on(self, entry: Entry) -> str:
+        """What the recorder of a new entry should know of its effect on another; mostly nothing."""
+        if rest := note_text(entry, STILL_IN_FORCE):
+            return f"It is taken as one part of a decision. The rest stands: {rest}."
+        if not entry.replaces and (opposite := reversed_by(entry, self.log.related(entry.title))):
+            return (
+                f"{opposite.id} chose the opposite, and is still in force. If it no longer holds, record this"
+                f" again with `supersedes` {opposite.id}."
+            )
+        return ""
 
     def record_personal(self, arguments: RecordArguments) -> Entry:
         """A decision for all of the user's repositories, which no commit carries."""
@@ -109,6 +121,7 @@ class Writer:
                     f"{record.entry.id} is not pending, so it cannot be dropped. Retire it instead."
                 )
             self.ledger.drop(record.entry.key)
+            self._take_back_copies(record.entry)
             return record.entry.id
 
     def retire(self, reference: str) -> Entry:
@@ -138,10 +151,7 @@ class Writer:
                 raise HistorianError(
                     f"{record.entry.id} is read from {record.entry.source}. Remove it there, or retire it."
                 )
-            link = record.entry.replaced_by
-            successor = link and self.history.by_key(link.key)
-            if successor and (own := without_copies(successor.entry, record.entry)) is not successor.entry:
-                self._save(own, successor)
+            self._take_back_copies(record.entry, for_good=True)
             commits = self.history.commits_holding(record.entry.key)
             ledger = personal_ledger() if record.entry.id.startswith("global:") else self.ledger
             ledger.forget(record.entry.key)
@@ -180,6 +190,17 @@ class Writer:
             for entry, commit in revisions:
                 self.ledger.add(entry, Owner.here(self.repository), commit)
         return revisions
+
+    def _take_back_copies(self, entry: Entry, for_good: bool = False) -> None:
+        """The words of an entry that is taken out must not stay in its replacement."""
+        successor = entry.replaced_by and self.history.by_key(entry.replaced_by.key)
+        if not successor or not successor.applies or not (for_good or successor.state == "pending"):
+            return
+        if (own := without_copies(successor.entry, entry)) is not successor.entry:
+            with self.ledger.transaction():
+                self.log.save(own)
+                if for_good:
+                    self.ledger.erase_earlier(own)
 
     def _place(self, proposal: Proposal) -> Outcome:
         return _graph().start(Context(self.log, self.repository.settings, record=proposal))["outcome"]

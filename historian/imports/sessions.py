@@ -1,6 +1,7 @@
 """Running past sessions through the agent graph."""
 
 import hashlib
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from historian.entries.writer import Writer
 from historian.git.repository import Repository
 from historian.imports.transcripts import Transcript
 from historian.judges import model_judge, usage
+from historian.protocols.entry import header_time
 from historian.protocols.text.redaction import redact_model
 from historian.protocols.transcripts.records import Skipped
 from historian.protocols.turns import Turn
@@ -65,6 +67,7 @@ class Importer:
                     log = BlankLog() if self.dry_run else writer.log
                     context = Context(log, repository.settings, redact_model(turn), "import", judge)
                     context.said_before, context.source = partial(tuple, said), self._portable_path(source)
+                    context.timestamp = _timestamp(turn, source)
                     state = graph.start(context)
                 said += said_in(turn)
                 self.why_unjudged = state.get("unjudged") or self.why_unjudged
@@ -128,6 +131,14 @@ class Importer:
         if not self.dry_run:
             query = "INSERT OR REPLACE INTO imported_turns VALUES (?, ?)"
             self.ledger.db.execute(query, (_digest(turn), judged))
+
+
+def _timestamp(turn: Turn, source: str) -> str:
+    """Older SpecStory histories have a date only in their names."""
+    if turn.started:
+        return header_time(turn.started)
+    day = re.match(r"\d{4}-\d\d-\d\d", Path(source).name)
+    return f"{day[0]} 00:00" if day else "undated"
 
 
 def _as_rewound(finding: Finding) -> Finding:

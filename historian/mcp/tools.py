@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import Field, ValidationError
 
 from historian.advice import wording
+from historian.agents.open_questions import still_open
 from historian.agents.prompts import FOR_THE_RECORD, RECORD_TOOL
 from historian.commits import pending
 from historian.entries import working_log
@@ -16,6 +17,7 @@ from historian.protocols.entry import NO_REASON, Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.log_format import render_entry
 from historian.protocols.model import Line, Model, explain, shorten
+from historian.protocols.notes import ABANDONED_PARTS, ANSWERED, PRICE, STILL_IN_FORCE, note_text
 from historian.protocols.tools import Correction, RecordArguments
 from historian.search import ranking
 from historian.search.teammates import Shared, teammates_of
@@ -62,6 +64,8 @@ def record(workspace: Workspace, arguments: RecordArguments) -> str:
     if linked:
         relation = "It supersedes" if action == "supersede" else "Its replacement is"
         lines.append(f"{relation} {_heading(linked)}.")
+    if advice := writer.advice_on(entry) if action == "new" else "":
+        lines.append(advice)
     if not entry.reason and entry.status != "EXPLORING":
         lines.append(
             "It has no reason. If this session shows one, correct_decision adds it; if not, do not guess."
@@ -102,7 +106,9 @@ def correct(workspace: Workspace, arguments: Correct) -> str:
         return f"Dropped {writer.drop(arguments.id)}."
     entry = writer.correct(arguments.id, arguments)
     state = "confirmed" if entry.confirmed else "up to date"
-    return f"{_heading(entry)} is {state}. Reason: {entry.reason or NO_REASON}"
+    return f"{_heading(entry)} is {state}. " + (
+        still_open(entry) if arguments.answers else f"Reason: {entry.reason or NO_REASON}"
+    )
 
 
 def retire(workspace: Workspace, arguments: Retire) -> str:
@@ -150,12 +156,15 @@ def _brief(found: Record) -> str:
     lost = "".join(
         f" Rejected: “{shorten(f'{each.name}: {each.reason}', 160)}”" for each in entry.alternatives[:4]
     )
-    waiting = f" Waiting on: “{shorten(entry.waiting_on, 120)}”" if entry.waiting_on else ""
+    more = f" Waiting on: “{shorten(entry.waiting_on, 120)}”" if entry.waiting_on else ""
+    more += "".join(f" Open question: “{shorten(each, 160)}”" for each in entry.open_questions[:4])
+    for heading in (PRICE, ABANDONED_PARTS, STILL_IN_FORCE, ANSWERED):
+        more += f" {heading}: “{shorten(text, 200)}”" if (text := note_text(entry, heading)) else ""
     instead = f" Instead: “{shorten(entry.revised_approach, 160)}”" if entry.revised_approach else ""
     # An imported document often has its reason within its decision or context.
     reason = entry.reason or (f"{entry.decided} {entry.context}" if entry.origin == "document" else "")
     start = f"- {_heading(entry)} {_place(found)}"
-    return f"{start}: “{shorten(reason, 400) or NO_REASON}”{lost}{instead}{waiting}"
+    return f"{start}: “{shorten(reason, 400) or NO_REASON}”{lost}{instead}{more}"
 
 
 class Tool(NamedTuple):
@@ -181,7 +190,7 @@ TOOLS = {
     "correct_decision": Tool(
         Correct,
         correct,
-        "Change, confirm or drop an entry of the decision log. When the user answers a Historian check-in"
+        "Change, confirm or drop an entry, or close its open questions. When the user answers a check-in"
         " ('no, it was the rate limit'), word the correction yourself, with from_user true. To confirm,"
         f" give only id and from_user. Fields left out stay as they are. {FOR_THE_RECORD}",
     ),

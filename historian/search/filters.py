@@ -29,12 +29,15 @@ class Filter:
     describes: Collection[str] | None = None  # it was written after one of these commits, about it
     keys: Collection[str] | None = None
     in_force: bool = False  # on this branch, and neither retired, superseded nor reverted
+    open: bool = False  # it has an open question, or is still EXPLORING
     limit: int | None = None
 
     @property
     def needs_text(self) -> bool:
         """Whether the rows that `where` selects must also be parsed and passed to `accepts`."""
-        return bool(self.type or self.tag or self.path or self.session or self.describes is not None)
+        return bool(
+            self.open or self.type or self.tag or self.path or self.session or self.describes is not None
+        )
 
     def where(self) -> tuple[str, list[Any]]:
         """An SQL condition on `entries` and `copies`, with its values. It leaves out `commits`."""
@@ -61,6 +64,7 @@ class Filter:
             self.type in ("", entry.type)
             and (not self.tag or normalise_tag(self.tag) in entry.tags)
             and (not self.path or any(_overlap(self.path, file) for file in entry.files))
+            and (not self.open or bool(entry.open_questions) or entry.status == "EXPLORING")
             and entry.session.startswith(self.session)
             and (self.describes is None or _abbreviates(entry.describes, self.describes))
         )

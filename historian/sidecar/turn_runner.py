@@ -138,6 +138,8 @@ class TurnRunner:
         for event in self.journal.before(self.session.id, self.seq, ["prompt", "turn_end"], _EVENTS_RECALLED):
             if event.id == turn_id:
                 break
+            if event.id in self.session.rewound:
+                continue
             if event.type == "prompt":
                 exchanges.append(Exchange(event.text, ""))
             elif not event.continued:

@@ -177,6 +177,10 @@ class Ledger:
             self._next_change()
         self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def erase_earlier(self, entry: Entry) -> None:
+        """Delete the entry's other revisions for good."""
+        self.db.execute("DELETE FROM revisions WHERE key = ? AND revision != ?", (entry.key, entry.revision))
+
     def forgotten(self) -> list[str]:
         return self.db.column("SELECT key FROM forgotten")
 

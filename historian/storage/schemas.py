@@ -192,7 +192,9 @@ CACHE = Schema(
         CREATE TABLE arrivals (
             name TEXT NOT NULL, time INTEGER NOT NULL, id TEXT NOT NULL, UNIQUE (name, id)
         );
-        """
+        """,
+        # Proofs that were made by looser rules are checked again.
+        "INSERT OR IGNORE INTO due_proofs SELECT worktree, key FROM proofs;",
     ],
     earlier_files={
         "vectors.db": {

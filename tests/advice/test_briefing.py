@@ -148,3 +148,23 @@ def test_a_cold_clone_briefs_the_agent_and_tells_the_user(archive):
     reply = json.loads(clone.historian("hook", "claude-code", input=json.dumps(event), env=attended).stdout)
     assert f"AUTH-001 (commit {commit[:7]})" in reply["hookSpecificOutput"]["additionalContext"]
     assert "1 past" in reply["systemMessage"]
+
+
+def test_open_questions_come_up_when_they_bear_on_the_work(archive, advisor):
+    old = {"timestamp": "2020-01-01 10:00"}
+    asking = entry("PAY-001", "Invoices in cents", open_questions=["What about yen?"], **old)
+    other = entry("FIND-001", "Trigrams", open_questions=["Do we stem?"], **old)
+    archive.commit(asking, other, *(entry(f"PAY-{n:03}", f"Invoice rule {n}") for n in range(2, 10)))
+    archive.commit(*fillers(30))
+    archive.git("switch", "-qc", "invoice-export")
+    told = advisor().briefing("s").for_agent
+    assert 'Open question: "What about yen?"' in told and "Do we stem?" not in told
+
+
+def test_an_abandoned_part_is_told_with_its_decision_and_warns_alone(project, advisor):
+    project.historian("record", "Use Redis for sessions and rate limiting", "--area=DB", "--why=It is fast.")
+    dead_end = ["Redis for rate limiting", "--status=BACKTRACKED", "--why=A hop on each request."]
+    assert "The rest stands: Use Redis for sessions (DB-001)" in project.historian("record", *dead_end).stderr
+    assert 'Except, abandoned: "Redis for rate limiting (DB-002)."' in advisor().briefing("s").for_agent
+    assert "we tried" not in advisor().on_prompt("a", "Use Redis for the sessions of admins too").for_user
+    assert "we tried" in advisor().on_prompt("b", "Let's do the rate limiting in Redis").for_user

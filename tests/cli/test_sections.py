@@ -60,3 +60,38 @@ def test_a_question_is_closed_by_its_number_or_its_words_and_keeps_its_answer(pr
         [{"heading": "Answered Questions", "text": text}],
     )
     assert "has no open question" in project.historian("review", "DB-001", "--close", check=False).stderr
+
+
+def test_the_log_lists_what_is_open(project):
+    record(project, *QUESTIONS)
+    project.historian("record", "Use TOML")
+    assert [each["id"] for each in project.entries("--open")] == ["DB-001"]
+
+
+def test_a_correction_from_the_agents_shell_confirms_nothing(project):
+    record(project)
+    project.historian("review", "DB-001", "--why", "Fast.", env={"CLAUDECODE": "1"})
+    assert [(each["why"], each["confirmed"]) for each in project.entries()] == [("Fast.", False)]
+
+
+def test_a_reversal_is_pointed_out_and_superseding_settles_it(project):
+    project.historian("record", "Use REST instead of GraphQL", "--area=API", "--why=Caching.")
+    reversal = ["record", "Use GraphQL instead of REST", "--area=API", "--why=Nested data."]
+    assert "API-001 chose the opposite" in project.historian(*reversal).stderr
+    project.historian(*reversal, "--supersedes=API-001")
+    assert [bool(each["replaced_by"]) for each in project.entries()] == [False, True]
+
+
+@pytest.mark.parametrize("way", ["edited", "dropped"])
+def test_a_reason_that_was_taken_back_is_not_committed_through_the_replacement(project, way):
+    project.historian("init", "--client", "claude-code")
+    record(project, "--status=BACKTRACKED", "--why=A private matter.", "--replacement=Files")
+    if way == "edited":
+        project.write("DECISIONS.md", project.read("DECISIONS.md").replace("A private matter.", "Cost.", 1))
+    else:
+        project.historian("review", "DB-001", "--drop")
+    project.commit("Work", {"a.py": "1"})
+    assert "private matter" not in project.git("log", "-p")
+    assert project.committed_file()[-1].why == (
+        "“Cache store” was abandoned: Cost." if way == "edited" else ""
+    )

@@ -261,7 +261,8 @@ def test_a_forgotten_title_does_not_stay_in_its_replacements_reason(either, comm
         either.git("commit", "-m", "Change")
     either.historian("forget", "DB-001")
     either.git("commit", *(["--amend", "--no-edit"] if committed else ["-m", "Change"]))
-    assert "Acme" not in either.git("log", "-p")
+    shown = either.git("log", "-p") + either.historian("show", "DB-002", "--json").stdout
+    assert "Acme" not in shown and "Too dear" not in shown
     either.check(["base", "Build it"])
 
 

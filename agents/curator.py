@@ -116,6 +116,9 @@ def _revised(entry: Entry, proposal: Proposal) -> Entry:
             and (rewrites or not getattr(entry, name))
         ):
             changes[name] = value
+    if changes.get("lessons") and not same_reason(proposal.lessons, entry.lessons):
+        is_known = same_reason(entry.lessons, proposal.lessons)
+        changes["lessons"] = entry.lessons if is_known else f"{entry.lessons}\n{proposal.lessons}"
     changes["alternatives"] = _merged(entry.alternatives, proposal.alternatives, rewrites)
     changes["notes"] = entry.notes
     for note in proposal.notes:

@@ -17,14 +17,13 @@ def replacement_for(abandoned: Entry, backtrack: Proposal) -> Proposal:
     """An option that had lost brings back its drawbacks, as the price that is now accepted."""
     instead = abandoned.revised_approach
     revived = revived_options(abandoned, instead)
-    price = "\n".join(each.reason for each in revived if not each.reason.startswith(OFFERED_AS))
     fields: dict[str, Any] = {name: getattr(backtrack, name) for name in _SHARED} | _copied(abandoned)
     fields["alternatives"] = tuple(each for each in abandoned.alternatives if each not in revived)
     return Proposal.model_construct(  # unchecked, since what it copies may be as long as a person made it
-        title=shorten(first_sentence(instead).rstrip(".;!"), MAX_TITLE) or abandoned.id,
+        title=_title(abandoned),
         area=abandoned.area,
         decided=instead,
-        notes=with_note((), PRICE, price.strip()),
+        notes=with_note((), PRICE, _price(abandoned, instead)),
         tags=abandoned.tags,
         **fields,
     )
@@ -39,6 +38,10 @@ def following(replacement: Entry, before: Entry, after: Entry) -> Entry:
             changes[name] = held.replace(old[name], new)
         elif held == old[name] or (name == "why" and not held):
             changes[name] = new
+    if after.revised_approach not in ("", before.revised_approach) and replacement.title == _title(before):
+        others = tuple(note for note in replacement.notes if note.heading != PRICE)
+        changes |= {"title": _title(after), "decided": after.revised_approach}
+        changes["notes"] = with_note(others, PRICE, _price(before, after.revised_approach))
     changes = {name: value for name, value in changes.items() if value != getattr(replacement, name)}
     if not changes:
         return replacement
@@ -57,6 +60,16 @@ def without_copies(replacement: Entry, forgotten: Entry) -> Entry:
     if forgotten.title in replacement.why:
         changes["why"] = re.sub(rf".*{re.escape(forgotten.title)}.*", "", replacement.why)
     return replacement.revise(replacement.author, **changes) if changes else replacement
+
+
+def _title(abandoned: Entry) -> str:
+    return shorten(first_sentence(abandoned.revised_approach).rstrip(".;!"), MAX_TITLE) or abandoned.id
+
+
+def _price(abandoned: Entry, instead: str) -> str:
+    """An option's drawbacks need not hold where it is only an addition, as in "GCS with a disk cache"."""
+    revived = revived_options(abandoned, re.split(r"\s(?:with|plus)\s", instead, maxsplit=1)[0])
+    return "\n".join(each.reason for each in revived if not each.reason.startswith(OFFERED_AS)).strip()
 
 
 def _copied(abandoned: Entry) -> dict[str, Any]:

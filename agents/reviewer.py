@@ -7,6 +7,7 @@ from typing import Any
 
 from historian.agents import open_questions
 from historian.agents.prompts import FOR_THE_RECORD
+from historian.agents.rules.subjects import revived_options
 from historian.agents.state import Chat
 from historian.protocols.commit_section import render_section
 from historian.protocols.entry import Alternative, Author, Entry, now
@@ -84,7 +85,10 @@ def apply(entry: Entry, correction: Correction, author: Author) -> Entry:
         "options": (*entry.options, *(each for each in correction.options if each not in entry.options)),
     }
     changes = {name: value for name, value in changes.items() if value and value != getattr(entry, name)}
-    if (alternatives := corrected_alternatives(entry.alternatives, correction)) != entry.alternatives:
+    # With no replacement entry yet, the curator takes the option's drawbacks along as it makes one.
+    revived = revived_options(entry, correction.replacement) if entry.replaced_by else []
+    lost = [each for each in entry.alternatives if each not in revived]
+    if (alternatives := corrected_alternatives(lost, correction)) != entry.alternatives:
         changes["alternatives"] = alternatives
     asked = open_questions.closed(entry, correction.answers)
     asked["open_questions"] = tuple(dict.fromkeys((*asked["open_questions"], *correction.open_questions)))

@@ -6,7 +6,9 @@ from typing import Any
 
 from historian.agents.rules import chat_filter
 from historian.agents.rules.chat_filter import UserWords, said_in
+from historian.agents.rules.option_names import chosen_side, only_option_named
 from historian.agents.rules.parts import part_named
+from historian.agents.rules.picks import changed_mind
 from historian.agents.rules.signals import read_signals
 from historian.agents.rules.subjects import revived_options
 from historian.agents.rules.work_files import MAX_FILES, files_of
@@ -48,9 +50,11 @@ def read_turn(context: Context, judged: Sequence[Proposal]) -> tuple[list[Propos
     """The turn's proposals and drafts, from its structured signals and from what the judge found."""
     turn = context.turn
     plans = " ".join(call.after for call in turn.calls if call.kind == "plan")
-    related = newest_revisions([*(context.log.related(plans) if plans else []), *context.log.exploring()])
+    log = context.log
+    picks = log.pending() if changed_mind(turn.prompt) else []
+    related = newest_revisions([*(log.related(plans) if plans else []), *log.exploring(), *picks])
     signals = read_signals(turn, related, context.said_before, context.earlier)
-    proposals = [_with_source(each, context) for each in signals]
+    proposals = [_with_source(each, context) for each in signals if not _overruled(each, context.recorded)]
     if not judged:
         return proposals, []
     drafts, user = [], _user_words(context)
@@ -63,6 +67,13 @@ def read_turn(context: Context, judged: Sequence[Proposal]) -> tuple[list[Propos
                 finding.model_copy(update={"title": finding.title or _untitled(finding, context.turn.id)})
             )
     return proposals, drafts
+
+
+def _overruled(pick: Proposal, recorded: Sequence[Entry]) -> bool:
+    """Whether the agent recorded another option of the same menu. It reads a prompt better than rules do."""
+    names = [pick.title, *(each.name for each in pick.alternatives)]
+    chosen = {only_option_named(chosen_side(e.title), names) for e in recorded if e.status == "ACTIVE"}
+    return 0 not in chosen and any(chosen)
 
 
 def draft(

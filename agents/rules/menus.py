@@ -21,7 +21,10 @@ _LABELS = (
     re.compile(r"\(([A-H])\)"),
 )
 _NUMBERED = re.compile(_LEAD + r"([1-8])[.)]", re.M)
-_ANNOUNCES = re.compile(r"\b(?:options|approaches|alternatives|choices|ways to)\b[^\n]{0,80}\s*\Z", re.I)
+_BOLD_BULLET = re.compile(r"^[-*] +(?=\*\*)", re.M)
+_ANNOUNCES = re.compile(
+    r"\b(?:options|approaches|alternatives|choices|ways to|(?:few|two|three) ways)\b[^\n]{0,80}\s*\Z", re.I
+)
 _ASKS = re.compile(r"\?|\blet me know\b|\byour call\b", re.I)
 _ASKS_WHICH = re.compile(
     r"(?:\bwhich|\bprefer\w*|\bpick|\bchoose|\bgo with|\bmatters more|what do you think)\b[^.?\n]*\?"
@@ -108,7 +111,7 @@ def read_menu(message: str) -> Menu | None:
     labelled = (menu for menu, has_labels in tables if has_labels)
     # A table with no labels may only compare things, so the message must ask for a choice.
     others = (menu for menu, _ in reversed(tables) if _ASKS_WHICH.search(message[-300:]))
-    return next(labelled, None) or _list_menu(message) or next(others, None)
+    return next(labelled, None) or _list_menu(message) or next(others, None) or _bullet_menu(message)
 
 
 def menu_title(options: Sequence[Option]) -> str:
@@ -137,6 +140,17 @@ def _list_menu(message: str) -> Menu | None:
         announced = pattern is not _NUMBERED or _ANNOUNCES.search(before[-200:])
         if announced and (menu := _menu(blocks, before, after)):
             return menu
+    return None
+
+
+def _bullet_menu(message: str) -> Menu | None:
+    """Bullets are as often a summary, so the message must both announce options and ask for a choice."""
+    before, *items = _BOLD_BULLET.split(message)
+    is_one_list = 2 <= len(items) <= _MAX_OPTIONS and not any(
+        re.search(r"\n\n\S", each) for each in items[:-1]
+    )
+    if is_one_list and _ANNOUNCES.search(before[-200:]) and _ASKS_WHICH.search(message[-300:]):
+        return _menu({str(at): item for at, item in enumerate(items, 1)}, before, message[len(before) :])
     return None
 
 

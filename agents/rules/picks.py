@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from historian.agents.rules.menus import Menu
-from historian.agents.rules.option_names import chosen_side, only_option_named, shared_terms
+from historian.agents.rules.option_names import chosen_side, only_option_named, options_named, shared_terms
 from historian.protocols.entry import Option
-from historian.protocols.text.words import COMMON, sentences, subject_terms
+from historian.protocols.text.words import COMMON, everyday_terms, sentences, subject_terms, whole_terms
 
 _OPENING = re.compile(
     r"^\s*(?:(?:ok|okay|yes|yeah|yep|yup|sure|hm+|well|alright|right|then|so|I think|I guess|I'd say"
@@ -26,10 +26,16 @@ _NAMED_LABEL = r"\b(?:option|approach)s? *#?([a-h1-8])\b"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _BY_PLACE = re.compile(
     rf"(?:^|{_CHOOSING} )(?:the )?({'|'.join(_ORDINALS)}|last)(?: (?:one|option|approach))?"
-    r"(?: please)?\s*(?:$|[.!]|(?<=one|ion|ach)[,;])",
+    r"(?: please)?\s*(?:$|[.!])",
     re.I,
 )
-_RULES_OUT = re.compile(rf"^not [^,;?]+[,;]\s*(?=(?:let's )?{_CHOOSING} )", re.I)
+_CLAUSE_BREAK = re.compile(r"[,;]\s*(?:(?:but|so)\s)?|\s(?:but|so)\s|\s(?=(?:and|plus|then|[+&])\s)", re.I)
+_ADDS = re.compile(r"(?:and|plus|then|also|with|[+&])\s", re.I)
+_CHANGES_MIND = re.compile(
+    r"\b(?:actually|on second thoughts?|(?:I(?:'ve)? )?changed my mind|scratch that"
+    r"|after all|instead(?! of))\b",
+    re.I,
+)
 _PICKING = (
     f"{' '.join(_ORDINALS)} last one ok okay yes yeah yep yup sure please thanks let's i'd i'll do going pick"
     " prefer take try implement build want like then not sounds looks good fine think route way idea ahead"
@@ -47,7 +53,7 @@ _OBJECT = re.compile(
     rf"(?:^(?:just |please )?|\b(?:let'?s|we|I|can you|please)"
     rf"(?:'ll|'d| will| should| can)?(?: just| rather)? )"
     rf"(?:like to |want to )?(?:(?P<plainly>{_PLAINLY_CHOOSING})|{_CHOOSING}) (?P<object>.+)"
-    rf"|^(?P<subject>{_CLAUSE}?),?"
+    rf"|^(?P<subject>{_CLAUSE}?)"
     r" (?:it is|please|sounds (?:good|best|right|fine)|is (?:fine|best|good)|wins)\b",
     re.I,
 )
@@ -76,19 +82,25 @@ def read_pick(prompt: str, menu: Menu, later: bool = False) -> Pick | None:
     """
     prompt = prompt[:1000].strip().replace("’", "'")
     sentence = sentences(_OPENING.sub("", prompt))[0]
-    choice = _REASON.split(_RULES_OUT.sub("", sentence), maxsplit=1)[0].strip()
+    choice = _REASON.split(sentence, maxsplit=1)[0].strip()
     if not later and _accepts_recommendation(prompt, choice, menu):
         picked = recommended[0] if (recommended := menu.recommendation()) else None
-    elif _DOUBT.search(_first_clause(choice)) or re.search(r"\?|\b(?:if|unless|maybe|or not)\b", choice):
+    elif re.search(r"\?|\b(?:if|unless|maybe|or not)\b", choice):
         return None
     else:
         is_list = bool(re.search(r"\n\s*[2B][.)] ", prompt))  # it answers several numbered questions
-        picked = _picked(choice, menu, later, bare_label=not (later or is_list))
+        picked = _only_pick(choice, menu, later, bare_label=not (later or is_list))
     names = (option.name for option in menu.options.values())
     of_the_pick = subject_terms(" ".join([_PICKING, *menu.options, *names]))
     if picked and (frame := _THE_ONE.search(choice)):
         of_the_pick |= subject_terms(frame[0])
     return Pick(picked, bool(subject_terms(prompt) - of_the_pick)) if picked else None
+
+
+def changed_mind(prompt: str) -> str:
+    """What the prompt asks for, if it says that this is a change of mind. "Now do B" may want both."""
+    asked, cues = _CHANGES_MIND.subn("", prompt[:1000].replace("’", "'"))
+    return asked.lstrip(" ,.:!—–-") if cues else ""
 
 
 def _accepts_recommendation(prompt: str, choice: str, menu: Menu) -> bool:
@@ -98,10 +110,44 @@ def _accepts_recommendation(prompt: str, choice: str, menu: Menu) -> bool:
     return bool(_RECOMMENDED.search(choice)) and not rest and not re.search(r"\?|\bnot\b|n't", choice)
 
 
+def _only_pick(choice: str, menu: Menu, later: bool, bare_label: bool) -> Option | None:
+    """From the first clause that picks, since the others may speak of options to turn them down."""
+    clauses = _CLAUSE_BREAK.split(choice)
+    for at, clause in enumerate(clauses):
+        is_aside = clauses[1:] and clause.lower() in (*_ORDINALS, "last")  # "First, fix the build"
+        if is_aside or _DOUBT.search(clause) or (at and not _OBJECT.match(clause)):
+            continue
+        if picked := _picked(chosen_side(clause), menu, later, bare_label and not at):
+            added = (each for each in clauses[at + 1 :] if _ADDS.match(each) or _only_names(each, menu))
+            wanted = [each for each in map(chosen_side, (clause, *added)) if not _DOUBT.search(each)]
+            return picked if all(_mentioned(each, menu) <= {picked} for each in wanted) else None
+    return None
+
+
+def _mentioned(text: str, menu: Menu) -> set[Option]:
+    options = list(menu.options.values())
+    found = re.findall(rf"(?i:{_NAMED_LABEL})|\b([A-H1-8])(?:{_ALONE}| as\b)", text)
+    labelled = (menu.options.get((long or bare).upper()) for long, bare in found)
+    named = [options[at] for at in options_named(text, [option.name for option in options])]
+    for term in whole_terms(text) - everyday_terms():  # one telling word of a long name is enough here
+        having = [option for option in options if term in whole_terms(option.name)]
+        named += having if len(having) == 1 else []
+    return {*filter(None, labelled), *named}
+
+
+def _chooses(clause: str, menu: Menu) -> bool:
+    """Not so "option A is too slow", nor "the queue one would take a week"."""
+    if re.match(r"\W?\w[.):]", clause) or _only_names(clause, menu):
+        return True
+    verb = re.search(rf"{_CHOOSING}\b", clause, re.I)
+    subject = clause[: verb.start()] if verb else ""
+    return bool(verb) and not (_mentioned(subject, menu) or _THE_ONE.match(subject))
+
+
 def _picked(choice: str, menu: Menu, later: bool, bare_label: bool) -> Option | None:
-    choice, options = chosen_side(choice), list(menu.options.values())
-    if not (re.search(rf"{_CHOOSING}\b|^\W?\w[.):]", choice, re.I) or _only_names(choice, menu)):
-        return None  # as in "option A is too slow"
+    if not _chooses(choice, menu):
+        return None
+    options = list(menu.options.values())
     start = "^|" * bare_label
     found = re.findall(rf"(?i){_NAMED_LABEL}|(?:{start}{_CHOOSING} )[(#]?([a-h1-8]){_ALONE}", choice)
     if labels := {(long or bare).upper() for long, bare in found}:
@@ -114,22 +160,18 @@ def _picked(choice: str, menu: Menu, later: bool, bare_label: bool) -> Option | 
         return _described(frame["before"] or frame["after"], menu, by_detail=True)
     frame = _OBJECT.search(choice)
     said = frame["object"] or frame["subject"] if frame else choice
-    if frame and (described := _described(_first_clause(said), menu, by_detail=bool(frame["plainly"]))):
+    if frame and (described := _described(said, menu, by_detail=bool(frame["plainly"]))):
         return described
     if later or not (frame or _only_names(choice, menu)):
         return None
     at = only_option_named(said, [option.name for option in options])
-    return _described(_first_clause(said), menu, by_detail=False) if at is None else options[at]
+    return _described(said, menu, by_detail=False) if at is None else options[at]
 
 
-def _first_clause(text: str) -> str:
-    return re.split(r",|\sbut\s", text, maxsplit=1)[0]
-
-
-def _only_names(choice: str, menu: Menu) -> bool:
-    """Whether the first clause has nothing but approval and words by which the options were offered."""
+def _only_names(clause: str, menu: Menu) -> bool:
+    """Whether the clause has nothing but approval and words by which the options were offered."""
     offered = (f"{label} {each.name} {each.detail} {each.pros}" for label, each in menu.options.items())
-    known, clause = subject_terms(" ".join([_PICKING, *COMMON, *offered])), _first_clause(choice)
+    known = subject_terms(" ".join([_PICKING, *COMMON, *offered]))
     spellings = map(subject_terms, (clause, _plain_adjectives(clause)))
     return any(shared_terms(said, known) == said for said in spellings)
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from historian.agents.ports import Exchange
 from historian.agents.rules import chat_filter
 from historian.agents.rules.chat_filter import UserWords, said_in
-from historian.agents.rules.guesses import disproves, lists_causes
+from historian.agents.rules.guesses import disproves, lists_causes, reports_no_cure
 from historian.agents.rules.menus import Menu, menu_title, read_menu, sides_of
-from historian.agents.rules.picks import Pick, read_pick
+from historian.agents.rules.picks import Pick, changed_mind, read_pick
 from historian.agents.rules.subjects import ADVANTAGES, OFFERED_AS, RECOMMENDED, named_in
 from historian.protocols.entry import Alternative, Entry, Option
 from historian.protocols.model import shorten
@@ -60,6 +60,8 @@ def read_signals(
         before = UserWords(() if chosen.entry else said_before())
         for proposal in _picked(chosen.menu, chosen.pick, before, quote=turn.prompt):
             yield proposal.model_copy(update={"updates": chosen.entry})
+    elif prompt := changed_mind(turn.prompt):
+        yield from _picked_again(prompt, turn, related, earlier())
     for call in turn.calls:
         for choice in call.choices:
             yield from _answered(choice, user())
@@ -83,6 +85,31 @@ def chosen_by(
             if pick := read_pick(prompt, menu, later=True):
                 found.append(Chosen(menu, pick, entry.key))
     return found[0] if len(found) == 1 else None
+
+
+def _picked_again(
+    prompt: str, turn: Turn, entries: Sequence[Entry], earlier: Sequence[Exchange]
+) -> Iterator[Proposal]:
+    """The user goes back on a pick of this session, for an option that had lost."""
+    for entry in entries:
+        ours = entry.session == turn.session and entry.turn != turn.id
+        if (
+            ours
+            and entry.status == "ACTIVE"
+            and entry.alternatives
+            and not (entry.replaced_by or entry.retired)
+        ):
+            lost = [Option(name=each.name) for each in entry.alternatives]
+            reopened = entry.model_copy(update={"options": (Option(name=entry.title), *lost)})
+            if (pick := read_pick(prompt, _menu_of(reopened, earlier), later=True)) and pick.option in lost:
+                yield Proposal(
+                    status="BACKTRACKED",
+                    title=entry.title,
+                    updates=entry.key,
+                    revised_approach=pick.option.name,
+                    origin="choice",
+                    quotes=(shorten(turn.prompt, 300),),
+                )
 
 
 def _menu_of(entry: Entry, earlier: Sequence[Exchange]) -> Menu:
@@ -110,10 +137,11 @@ def disproved_picks(turn: Turn, earlier: Sequence[Exchange]) -> list[str]:
     names = [
         pick.option.name
         for offer, answer, request, said in tried
-        if disproves(said, request) and (menu := read_menu(offer)) and (pick := read_pick(answer, menu))
+        if reports_no_cure(said) and (menu := read_menu(offer)) and (pick := read_pick(answer, menu))
+        if disproves(said, request, f"{pick.option.name} {pick.option.detail}")
     ]
     answers = (_plain(choice.answer) for call in turn.calls for choice in call.choices)
-    return [*names, *(answers if disproves(outcome, turn.prompt) else ())]
+    return [*names, *(answer for answer in answers if disproves(outcome, turn.prompt, answer))]
 
 
 def as_alternative(option: Option) -> Alternative:

@@ -207,6 +207,13 @@ def reversed_by(entry: Entry, others: Sequence[Entry]) -> Entry | None:
     return next((e for e in standing if e.area == entry.area and are_opposed(entry, e)), None)
 
 
+def namesakes(backtrack: Entry, others: Sequence[Entry]) -> list[Entry]:
+    """The decisions in force that have the title of this dead end."""
+    standing = (e for e in others if e.status == "ACTIVE" and not (e.replaced_by or e.retired))
+    title = subject_terms(backtrack.title) if backtrack.status == "BACKTRACKED" else None
+    return [entry for entry in standing if subject_terms(entry.title) == title]
+
+
 def answered_differently(proposal: Proposal, entries: Sequence[Entry]) -> Entry | None:
     """An entry in force that settled the same question over the same code."""
     for entry in entries:

@@ -140,7 +140,7 @@ def _details(entry: Entry) -> list[tuple[str, str]]:
     details = [
         ("Choice", entry.decided if entry.status == "ACTIVE" and entry.decided != entry.title else ""),
         ("Reason", entry.reason),
-        ("Thinking", entry.current_thinking),
+        ("Thinking", "" if entry.status == "BACKTRACKED" else entry.current_thinking),
         ("Options", "; ".join(each.name for each in entry.options)),
         ("Context", "" if entry.reason else entry.context),
         ("Instead", entry.revised_approach),

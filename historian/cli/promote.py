@@ -36,7 +36,7 @@ def run(options: argparse.Namespace) -> int:
     print_rows(row for entry in entries for row in _rows(entry))
     promoted = sum(verdict_of(entry).promoted for entry in entries)
     advice = "To override: `historian review ID --promote` or `--no-promote`."
-    note(f"{promoted} of {len(entries)} promoted. {advice}" if entries else "There are no decisions yet.")
+    note(f"{promoted} of {len(entries)} promoted. {advice}" if entries else "No decision is in force here.")
     return 0
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from historian.agents import curator, reviewer
 from historian.agents.replacements import without_copies
 from historian.agents.rules.stored_chat import draft_without_chat
-from historian.agents.rules.subjects import choose_area, reversed_by
+from historian.agents.rules.subjects import choose_area, namesakes, reversed_by
 from historian.agents.state import Context, Outcome
 from historian.commits import pending, shortcut
 from historian.entries import working_log
@@ -67,7 +67,14 @@ class Writer:
         """What the recorder of a new entry should know of its effect on another; mostly nothing."""
         if rest := note_text(entry, STILL_IN_FORCE):
             return f"It is taken as one part of a decision. The rest stands: {rest}."
-        if not entry.replaces and (opposite := reversed_by(entry, self.log.related(entry.title))):
+        related = self.log.related(entry.title)
+        if not entry.parent and (standing := namesakes(entry, related)):
+            ids = ", ".join(sorted(each.id for each in standing))
+            return (
+                f"Still in force under this title: {ids}. If one of them was abandoned, drop {entry.id} and"
+                " record this again with `updates` and that id."
+            )
+        if not entry.replaces and (opposite := reversed_by(entry, related)):
             return (
                 f"{opposite.id} chose the opposite, and is still in force. If it no longer holds, record this"
                 f" again with `supersedes` {opposite.id}."

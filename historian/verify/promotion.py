@@ -10,7 +10,8 @@ from historian.verify.naming import choice, picked
 _MIN_REASON = 3  # words
 # "Temporary" and "workaround" alone are as often said of files, or of what the decision does away with.
 _TEMPORARY = re.compile(
-    r"\b(?:for now|for the time being|^temporarily|for (?:this|the) (?:pr|ticket|demo|prototype|spike|sprint)"
+    r"\b(?:for now|for the time being|^temporarily|temporary(?=,? (?:until|till|while)\b)"
+    r"|^temporary(?=[.,:;])|for (?:this|the) (?:pr|ticket|demo|prototype|spike|sprint)"
     r"|(?:^|(?:as|is|only|just) an? )(?:temporary (?:fix|measure|solution)|stopgap|work-?around"
     r"|hot-?fix|quick fix|one-off|interim|throwaway|placeholder))\b",
     re.I,

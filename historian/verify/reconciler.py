@@ -234,7 +234,7 @@ class _EntryCheck:
             return f"{commit} does not change {_listed(code) or 'any code'}"
         files = _listed(_source_first(file.path for file in changes))
         if unseen := claims.unseen(entry, changes):
-            return f"{commit} shows no sign of {' or '.join(unseen[:3])} in {files}"
+            return f"{commit} does not name {' or '.join(unseen[:3])} in {files}"
         return f"there is too little to tell from what {commit} changes in {files}"
 
 

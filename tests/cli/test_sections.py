@@ -95,3 +95,32 @@ def test_a_reason_that_was_taken_back_is_not_committed_through_the_replacement(p
     assert project.committed_file()[-1].why == (
         "“Cache store” was abandoned: Cost." if way == "edited" else ""
     )
+
+
+def test_a_second_lesson_is_added_to_the_first(project):
+    for lesson in ("Measure first.", "Test under load.", "Measure first."):
+        record(project, "--lesson", lesson, *(["--updates", "DB-001"] if project.entries() else []))
+    assert project.entries()[0]["lessons"] == "Measure first.\nTest under load."
+
+
+def test_the_replacements_entry_follows_a_corrected_replacement(project):
+    record(project, "--why", "Cheap.", "--rejected", "Local disk: lost on redeploy")
+    record(project, "--status", "BACKTRACKED", "--why", "Latency.", "--replacement", "Cloudflare R2")
+    project.historian("review", "DB-001", "--replacement", "Local disk")
+    (standing,) = project.entries("--status", "ACTIVE")
+    assert (standing["title"], standing["decided"]) == ("Local disk", "Local disk")
+    assert standing["notes"] == [{"heading": "Price Accepted", "text": "lost on redeploy"}]
+    assert [each["alternatives"] for each in project.entries()] == [[], []]
+
+
+def test_an_option_that_is_only_an_addition_brings_no_price(project):
+    record(project, "--rejected", "Local disk: lost on redeploy")
+    record(project, "--status", "BACKTRACKED", "--replacement", "GCS with a local disk cache")
+    assert project.entries("--status", "ACTIVE")[0]["notes"] == []
+
+
+def test_a_backtrack_that_fits_two_entries_names_them(project):
+    for path, why in (("jobs.py", "It has lists."), ("sessions.py", "Keys expire.")):
+        record(project, "--file", path, "--why", why)
+    said = project.historian("record", "Cache store", "--status", "BACKTRACKED", "--why", "Too costly.")
+    assert "Still in force under this title: DB-001, DB-002." in said.stdout + said.stderr

@@ -67,6 +67,45 @@ def test_a_disproved_guess_leaves_the_log_and_can_be_restored(agent, running, re
     assert running.entries()[0]["title"] == "Raise the timeout"
 
 
+def test_a_failed_attempt_at_other_work_removes_no_decision(agent, running):
+    other = ("The login test is failing.", "I changed the cookie flag but that didn't help. It still fails.")
+    talk(agent, ("Alerts are slow.", QUEUES), ("B", "The queue is in."), other)
+    assert [(each["status"], each["title"]) for each in running.entries()] == [("ACTIVE", "A message queue")]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "in_force"),
+    [
+        ("actually, let's do the polling one", "Database polling"),
+        ("On second thought, go with A.", "Database polling"),
+        ("Actually, use polling for the dashboard", "A message queue"),
+        ("actually, let's do the queue one properly", "A message queue"),
+    ],
+)
+def test_a_change_of_mind_goes_back_on_the_pick(agent, running, prompt, in_force):
+    talk(agent, ("Send alerts.", QUEUES), ("B", "Starting on it."), (prompt, "Done."))
+    (standing,) = running.entries("--status", "ACTIVE")
+    assert standing["title"] == in_force
+    assert in_force not in [each["name"] for entry in running.entries() for each in entry["alternatives"]]
+
+
+def test_the_agents_record_overrules_a_pick_that_rules_read(agent, running):
+    talk(agent, ("Send alerts.", QUEUES))
+    agent.prompt("Go with B. Hang on, I mixed up the letters and mean the other.")
+    record(agent, title="Poll the database for alerts", why="No new service.")
+    agent.stop("Done.")
+    assert [each["title"] for each in running.entries()] == ["Poll the database for alerts"]
+
+
+def test_a_decision_waits_for_a_file_that_is_not_written_yet(running):
+    running.commit("Add notes", {"notes.txt": "teh\n"})
+    running.historian("record", "Queue jobs in PostgreSQL", "--file", "jobs.py")
+    running.commit("Fix a typo", {"notes.txt": "the\n"})
+    assert in_commit(running) == []
+    running.commit("Add the queue under another name", {"tasks.py": "import psycopg\n"})
+    assert in_commit(running) == ["Queue jobs in PostgreSQL"]
+
+
 def test_a_pick_that_helped_stays(agent, running):
     talk(agent, ("Uploads hang.", FIXES), ("A", "They finish now."), ("Add a log line.", "Done."))
     assert running.entries()[0]["status"] == "ACTIVE"

@@ -33,6 +33,8 @@ def verdicts(historian):
         ({"why": ""}, False, "no reason"),
         ({"status": "EXPLORING"}, False, "still open"),
         ({"why": "It will do for now, until launch."}, False, "not relevant to future work"),
+        ({"why": "Temporary until the launch on Friday."}, False, "not relevant to future work"),
+        ({"why": "Temporary tables make the import fast."}, True, "it adopts PostgreSQL"),
         ({"title": "Sort the cart by price"}, False, "not shown to be durable"),
         ({"alternatives": [], "type": "architectural"}, False, "not shown to be non-obvious"),
     ],

@@ -46,8 +46,8 @@ def test_a_diff_that_shows_it_is_cited(archive, proof):
     ("named", "files", "reason"),
     [
         (["sessions.py"], {"other.py": "import redis\n"}, "does not change sessions.py"),
-        (["sessions.py"], {"sessions.py": "store = {}\n"}, "no sign of Redis"),
-        (["sessions.py"], {"sessions.py": "# Redis, one day\nstore = {}\n"}, "no sign of Redis"),
+        (["sessions.py"], {"sessions.py": "store = {}\n"}, "does not name Redis"),
+        (["sessions.py"], {"sessions.py": "# Redis, one day\nstore = {}\n"}, "does not name Redis"),
         ([], {"docs/plan.md": "We keep sessions in Redis.\n"}, "does not change any code"),
     ],
 )

@@ -118,10 +118,14 @@ def _only_pick(choice: str, menu: Menu, later: bool, bare_label: bool) -> Option
         if is_aside or _DOUBT.search(clause) or (at and not _OBJECT.match(clause)):
             continue
         if picked := _picked(chosen_side(clause), menu, later, bare_label and not at):
-            added = (each for each in clauses[at + 1 :] if _ADDS.match(each) or _only_names(each, menu))
+            added = (each for each in clauses[at + 1 :] if _ADDS.match(each) or _is_bare_name(each, menu))
             wanted = [each for each in map(chosen_side, (clause, *added)) if not _DOUBT.search(each)]
             return picked if all(_mentioned(each, menu) <= {picked} for each in wanted) else None
     return None
+
+
+def _is_bare_name(clause: str, menu: Menu) -> bool:
+    return len(clause.split()) <= 3 and _only_names(clause, menu)
 
 
 def _mentioned(text: str, menu: Menu) -> set[Option]:
@@ -137,7 +141,8 @@ def _mentioned(text: str, menu: Menu) -> set[Option]:
 
 def _chooses(clause: str, menu: Menu) -> bool:
     """Not so "option A is too slow", nor "the queue one would take a week"."""
-    if re.match(r"\W?\w[.):]", clause) or _only_names(clause, menu):
+    is_remark = re.match(r"(?i)(?:but|those|these|they|there)\b", clause)
+    if re.match(r"\W?\w[.):]", clause) or (_only_names(clause, menu) and not is_remark):
         return True
     verb = re.search(rf"{_CHOOSING}\b", clause, re.I)
     subject = clause[: verb.start()] if verb else ""

@@ -206,6 +206,7 @@ def test_a_menu_gives_its_context_its_sides_and_the_agents_leaning():
         ("let's do the queue one, with Supabase as a fallback", None),
         ("go with A and B", None),
         ("A, B", None),
+        ("hmm, but those are just queues and not a scheduler", None),
         ("if it is cheap, go with B", None),
     ],
 )

@@ -27,7 +27,7 @@ def run(options: Namespace) -> int:
         raise HistorianError("A merge, rebase, cherry-pick or revert is under way. Finish it first.")
     ledger = workspace.ledger
     working_log.refresh(repository, ledger)
-    if not (entries := pending.going_with(repository, pending.committable(repository, ledger), ())):
+    if not (entries := pending.going_with(repository, pending.committable(repository, ledger), set())):
         raise HistorianError(_why_nothing(repository, ledger))
     command = ["git", "commit", "--allow-empty", "--only", f"--message={options.message}"]
     if code := subprocess.call(command, cwd=repository.root, env={**repository.env, DECISIONS_ONLY: "1"}):

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
 
 from historian.commits import snapshots
 from historian.git import patches, worktree
+from historian.git.kinds import kind_of
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, newest_revisions
 from historian.storage.ledger import Ledger, Stored
@@ -34,10 +34,10 @@ def for_next_commit(repository: Repository, ledger: Ledger) -> list[Entry]:
     """What a commit of the staged files would carry. With nothing staged yet, all that it might."""
     if not (entries := committable(repository, ledger)):
         return []
-    if not (changes := staged_changes(repository)):
+    staged = {change.path for change in staged_changes(repository)}
+    if not staged:
         return entries
-    staged = {change.path for change in changes}
-    return without(going_with(repository, entries, changes), in_doubt(ledger, entries, staged))
+    return without(going_with(repository, entries, staged), in_doubt(ledger, entries, staged))
 
 
 def without(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entry]:
@@ -60,28 +60,23 @@ def staged_changes(repository: Repository) -> list[patches.FileChange]:
     return patches.parse_raw(raw)
 
 
-def going_with(
-    repository: Repository, entries: list[Entry], changes: Sequence[patches.FileChange]
-) -> list[Entry]:
+def going_with(repository: Repository, entries: list[Entry], staged: set[str]) -> list[Entry]:
     """All but those whose work is left out of the commit: still changed, stashed, or not yet written."""
-    staged = {change.path for change in changes}
     doubtful = [e for e in entries if e.files and not e.describes and not worktree.touches(e.files, staged)]
     if not doubtful:
         return entries
     changed, stashed = worktree.changed_files(repository), worktree.recent_stashes(repository)
     waiting = [e for e in doubtful if worktree.touches(e.files, changed) or worktree.stash_of(e, stashed)]
-    # A new file may be that work under another name, so an entry with a wrong path does not wait for ever.
-    if changes and all(change.status == "M" for change in changes):
-        names = {PurePosixPath(path).name for path in staged}
-        waiting += (e for e in doubtful if _is_unwritten(repository, e, names))
+    # Any change of code may be that work under another name, and a wrong path must not hold an entry back.
+    if staged and all(kind_of(path) == "prose" for path in staged):
+        waiting += (e for e in doubtful if _is_unwritten(repository, e))
     return without(entries, waiting)
 
 
-def _is_unwritten(repository: Repository, entry: Entry, staged_names: set[str]) -> bool:
+def _is_unwritten(repository: Repository, entry: Entry) -> bool:
     """Not said of a revised entry or a replacement, whose files may have been deleted instead."""
     is_new = entry.status == "ACTIVE" and not (entry.parent or entry.replaces)
-    paths = [repository.root / file for file in entry.files]
-    return is_new and not any(os.path.lexists(path) or path.name in staged_names for path in paths)
+    return is_new and not any(os.path.lexists(repository.root / file) for file in entry.files)
 
 
 def in_doubt(ledger: Ledger, entries: list[Entry], staged: set[str]) -> list[Entry]:

@@ -46,7 +46,7 @@ def stage(
     changes = pending.staged_changes(repository)
     paths = {change.path for change in changes}
     left = LeftOut(in_doubt=() if command.alone else pending.in_doubt(ledger, entries, paths))
-    due = pending.without(pending.going_with(repository, entries, changes), left.in_doubt)
+    due = pending.without(pending.going_with(repository, entries, paths), left.in_doubt)
     if not (changes or command.amend or command.allow_empty or command.alone):
         return left if not due or worktree.changed_files(repository) else left._replace(no_change=due)
     staged = [change for change in changes if _is_log(change.path)]

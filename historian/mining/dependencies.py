@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from historian.git.commits import Commit, read_texts
+from historian.git.kinds import kind_of
 from historian.git.patches import FileChange
 from historian.git.repository import Repository
-from historian.mining.kinds import kind_of
 
 _MAX_MANIFEST = 500_000  # characters
 _WORD = re.compile(r"[A-Za-z@][\w@/.-]*")

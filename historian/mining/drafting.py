@@ -8,9 +8,9 @@ from itertools import islice
 
 from historian.agents.rules.subjects import DEFAULT_AREA, choose_area
 from historian.git.commits import Commit, resolve, stream_patches
+from historian.git.kinds import kind_of
 from historian.git.repository import Repository
 from historian.mining import message, recent
-from historian.mining.kinds import kind_of
 from historian.mining.miner import Score, Scores, mine
 from historian.mining.signals import REVERTED, is_chore
 from historian.protocols.entry import Alternative, normalise_area

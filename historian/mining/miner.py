@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from historian.git.commits import Commit, shallow_boundary, stream_patches
+from historian.git.kinds import kind_of
 from historian.git.repository import GitError, Repository
 from historian.mining.dependencies import changed_by
-from historian.mining.kinds import kind_of
 from historian.mining.signals import confidence, priority_of, removed_modules, signals_of
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from historian.git.commits import Commit
+from historian.git.kinds import kind_of
 from historian.git.patches import FileChange
 from historian.mining import message
 from historian.mining.dependencies import DependencyChanges
-from historian.mining.kinds import kind_of
 
 WEIGHTS = {
     "keyword": 0.40,

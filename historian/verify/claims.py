@@ -10,11 +10,11 @@ from typing import NamedTuple
 from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends
 from historian.agents.rules.intent import Effect, Piece, effect_of
 from historian.git.commits import Commit, read_texts
+from historian.git.kinds import kind_of
 from historian.git.patches import FileChange
 from historian.git.repository import Repository
 from historian.git.worktree import touches
 from historian.mining.dependencies import changed_by
-from historian.mining.kinds import kind_of
 from historian.mining.message import mentions
 from historian.protocols.entry import Entry
 from historian.protocols.events import Event

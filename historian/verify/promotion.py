@@ -2,7 +2,7 @@
 
 import re
 
-from historian.mining.kinds import kind_of
+from historian.git.kinds import kind_of
 from historian.protocols.entry import Entry, Promotion
 from historian.protocols.model import shorten
 from historian.verify.naming import choice, picked

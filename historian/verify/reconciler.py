@@ -5,10 +5,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from historian.git.commits import Commit, read_texts, resolve, shallow_boundary, stream_patches
+from historian.git.kinds import kind_of
 from historian.git.patches import GIT, PATCH, FileChange, parse_patch
 from historian.git.repository import GitError, Repository
 from historian.mining.dependencies import DependencyChanges, changed_by, declared
-from historian.mining.kinds import kind_of
 from historian.mining.message import mentions
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten

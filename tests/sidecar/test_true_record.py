@@ -98,9 +98,9 @@ def test_the_agents_record_overrules_a_pick_that_rules_read(agent, running):
 
 
 def test_a_decision_waits_for_a_file_that_is_not_written_yet(running):
-    running.commit("Add notes", {"notes.txt": "teh\n"})
+    running.commit("Add notes", {"notes.md": "teh\n"})
     running.historian("record", "Queue jobs in PostgreSQL", "--file", "jobs.py")
-    running.commit("Fix a typo", {"notes.txt": "the\n"})
+    running.commit("Fix a typo", {"notes.md": "the\n"})
     assert in_commit(running) == []
     running.commit("Add the queue under another name", {"tasks.py": "import psycopg\n"})
     assert in_commit(running) == ["Queue jobs in PostgreSQL"]

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -38,13 +39,13 @@ class Surroundings:
     def first_line(self, transcript: str) -> bytes:
         return _read(transcript, _HEAD_BYTES).partition(b"\n")[0]
 
-    def last_lines(self, transcript: str, awaited: bytes = b"") -> list[bytes]:
+    def last_lines(self, transcript: str, complete: Callable[[list[bytes]], bool] = bool) -> list[bytes]:
         deadline = time.monotonic() + _WAIT_SECONDS
-        while awaited not in (tail := _read(transcript, _TAIL_BYTES, from_end=True)):
+        while not complete(lines := _read(transcript, _TAIL_BYTES, from_end=True).split(b"\n")):
             if time.monotonic() > deadline:
                 return []
             time.sleep(0.01)
-        return tail.split(b"\n")
+        return lines
 
     def memory(self, session: str) -> Json:
         self._session = session[:200]

@@ -88,8 +88,8 @@ def _own_fields(hook: Hook, name: str, transcript: str) -> list[Json]:
             return hook.prompt(hook.text("prompt"))
         case "PreToolUse":
             calls = list(_calls(hook))
-            if any(makes_commit(call.command) for call in calls):
-                _once_written(hook, transcript)
+            if commit := next((call.command for call in calls if makes_commit(call.command)), ""):
+                _once_written(hook, transcript, commit)
             return tool_events("tool_start", calls, can_confirm=not _prompts_off(hook))
         case "PostToolUse" | "PostToolUseFailure":
             return tool_events("tool_end", _calls(hook, ok=name == "PostToolUse"))
@@ -104,14 +104,24 @@ def _own_fields(hook: Hook, name: str, transcript: str) -> list[Json]:
     return [] if name in _UNUSED else hook.unknown(name)
 
 
-def _once_written(hook: Hook, transcript: str) -> list[bytes]:
-    """The transcript's end. Copilot writes it in batches, and notes in it the start of every hook."""
+def _once_written(hook: Hook, transcript: str, command: str = "") -> list[bytes]:
+    """The transcript's end. Copilot writes it in batches, and notes in it the start and end of every hook."""
     lines, moment = hook.around.last_lines(transcript), as_time(hook.payload.get("timestamp"))
-    # A quick first turn can end before the file is there.
-    unwritten = not any(lines) and first_str(hook.payload, _TRANSCRIPT_FIELDS)
+    # The file appears about a second after the first prompt, and the session's other files at once.
+    begun = hook.around.first_line(str(Path(transcript).parent / "workspace.yaml"))
+    unwritten = not any(lines) and (begun or first_str(hook.payload, _TRANSCRIPT_FIELDS))
     if not moment or not (unwritten or any(b'"hook.start"' in line for line in lines)):
         return lines
-    return hook.around.last_lines(transcript, b'"timestamp":%d' % round(moment.timestamp() * 1000))
+    stamp = b'"timestamp":%d' % round(moment.timestamp() * 1000)
+    quoted = json.dumps(command, ensure_ascii=False).encode(errors="replace")
+
+    def reaches_this_hook(written: list[bytes]) -> bool:
+        # The note of a hook before a tool may have no time in it, only the call.
+        last = next((line for line in reversed(written) if b'"type":"hook.' in line), b"")
+        running = bool(command) and b'"hook.start"' in last and b'"preToolUse"' in last and quoted in last
+        return running or any(stamp in line for line in written)
+
+    return hook.around.last_lines(transcript, reaches_this_hook)
 
 
 def _prompts_off(hook: Hook) -> bool:

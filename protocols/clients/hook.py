@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
@@ -34,8 +34,8 @@ class Surroundings(Protocol):
 
     def first_line(self, transcript: str) -> bytes: ...
 
-    def last_lines(self, transcript: str, awaited: bytes = b"") -> list[bytes]:
-        """Waits a moment for `awaited` to be written; empty if it is not."""
+    def last_lines(self, transcript: str, complete: Callable[[list[bytes]], bool] = bool) -> list[bytes]:
+        """Waits a moment for them to be `complete`; empty if they are not."""
 
     def memory(self, session: str) -> Json:
         """Kept between a session's hooks for as long as the sidecar runs."""

@@ -10,6 +10,9 @@ from historian.storage.ledger import Owner
 from tests.support.tiers import first_quick
 
 SETTINGS = ".claude/settings.local.json"
+# A commit with the author date of the last logged one may be its amend, so it takes no shortcut.
+# With the present date, that would depend on whether a test's commits fall in one second.
+EARLIER = "--date=2025-12-31T12:00:00Z"
 
 
 @pytest.fixture
@@ -22,7 +25,7 @@ def inited(repo):
 def alone(plain):
     """Wired with no sidecar, and resting after a commit."""
     plain.historian("init", "--client", "claude-code")
-    plain.decide("base")
+    plain.decide("base", EARLIER)
     plain.git("commit", "--allow-empty", "--date=2026-01-01", "-m", "Rest")
     plain.git("commit", "--allow-empty", "--date=2026-01-02", "-m", "Rest")
     return plain
@@ -80,6 +83,14 @@ def test_with_nothing_pending_a_commit_does_not_open_the_ledger(alone):
     alone.check([], ["base"])
 
 
+def test_a_commit_in_the_same_second_as_a_logged_one_is_not_taken_for_its_amend(alone):
+    alone.decide("tokens", EARLIER)
+    alone.stage("a.py")
+    alone.git("commit", EARLIER, "-m", "Change")
+    assert (alone.listed(), alone.carried()) == ([], [])
+    alone.check(["base", "tokens"])
+
+
 @pytest.mark.parametrize("news", first_quick("entry", "edit", "edit as a new file"))
 def test_the_shortcut_misses_no_entry(alone, news):
     typed = alone.log.read_text() + "\n[DECISION] DB-001 | ACTIVE | 2026-01-15 14:30\nnew\n"
@@ -96,7 +107,7 @@ def test_the_shortcut_misses_no_entry(alone, news):
 
 @pytest.mark.slow
 def test_the_shortcut_misses_no_amend_and_no_lost_wiring(alone):
-    alone.decide("tokens")
+    alone.decide("tokens", EARLIER)
     alone.git("commit", "--amend", "-m", "New")
     assert alone.listed() == ["tokens"]
     alone.git("commit", "--allow-empty", "--date=2026-01-03", "-m", "Rest")

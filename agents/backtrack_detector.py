@@ -19,21 +19,21 @@ from historian.protocols.turns import Turn
 
 # Printed by `python -m benchmarks.detection --fit`.
 WEIGHTS = {
-    "bias": -4.3,
+    "bias": -4.2,
     "user_retreats": 1.1,
-    "agent_retreats": 1.5,
-    "new_way_midway": 0.7,
+    "agent_retreats": 1.4,
+    "new_way_midway": 0.6,
     "own_work_removed": 0.8,
     "retreat_accepted": 0.6,
     "undo_mentioned": 1.2,
     "user_takes_back": 0.6,
     "opens_with_removal": 1.0,
-    "many_edits": 1.0,
+    "many_edits": 0.9,
     "user_objects": 0.7,
     "agent_concedes": 0.4,
-    "removal": 0.9,
+    "removal": 1.0,
     "git_restores": 0.6,
-    "work_undone": 0.7,
+    "work_undone": 0.6,
 }
 THRESHOLD = 0.3
 OUTRIGHT = ("agent_retreats", "user_retreats")

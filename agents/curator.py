@@ -20,7 +20,7 @@ from historian.agents.rules.subjects import (
     same_reason,
 )
 from historian.agents.state import Outcome
-from historian.protocols.entry import Alternative, Author, Entry, normalise_area
+from historian.protocols.entry import Alternative, Author, Entry, is_after, normalise_area
 from historian.protocols.errors import HistorianError
 from historian.protocols.notes import ABANDONED_PARTS, PRICE, STILL_IN_FORCE, note_text, with_note
 from historian.protocols.proposal import Proposal
@@ -39,6 +39,8 @@ def curate(proposal: Proposal, log: Log) -> Outcome:
         raise HistorianError(f"{before.id} cannot supersede itself.")
     if before and proposal.keeps_status and picked_option(before, proposal) is None:
         proposal = proposal.model_copy(update={"status": before.status, "title": before.title})
+    if before and proposal.status not in (before.status, "EXPLORING") and _is_older(proposal, before):
+        return Outcome("unchanged", before)  # what was found later stands
     before = (before and parts.known_part(before, proposal, related)) or before
     if before and parts.is_only_a_part(before, proposal):
         return _abandon_part(before, proposal, log)
@@ -48,6 +50,10 @@ def curate(proposal: Proposal, log: Log) -> Outcome:
     linked, stored = None, [before, predecessor, *related]
     if entry.status == "BACKTRACKED" and entry.revised_approach and not entry.replaced_by:
         entry, linked = _replace(entry, proposal, log, stored)
+    elif predecessor and is_after(predecessor.timestamp, proposal.timestamp):
+        # Past sessions are read newest first, so the entry that is there may be the successor.
+        if entry.status == predecessor.status == "ACTIVE" and not (predecessor.replaces or entry.replaced_by):
+            entry, linked = _link(entry, predecessor, proposal.author, stored)
     elif predecessor and entry.replaces != predecessor.link:
         linked, entry = _link(predecessor, entry, proposal.author, stored)
     if changed := [each for each in (entry, linked) if each and each is not before]:
@@ -146,6 +152,10 @@ def _reason(entry: Entry, proposal: Proposal) -> str:
     if same_turn and proposal.session and proposal.origin != entry.origin and own_reason(entry):
         return entry.reason if is_inferred(proposal) else proposal.reason  # one reason, worded twice
     return f"{entry.reason}\n{proposal.reason}"
+
+
+def _is_older(proposal: Proposal, entry: Entry) -> bool:
+    return is_inferred(proposal) and is_after(entry.timestamp, proposal.timestamp)
 
 
 def _may_move(entry: Entry, proposal: Proposal) -> bool:

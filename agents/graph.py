@@ -88,7 +88,7 @@ def judge(state: State, runtime: Runtime[Context]) -> State:
     context, turn = runtime.context, runtime.context.turn
     assert context.judge
     with context.lock:
-        known, areas = context.log.related(" ".join([turn.prompt, *turn.messages[-1:]])), context.log.areas()
+        known, areas = context.log.open_to(turn), context.log.areas()
     try:
         return {"judged": context.judge.read(turn, known, areas)}
     except JudgeUnavailable as error:
@@ -101,7 +101,7 @@ def write(state: State, context: Context) -> State:
         proposals, drafts = scribe.read_answer(inquiry, answer, context)
         return {"proposals": proposals, "drafts": drafts, "nomination": None}
     nomination, judged = state["nomination"], state.get("judged")
-    proposals, drafts = scribe.read_turn(context, judged or [])
+    proposals, drafts = scribe.read_turn(context, judged)
     if nomination and (judged is not None or _accounted_for(nomination, [*proposals, *context.recorded])):
         nomination = None
     return {"proposals": proposals, "drafts": drafts, "nomination": nomination, "judged": None}
@@ -147,7 +147,8 @@ def curate(state: State, context: Context) -> State:
         if context.chat and dropped:
             reviewer.tell_dropped(context.chat, dropped)
         upkeep.learn_files(context)
-    inquiry = None if importing or state.get("answer") else _inquiry(nomination, written, context)
+    asks = context.asks and not importing and not state.get("answer")
+    inquiry = _inquiry(nomination, written, context) if asks else None
     return {"findings": findings, "written": [entry.id for entry in written], "inquiry": inquiry}
 
 
@@ -199,7 +200,11 @@ def _finding(proposal: Proposal, action: str, interrupts: bool) -> Finding:
 def _inquiry(nomination: Nomination | None, written: list[Entry], context: Context) -> Inquiry | None:
     """The one thing most worth asking about this turn."""
     recorded = [
-        entry for entry in context.recorded if entry.status == "BACKTRACKED" and entry.author != "user"
+        entry
+        for entry in context.recorded
+        # The rules have logged this turn's picks before the judge read it, and have not asked.
+        if entry.status == "BACKTRACKED" or (context.judge and entry.turn == context.turn.id)
+        if entry.author != "user"
     ]
     # A judge may have given the reason that the same turn's pick lacked.
     latest = newest_revisions([*written, *recorded])

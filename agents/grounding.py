@@ -105,7 +105,7 @@ def ground(finding: Finding, part: Part, known: Sequence[Entry], areas: Sequence
     evidence = [quote for quote in finding.evidence if said.holds(quote)][:3]
     if not evidence or not finding.title:
         return None
-    texts = [part.previous, *(each.text for each in passages)]
+    texts = [part.previous, *(each.text for each in part.earlier + passages)]
     finding = _supported(finding, Source(texts))
     quotes = [*evidence, finding.reason.quote, finding.replacement.quote]
     return Proposal(

@@ -24,6 +24,21 @@ def about_reason(entry: Entry, turn: str) -> Inquiry:
     return Inquiry(text=text, urgent=backtracked, entry=entry.key, turn=turn)
 
 
+def aside(entry: Entry) -> str:
+    """For the main model, outside the conversation, where it can only answer in words."""
+    asked = (
+        "was abandoned. What went wrong with it?" if entry.status == "BACKTRACKED" else "was settled. Why?"
+    )
+    return (
+        f"Historian, this repository's decision log, asks aside. In this session"
+        f" “{shorten(entry.title, 100)}” {asked} Give only grounds that the user stated, that the session"
+        " showed, or on which you yourself acted."
+        " That the user asked for it is no reason. Reply at once, with no tool, in one or two"
+        f" sentences that will be logged as they are. {FOR_THE_RECORD} If you would have to guess, reply only"
+        ' "Unknown."'
+    )
+
+
 def about_pick(name: str) -> str:
     """Goes with the prompt that picks, so that the reason is on the record before the work is committed."""
     return (

@@ -6,15 +6,18 @@ from typing import NamedTuple
 
 from historian.protocols.entry import Entry
 from historian.protocols.model import shorten
+from historian.protocols.text.shell import makes_commit
+from historian.protocols.transcripts.claude_tools import SUBAGENT_TOOLS
 from historian.protocols.turns import Choice, Message, ToolCall, Turn
 
 MAX_PARTS = 8
-MAX_KNOWN = 12
+MAX_KNOWN = 16
 MAX_AREAS = 60
 _PIECE = 3_000
+_REMARK = 200
 _ACTIONS = {"ran", "failed", "output", "edit", "tool"}
 _OUR_TAGS = re.compile(
-    r"<(?=/?(?:areas|known|previous|turn|user|agent|subagent|asked|plan|ran|failed|output|edit|tool)>)"
+    r"<(?=/?(?:areas|known|earlier|previous|turn|user|agent|subagent|asked|plan|ran|failed|output|edit|tool)>)"
 )
 
 
@@ -33,6 +36,7 @@ class Part(NamedTuple):
     opening: tuple[Passage, ...]  # the prompt, repeated in every part
     passages: tuple[Passage, ...]
     is_whole: bool = True
+    earlier: tuple[Passage, ...] = ()  # what was said before `previous`
 
     def halves(self) -> list["Part"]:
         middle = len(self.passages) // 2
@@ -42,12 +46,13 @@ class Part(NamedTuple):
 
 def split_turn(turn: Turn, size: int) -> list[Part]:
     """At most MAX_PARTS parts of about `size` characters. If too long, tool calls go, then the middle."""
-    previous = _clip(turn.previous, size // 6)
+    previous = _clip(turn.previous, size // 3)
+    earlier = _earlier(turn, max(size // 4 - len(previous), size // 12))
     prompt = list(_pieces("user", turn.prompt))
-    passages = prompt[1:] + [passage for step in turn.steps for passage in _step(step)]
+    passages = prompt[1:] + [passage for step in turn.steps for passage in _step(step, turn)]
     if not prompt and not passages:
         return []
-    room = size - len(previous) - _length(prompt[:1])
+    room = size - len(previous) - _length(earlier) - _length(prompt[:1])
     if _length(passages) > room:
         passages = [_abridged(passage) for passage in passages]
     if _length(passages) > room * 3:
@@ -55,35 +60,60 @@ def split_turn(turn: Turn, size: int) -> list[Part]:
     groups = _pack(passages, room)
     if len(groups) > MAX_PARTS:
         groups = groups[: MAX_PARTS // 2] + groups[-MAX_PARTS // 2 :]
-    return [Part(previous, tuple(prompt[:1]), tuple(group), len(groups) == 1) for group in groups]
+    return [Part(previous, tuple(prompt[:1]), tuple(group), len(groups) == 1, earlier) for group in groups]
 
 
-def render(part: Part, known: Sequence[Entry], areas: Sequence[str], earlier: Sequence[str] = ()) -> str:
-    """The request's text. `earlier` are the titles found in the turn's earlier parts."""
+def _earlier(turn: Turn, room: int) -> tuple[Passage, ...]:
+    """The latest messages that fit. A short remark between two tool calls is not worth its room."""
+    kept: list[Passage] = []
+    is_last = True  # of the agent's messages before the user spoke again
+    for message in reversed(turn.before):
+        matters = message.by_user or is_last or len(message.text) >= _REMARK
+        if matters and message.text.strip() != turn.previous.strip() and room >= _REMARK:
+            kept.append(Passage(_speaker(message), _clip(message.text, min(room, 2 * _PIECE))))
+            room -= _length(kept[-1:])
+        is_last = message.by_user
+    return tuple(reversed(kept))
+
+
+def _speaker(message: Message) -> str:
+    return "user" if message.by_user else "subagent" if message.subagent else "agent"
+
+
+def render(part: Part, known: Sequence[Entry], areas: Sequence[str], found: Sequence[str] = ()) -> str:
+    """The request's text. `found` are the titles found in the turn's earlier parts."""
     lines = []
     if areas:
         lines.append(str(Passage("areas", ", ".join(areas[:MAX_AREAS]))))
     if known:
         lines.append(str(Passage("known", "\n".join(map(_known, known[:MAX_KNOWN])))))
+    if part.earlier:
+        lines += "<earlier>", *map(str, part.earlier), "</earlier>"
     if part.previous:
         lines.append(str(Passage("previous", part.previous)))
     lines += "<turn>", *map(str, part.opening + part.passages), "</turn>"
     if not part.is_whole:
         lines.append("This is one part of a long turn; each part repeats the start of the prompt.")
-    if earlier:
+    if found:
         lines.append("Found in earlier parts. Give one again, under the same title, only to change it:")
-        lines += (f"- {title}" for title in earlier)
+        lines += (f"- {title}" for title in found)
     return "\n".join(lines)
 
 
 def _known(entry: Entry) -> str:
-    details = (entry.title, entry.question, entry.decided, entry.reason, " ".join(entry.files))
+    options = "; ".join(option.name for option in entry.options)
+    reason = entry.reason or ("" if entry.status == "EXPLORING" else "(no reason yet)")
+    details = (entry.title, entry.question, entry.decided, options, reason, " ".join(entry.files))
     return " | ".join([entry.id, entry.status, *(shorten(detail, 160) for detail in details if detail)])
 
 
-def _step(step: Message | ToolCall) -> Iterator[Passage]:
+def _step(step: Message | ToolCall, turn: Turn) -> Iterator[Passage]:
     if isinstance(step, Message):
-        yield from _pieces("subagent" if step.subagent else "agent", step.text)
+        yield from _pieces(_speaker(step), step.text)
+    elif step.name in SUBAGENT_TOOLS and step.ok:
+        # The subagent's own transcript, if it was found, holds the report too.
+        if not any(step.output[:_REMARK] in message for message in turn.messages):
+            yield from _pieces("subagent", step.output)
     elif step.kind == "question":
         for choice in step.choices:
             yield from _pieces("asked", _asked(choice))
@@ -96,7 +126,9 @@ def _step(step: Message | ToolCall) -> Iterator[Passage]:
         )
         yield Passage("edit" if step.ok else "failed", "\n".join([_clip(step.path, 300), *change]))
     elif step.kind == "shell":
-        yield Passage("ran" if step.ok else "failed", _clip(step.command, 400))
+        yield Passage(
+            "ran" if step.ok else "failed", _clip(step.command, 2_000 if makes_commit(step.command) else 400)
+        )
     elif step.kind == "other":
         yield Passage("tool" if step.ok else "failed", _clip(f"{step.name} {step.command or step.path}", 200))
     if isinstance(step, ToolCall) and step.kind in ("shell", "edit", "other"):

@@ -37,6 +37,9 @@ class Log(Protocol):
     def related(self, text: str) -> list[Entry]:
         """The project's own entries that `text` may be about: those pending, and the nearest committed."""
 
+    def open_to(self, turn: Turn) -> list[Entry]:
+        """The entries that a turn may settle, add to or abandon, the likeliest first."""
+
     def pending(self) -> list[Entry]: ...
 
     def exploring(self) -> list[Entry]:

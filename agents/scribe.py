@@ -46,7 +46,7 @@ _INTERJECTION = re.compile(
 )
 
 
-def read_turn(context: Context, judged: Sequence[Proposal]) -> tuple[list[Proposal], list[Proposal]]:
+def read_turn(context: Context, judged: Sequence[Proposal] | None) -> tuple[list[Proposal], list[Proposal]]:
     """The turn's proposals and drafts, from its structured signals and from what the judge found."""
     turn = context.turn
     plans = " ".join(call.after for call in turn.calls if call.kind == "plan")
@@ -55,6 +55,8 @@ def read_turn(context: Context, judged: Sequence[Proposal]) -> tuple[list[Propos
     related = newest_revisions([*(log.related(plans) if plans else []), *log.exploring(), *picks])
     signals = read_signals(turn, related, context.said_before, context.earlier)
     proposals = [_with_source(each, context) for each in signals if not _overruled(each, context.recorded)]
+    if judged is not None and context.moment == "import":
+        proposals = []  # they would only be drafts, of a turn that the judge has read
     if not judged:
         return proposals, []
     drafts, user = [], _user_words(context)
@@ -103,7 +105,8 @@ def draft(
 
 
 def _user_words(context: Context) -> UserWords:
-    return UserWords([*context.said_before(), *said_in(context.turn)])
+    shown = (each.text for each in context.turn.before if each.by_user)
+    return UserWords([*dict.fromkeys([*context.said_before(), *shown]), *said_in(context.turn)])
 
 
 def _untitled(found: Nomination | Proposal, turn: str) -> str:

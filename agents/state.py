@@ -87,6 +87,7 @@ class Context:
     # The user's words from the rest of the session. Few turns need them, so they are read on demand.
     said_before: Callable[[], Sequence[str]] = tuple
     earlier: Callable[[], Sequence[Exchange]] = tuple  # the last few turns, oldest first
+    asks: bool = True  # False when a judge is to read the turn, and will see what is missing
     may_prolong: bool = False  # an urgent question would be asked at once
     source: str = ""
     describes: str = ""

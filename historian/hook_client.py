@@ -13,6 +13,9 @@ from historian import locate
 
 DEADLINE_SECONDS = 2.0
 GIT_DEADLINE_SECONDS = 5.0
+MOD_DEADLINE_SECONDS = 20.0
+COMMIT_WAIT_SECONDS = 7.0  # for the judge; clients end a hook after 10
+WAITED = "w"  # ends the stamp of a request that is sent again after that wait
 MAX_PAYLOAD = 8 * 1024 * 1024
 
 _GREETING = b"\xff" + bytes(8) + b"\x7f\x03\x00NULL" + bytes(48)
@@ -22,7 +25,7 @@ _PRIVATE = (b"KEY", b"TOKEN", b"SECRET", b"PASSWORD")
 
 
 def main(arguments: list[str]) -> int:
-    """`CLIENT [FOLDER]` for a coding agent's hook, or `git HOOK [ARGUMENT...]` for one of git's."""
+    """`CLIENT [FOLDER]` for an agent's hook, `git HOOK [ARGUMENT...]` for git's, or `judge` for the mod."""
     try:
         _forward(arguments)
         if arguments == ["git", "pre-commit"]:
@@ -67,11 +70,14 @@ def _forward(arguments: list[str]) -> None:
         if name[:4] == b"GIT_" or not any(word in name for word in _PRIVATE)
     )
     where = "\0".join([found[0], *arguments]).encode(errors="surrogateescape")
-    stamp = f"{time.time_ns()}-{posix.urandom(6).hex()}".encode()
-    request = [b"hook", stamp, where, environment, payload]
+    request, state_dir = [b"hook", _stamp(), where, environment, payload], locate.state_dir(found[2])
+    seconds = {"git": GIT_DEADLINE_SECONDS, "judge": MOD_DEADLINE_SECONDS}.get(arguments[0], DEADLINE_SECONDS)
     try:
-        seconds = GIT_DEADLINE_SECONDS if for_git else DEADLINE_SECONDS
-        status, output = exchange(locate.state_dir(found[2]), request, seconds)
+        status, output = exchange(state_dir, request, seconds)
+        if status == b"wait":
+            _wait_for_judge(state_dir, session=output)
+            request[1] = _stamp() + WAITED.encode()
+            status, output = exchange(state_dir, request, seconds)
     except (OSError, ValueError):
         status, output = b"down", b""
     if status == b"ok":
@@ -84,6 +90,16 @@ def _forward(arguments: list[str]) -> None:
     from historian.sidecar.fallback import finish_alone
 
     finish_alone(request)
+
+
+def _stamp() -> bytes:
+    return f"{time.time_ns()}-{posix.urandom(6).hex()}".encode()
+
+
+def _wait_for_judge(state_dir: str, session: bytes) -> None:
+    deadline = time.monotonic() + COMMIT_WAIT_SECONDS
+    while time.monotonic() < deadline and exchange(state_dir, [b"unread", session], 1) != [b"ok", b"0"]:
+        time.sleep(0.05)
 
 
 def _read_input() -> bytes:

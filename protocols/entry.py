@@ -147,6 +147,11 @@ def header_time(moment: datetime) -> str:
     return moment.astimezone().strftime("%Y-%m-%d %H:%M")
 
 
+def is_after(one: str, other: str) -> bool:
+    """Compares the times of two headers. False if either has none that can be told."""
+    return all(re.match(r"\d{4}-\d\d-\d\d", each) for each in (one, other)) and one > other
+
+
 class Entry(Content):
     """One revision of an entry."""
 

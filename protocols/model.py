@@ -29,6 +29,10 @@ def decode_file(data: bytes) -> str | None:
     return None
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def encoding_of(data: bytes) -> str:
     """The name of a Python codec."""
     import chardet  # late, for start-up time

@@ -16,7 +16,9 @@ FORMAT = 1
 
 class Settings(Model):
     format: int = Field(FORMAT, le=FORMAT, description="The version of these settings")
-    judge: Literal["agent", "anthropic", "openai"] = Field("agent", description="Who reads each turn")
+    judge: Literal["agent", "client", "anthropic", "openai", "codex"] = Field(
+        "agent", description="Who reads each turn; `init` chooses `client` for Claude Code"
+    )
     model: str = Field("", description="The judge's model; `claude-haiku-5-5` for `anthropic` if empty")
     base_url: str = Field("", description="The judge's endpoint; required for `openai`")
     daily_budget: float = Field(0.25, ge=0, description="US dollars that the judge may spend in a day")
@@ -30,7 +32,7 @@ class Settings(Model):
         "ask", description="Whether the check-in before the agent's commit waits for an answer"
     )
     question_every: int = Field(
-        10, ge=0, description="At most one turn in this many is prolonged; 0 for none"
+        10, ge=0, description="The coding agent is asked in at most one turn of this many; 0 for never"
     )
     summary_minutes: float = Field(30, ge=0, description="The least time between summaries")
     confirmed_only: bool = Field(False, description="Commit only entries that the user has confirmed")
@@ -43,6 +45,11 @@ class Settings(Model):
     mine_commits: bool = Field(True, description="Look for a decision in each new commit that records none")
     keep_turns_days: float = Field(14, ge=0, description="How long redacted turns stay in the journal")
     idle_minutes: float = Field(30, gt=0, description="The sidecar exits after this long without a request")
+
+    @property
+    def calls_model(self) -> bool:
+        """Whether Historian calls the judge's model itself. Claude Code calls the `client` judge's."""
+        return self.judge not in ("agent", "client")
 
 
 def git_key(name: str) -> str:

@@ -1,4 +1,7 @@
-"""The arguments for recording and correcting a decision. Their descriptions are read by the coding agent."""
+"""The arguments for recording and correcting a decision.
+
+Their descriptions go with each of the coding agent's requests, so a field whose name says enough has none.
+"""
 
 from typing import Annotated
 
@@ -25,50 +28,27 @@ AnyCaseType = Annotated[DecisionType | None, in_lower_case(if_blank=None)]
 
 
 class RecordArguments(Model):
-    title: Name = Field(
-        max_length=MAX_TITLE,
-        description="The choice in under 10 words, like a commit subject: 'Queue jobs in PostgreSQL'."
-        " For BACKTRACKED, the approach or part that was abandoned",
-    )
-    status: AnyCaseStatus = Field(
-        "ACTIVE",
-        description="ACTIVE: chosen. BACKTRACKED: built or adopted in this work, then abandoned."
-        " REJECTED: ruled out unbuilt, with nothing chosen yet. EXPLORING: options still open",
-    )
-    why: Text = Field(
-        "",
-        description="The reason that was stated or observed, in a sentence or two of your own, with nothing"
-        " about people or private matters. For BACKTRACKED, what went wrong. Omit it if none was given",
-    )
-    question: Line = Field("", description="What had to be settled: 'Where do background jobs wait?'")
-    context: Text = Field("", description="The problem and the requirements that raised the question")
-    decided: Text = Field(
-        "", description="The answer, clear without this chat. For BACKTRACKED, what had been built"
-    )
-    rejected: tuple[Alternative, ...] = Field(
-        (), description="Options that were really raised and lost, each with its reason if one was given"
-    )
-    replacement: Text = Field(
-        "",
-        description="BACKTRACKED only: what took its place, in one short sentence. Name a rejected option"
-        " as the log does",
-    )
-    part: bool = Field(False, description="BACKTRACKED only: the rest of the entry in `updates` still stands")
-    lessons: Text = Field("", description="What this showed that holds beyond this case")
-    open_questions: tuple[Line, ...] = Field((), description="What was raised and left for later")
-    options: tuple[Option, ...] = Field((), description="EXPLORING only: the open options")
-    current_thinking: Text = Field("", description="EXPLORING only: the leaning so far, and why")
-    waiting_on: Line = Field("", description="EXPLORING only: what would settle it")
-    constraints: tuple[Line, ...] = Field((), description="Rules that later work must keep because of this")
-    area: Line = Field("", description="One word, the id's prefix: AUTH, DB, UI. Reuse an existing one")
-    type: AnyCaseType = Field(
-        None,
-        description="architectural: it shapes more than one feature. library: a dependency, tool or service",
-    )
-    tags: tuple[Line, ...] = Field((), description="Up to four topics")
-    files: tuple[Line, ...] = Field((), description="The main files, relative to the repository")
-    updates: Line = Field("", description="The id of the entry that this settles, adds to or backtracks")
-    supersedes: Line = Field("", description="The id of an older decision that this one replaces")
+    title: Name = Field(max_length=MAX_TITLE, description="Under 10 words. BACKTRACKED: what was abandoned")
+    status: AnyCaseStatus = "ACTIVE"
+    why: Text = Field("", description="BACKTRACKED: what went wrong. Omit if none was given")
+    question: Line = Field("", description="What had to be settled")
+    context: Text = Field("", description="The problem behind it")
+    decided: Text = Field("", description="Clear without this chat")
+    rejected: tuple[Alternative, ...] = Field((), description="Really raised, and lost")
+    replacement: Text = Field("", description="BACKTRACKED: what took its place")
+    part: bool = Field(False, description="The rest of `updates` stands")
+    lessons: Text = ""
+    open_questions: tuple[Line, ...] = ()
+    options: tuple[Option, ...] = Field((), description="EXPLORING only")
+    current_thinking: Text = ""
+    waiting_on: Line = ""
+    constraints: tuple[Line, ...] = ()
+    area: Line = Field("", description="One word: AUTH, DB")
+    type: AnyCaseType = None
+    tags: tuple[Line, ...] = ()
+    files: tuple[Line, ...] = ()
+    updates: Line = Field("", description="Id that this settles or backtracks")
+    supersedes: Line = Field("", description="Id that this replaces")
 
     def proposal(self) -> Proposal:
         fields = dict(self)
@@ -89,30 +69,23 @@ _MAX_TEXT = 4000
 
 
 class AnsweredQuestion(Model):
-    question: Line = Field("", description="Some of its words, or its number. Omit it if only one is open")
-    answer: Line = Field("", max_length=_MAX_TEXT, description="Omit it if the question no longer matters")
+    question: Line = Field("", description="Some words, or its number")
+    answer: Line = Field("", max_length=_MAX_TEXT)
 
 
 class Correction(Model):
     """Fields left empty stay as they are."""
 
-    why: Text = Field(
-        "",
-        max_length=_MAX_TEXT,
-        description="The reason; for a BACKTRACKED entry, what went wrong. Teammates read it: use your own"
-        " words, with nothing about people or private matters",
-    )
+    why: Text = Field("", max_length=_MAX_TEXT)
     title: Line = Field("", max_length=MAX_TITLE)
-    decided: Text = Field("", max_length=_MAX_TEXT, description="What was decided, or had been tried")
+    decided: Text = Field("", max_length=_MAX_TEXT)
     status: AnyCaseStatus | None = None
-    replacement: Text = Field("", max_length=_MAX_TEXT, description="What took an abandoned approach's place")
-    rejected: tuple[Alternative, ...] = Field((), max_length=20, description="Lost options to add or reword")
-    not_rejected: tuple[Line, ...] = Field((), max_length=20, description="Names of lost options to remove")
-    options: tuple[Option, ...] = Field((), max_length=20, description="Open options to add")
+    replacement: Text = Field("", max_length=_MAX_TEXT)
+    rejected: tuple[Alternative, ...] = Field((), max_length=20)
+    not_rejected: tuple[Line, ...] = Field((), max_length=20)
+    options: tuple[Option, ...] = Field((), max_length=20)
     context: Text = Field("", max_length=_MAX_TEXT)
     lessons: Text = Field("", max_length=_MAX_TEXT)
     current_thinking: Text = Field("", max_length=_MAX_TEXT)
-    open_questions: tuple[Annotated[Line, Field(max_length=_MAX_TEXT)], ...] = Field(
-        (), max_length=20, description="Questions to add"
-    )
-    answers: tuple[AnsweredQuestion, ...] = Field((), max_length=20, description="Open questions to close")
+    open_questions: tuple[Annotated[Line, Field(max_length=_MAX_TEXT)], ...] = Field((), max_length=20)
+    answers: tuple[AnsweredQuestion, ...] = Field((), max_length=20)

@@ -6,6 +6,8 @@ from typing import Literal
 from historian.protocols.entry import Option
 from historian.protocols.model import Model
 
+MESSAGES_BEFORE = 30
+
 
 class Choice(Model):
     """A question that the agent put to the user through a question tool."""
@@ -29,10 +31,11 @@ class ToolCall(Model):
 
 
 class Message(Model):
-    """Something the agent or one of its subagents said."""
+    """Something the agent or one of its subagents said, or the user while the agent was working."""
 
     text: str
     subagent: bool = False
+    by_user: bool = False
 
 
 class Turn(Model):
@@ -42,6 +45,7 @@ class Turn(Model):
     id: str = ""  # for a transcript, the prompt's line number
     started: datetime | None = None
     previous: str = ""  # the agent's last message before the prompt
+    before: tuple[Message, ...] = ()  # what was last said before the prompt, by anyone, oldest first
     prompt: str = ""  # empty when the client, not the user, began the turn
     steps: tuple[Message | ToolCall, ...] = ()
     earlier_edits: tuple[ToolCall, ...] = ()  # the session's latest edits and shell calls before this turn
@@ -49,7 +53,12 @@ class Turn(Model):
 
     @property
     def messages(self) -> list[str]:
-        return [step.text for step in self.steps if isinstance(step, Message)]
+        """The agent's and its subagents'."""
+        return [step.text for step in self.steps if isinstance(step, Message) and not step.by_user]
+
+    @property
+    def edited(self) -> list[str]:
+        return [call.path for call in self.calls if call.kind == "edit" and call.ok]
 
     @property
     def calls(self) -> list[ToolCall]:

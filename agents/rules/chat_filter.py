@@ -13,7 +13,7 @@ from historian.agents.rules import wording
 from historian.protocols.entry import Content, Option
 from historian.protocols.model import shorten
 from historian.protocols.text.words import chat_terms, subject_terms, word_sequence
-from historian.protocols.turns import ToolCall, Turn
+from historian.protocols.turns import Message, ToolCall, Turn
 
 REMEMBERED = 40  # how many of a session's latest prompts are compared
 LONG_RUN = 6  # words in a row that two writers do not choose alike by chance
@@ -103,7 +103,8 @@ def _sentences_of(text: str) -> list[str]:
 
 
 def said_in(turn: Turn) -> list[str]:
-    return [turn.prompt, *(text for call in turn.calls for text in typed_into(call))]
+    typed = (step.text for step in turn.steps if isinstance(step, Message) and step.by_user)
+    return [turn.prompt, *typed, *(text for call in turn.calls for text in typed_into(call))]
 
 
 def typed_into(call: ToolCall) -> Iterator[str]:

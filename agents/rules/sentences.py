@@ -154,7 +154,7 @@ def read_speech(turn: Turn) -> Speech:
     spoken, edits = [], 0
     for step in turn.steps:
         if isinstance(step, Message):
-            spoken.append((step.text, edits))
+            spoken += [] if step.by_user else [(step.text, edits)]
         elif changes_files(step):
             edits += 1
     return _speech(turn.previous, turn.prompt, tuple(spoken), edits)

@@ -89,6 +89,12 @@ class Advisor:
         self._told.add(session, "shown", briefing.keys)
         return Advice(briefing.text, briefing.summary)
 
+    def is_first(self, session: str, topic: str) -> bool:
+        """True once for a topic, and again after the session has lost its context."""
+        first = topic not in self._told.keys(session, "shown")
+        self._told.add(session, "shown", [topic] * first)
+        return first
+
     def on_prompt(self, session: str, text: str) -> Advice:
         repository, waiting = self._repository, self._awaiting_model
         text = text[:MAX_TEXT]

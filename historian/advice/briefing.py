@@ -60,14 +60,16 @@ def brief(
     reverted = {
         each.key for each in history.headings(Filter(keys=[e.key for e in entries])) if each.reverted_by
     }
-    pending = [Record(entry=e, state="pending") for e in reversed(entries) if e.key not in reverted]
+    past = ledger.past_keys()
+    left_out = reverted | past
+    pending = [Record(entry=e, state="pending") for e in reversed(entries) if e.key not in left_out]
     open_ = history.records(Filter(status="EXPLORING", state="committed", in_force=True, limit=3))
     current = _new_and_in_force(pending + open_, shown)
     taken, focus = shown | {each.entry.key for each in current}, _focus(repository, pending)
     own = {
         "waiting": [each for each in current if _waits(each)],
         "pending": [each for each in current if not _waits(each)],
-        "past": _new_and_in_force(_relevant(history, proofs, focus), taken)[:PAST],
+        "past": _new_and_in_force(_relevant(history, proofs, focus, past), taken)[:PAST],
     }
     groups = {name: [Card(each, proof.caveat(proofs, each)) for each in own[name]] for name in own}
     groups["from teammates"] = _from_teammates(repository, history, focus, shown)
@@ -97,8 +99,11 @@ def _focus(repository: Repository, pending: list[Record]) -> Focus:
     return Focus(_USUAL_BRANCH.sub("", repository.branch), paths[:20])
 
 
-def _relevant(history: History, proofs: Proofs, focus: Focus) -> list[Record]:
-    """Those about the work, open ones first. Then the promoted, proven and confirmed."""
+def _relevant(history: History, proofs: Proofs, focus: Focus, found: set[str]) -> list[Record]:
+    """Those about the work, open ones first. Then the promoted, proven and confirmed.
+
+    `found` are the keys of the pending entries about the past.
+    """
     scores: defaultdict[str, float] = defaultdict(float)
     for text, weight in ((focus.branch, 4), (focus.names, 1)):
         matched = history.match(text, _CANDIDATES)
@@ -120,7 +125,11 @@ def _relevant(history: History, proofs: Proofs, focus: Focus) -> list[Record]:
         asks = bool(entry.open_questions or _waits(record)) and (touched or entry.key in about_the_work)
         return scores[entry.key] + 3 * (touched + asks) + proof.rank_bonus(proofs, record) + 0.25 * dead_end
 
-    past = [each for each in history.by_keys([*scores, *lasting]) if each.state != "pending"]
+    past = [
+        each
+        for each in history.by_keys([*scores, *lasting])
+        if each.state != "pending" or each.entry.key in found
+    ]
     return sorted(past, key=lambda each: (relevance(each), each.entry.order), reverse=True)
 
 

@@ -27,7 +27,8 @@ def run(options: Namespace) -> int:
         raise HistorianError("A merge, rebase, cherry-pick or revert is under way. Finish it first.")
     ledger = workspace.ledger
     working_log.refresh(repository, ledger)
-    if not (entries := pending.going_with(repository, pending.committable(repository, ledger), set())):
+    committable = pending.committable(repository, ledger, alone=True)
+    if not (entries := pending.going_with(repository, committable, set())):
         raise HistorianError(_why_nothing(repository, ledger))
     command = ["git", "commit", "--allow-empty", "--only", f"--message={options.message}"]
     if code := subprocess.call(command, cwd=repository.root, env={**repository.env, DECISIONS_ONLY: "1"}):
@@ -39,7 +40,7 @@ def run(options: Namespace) -> int:
 
 
 def _why_nothing(repository: Repository, ledger: Ledger) -> str:
-    if pending.committable(repository, ledger):
+    if pending.committable(repository, ledger, alone=True):
         return "Each pending entry waits for changes to its files, and will go with the commit of those."
     if pending.here(repository, ledger):
         return "Only confirmed entries are committed here. Confirm them with `historian review`."

@@ -4,6 +4,8 @@ import argparse
 
 from historian.commits import layouts
 from historian.git.repository import Repository
+from historian.install import clients, judge
+from historian.protocols.clients import claude_code
 from historian.protocols.errors import HistorianError
 from historian.protocols.settings import Settings, git_key
 
@@ -32,9 +34,23 @@ def run(options: argparse.Namespace) -> int:
         return 0
     else:
         _list(_in_force(repository))
+    if name == "judge":
+        _rewire(Repository.discover())
     if name == "log_path":
         print("Run `historian init` to apply it.")
     return 0
+
+
+def _rewire(repository: Repository) -> None:
+    """Claude Code's mod is installed only for the `client` judge."""
+    if claude_code.NAME in clients.wired_clients(repository):
+        for line in dict.fromkeys(
+            line for tree in repository.work_trees() for line in clients.wire_worktree(tree)
+        ):
+            print(line)
+    if repository.settings.judge == "client":
+        problem = judge.stand_in(repository)
+        print(problem.description if problem else judge.notice(repository))
 
 
 def _in_force(repository: Repository) -> Settings:

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable, Iterable
 
-from historian.install import clients, git
+from historian.install import clients, git, judge
 from historian.protocols.errors import HistorianError
 from historian.protocols.problem import Problem
 from historian.sidecar import health
@@ -14,6 +14,7 @@ _CHECKS: list[Callable[[Workspace], Iterable[Problem]]] = [
     lambda workspace: health.diagnose(workspace.repository),
     lambda workspace: git.diagnose(workspace.repository, workspace.ledger),
     lambda workspace: clients.diagnose(workspace.repository),
+    lambda workspace: judge.diagnose(workspace.repository),
     lambda workspace: team.diagnose(workspace.repository),
 ]
 

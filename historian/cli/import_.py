@@ -26,7 +26,7 @@ from historian.imports.transcripts import (
 )
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
-from historian.protocols.model import clean_line, shorten
+from historian.protocols.model import clean_line, counted, shorten
 from historian.search import ranking
 from historian.search.documents import BY_NAME, import_documents, passed_over, without_own_exports
 from historian.workspace import Workspace
@@ -65,11 +65,11 @@ def run(options: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         if not options.dry_run:
             print(file=sys.stderr)
-            note(f"Stopped after {_count(importer.read, 'turn')}. The same command goes on from there.")
+            note(f"Stopped after {counted(importer.read, 'turn')}. The same command goes on from there.")
         return 130
     for path, group in found.items():
         if group and (others := files_passed_over(path, group)):
-            note(f"Passed over {_count(others, 'file')} in {path}: not a session in a known format.")
+            note(f"Passed over {counted(others, 'file')} in {path}: not a session in a known format.")
     for path in documents:
         if names := passed_over(repository, Path(path), {row["source"] for row in rows}):
             more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
@@ -85,7 +85,7 @@ def _offer_sessions(repository: Repository) -> list[Transcript]:
         note(f"Claude Code has no past sessions for {repository.root}. Give a path to import others.")
         return []
     megabytes = sum(each.size for each in sessions) / 1e6
-    note(f"Claude Code has {_count(len(sessions), 'past session')} here ({megabytes:.1f} MB).")
+    note(f"Claude Code has {counted(len(sessions), 'past session')} here ({megabytes:.1f} MB).")
     return sessions if confirm("Read them?", default=True) else []
 
 
@@ -94,7 +94,7 @@ def _accept_cost(importer: Importer) -> bool:
     if not estimate.calls:
         return True
     note(
-        f"Estimate: {_count(estimate.calls, 'call')} to the {settings.judge} judge, "
+        f"Estimate: {counted(estimate.calls, 'call')} to the {settings.judge} judge, "
         f"{estimate.input_tokens + estimate.output_tokens:,} tokens, about ${estimate.cost:.4f}. "
         f"Calls stop at the daily budget of ${settings.daily_budget:.2f}."
     )
@@ -160,18 +160,21 @@ def _print(rows: Iterator[Row], as_json: bool) -> Counter[str]:
 
 def _summary(importer: Importer, counts: Counter[str], named_paths: bool) -> Iterator[str]:
     if importer.transcripts:
+        files = counted(len(importer.transcripts), "file")
         before = f", and passed over {importer.seen_before:,} imported before" if importer.seen_before else ""
-        yield f"Read {_count(importer.read, 'turn')} in {_count(len(importer.transcripts), 'file')}{before}."
+        yield f"Read {counted(importer.read, 'turn')} in {files}{before}."
     unreadable, unknown = importer.skipped.unreadable, importer.skipped.unknown
     if unreadable or unknown:
-        yield f"Skipped {_count(unreadable, 'unreadable line')} and {_count(unknown, 'unknown record')}."
+        yield f"Skipped {counted(unreadable, 'unreadable line')} and {counted(unknown, 'unknown record')}."
     if importer.taken_back:
         yield f"Took back what rewound turns had logged, for {importer.taken_back:,} of the entries."
     if importer.unjudged:
         yield (
-            f"The judge failed or was over budget on {_count(importer.unjudged, 'turn')}, which only the "
+            f"The judge failed or was over budget on {counted(importer.unjudged, 'turn')}, which only the "
             f"rules read. Import again to send them. {importer.why_unjudged}"
         )
+    if importer.read and not importer.has_judge:
+        yield "Only rules read these turns. `historian catch-up` tells how to have a model read them."
     if importer.transcripts or counts:
         yield _outcome(counts, importer.dry_run)
     elif named_paths:
@@ -179,17 +182,14 @@ def _summary(importer: Importer, counts: Counter[str], named_paths: bool) -> Ite
 
 
 def _outcome(counts: Counter[str], dry_run: bool) -> str:
-    found = f"{_count(counts.total(), 'finding')}."
+    found = f"{counted(counts.total(), 'finding')}."
     if dry_run:
         return f"{found} Nothing was stored."
-    stored = sum(counts[state] for state in ("recorded", "new", "update", "supersede"))
+    stored = sum(counts[state] for state in ("new", "update", "supersede"))
     parts = [
-        (stored, f"Stored {stored:,} as pending, for the next commit to carry."),
+        (counts["recorded"], f"Stored {counts['recorded']:,} as pending, for the next commit to carry."),
+        (stored, f"Stored {stored:,} as pending, for `historian commit`."),
         (counts["external"], f"Made {counts['external']:,} searchable, without copying to the log."),
-        (counts["draft"], f"`historian review` has {_count(counts['draft'], 'draft')} for you."),
+        (counts["draft"], f"`historian review` has {counted(counts['draft'], 'draft')} for you."),
     ]
     return " ".join([found, *(text for number, text in parts if number)])
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

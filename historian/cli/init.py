@@ -6,7 +6,10 @@ import sys
 from historian.commits import shortcut
 from historian.git.repository import Repository
 from historian.install import clients, git, lost_wiring
-from historian.judges.provider import DEFAULT_MODEL, Provider
+from historian.install.judge import choose_default, notice
+from historian.judges.prices import DEFAULT_MODEL
+from historian.judges.provider import Provider
+from historian.protocols.clients import claude_code
 from historian.protocols.clients.registry import ADAPTERS, DEFAULT
 from historian.protocols.settings import Settings
 from historian.search import ranking
@@ -37,12 +40,14 @@ def run(options: argparse.Namespace) -> int:
     already = clients.wired_clients(repository)
     found = list(dict.fromkeys([*already, *(options.client or clients.in_use(repository))]))
     chosen = found or [DEFAULT]
+    clients.plan(repository, chosen)  # a broken settings file stops it before anything is changed
+    choose_default(repository, chosen)
+    if not already and sys.stdin.isatty() and sys.stdout.isatty() and repository.settings.judge != "client":
+        _offer_judges(repository)
     changes = clients.plan(repository, chosen)
     lines = [*git.install(repository, ledger), *clients.apply(repository, chosen, changes)]
     print("\n".join(lines) or "Everything was already wired; nothing changed.")
 
-    if not already and sys.stdin.isatty() and sys.stdout.isatty():
-        _offer_judges(repository)
     history.refresh()
     lost_wiring.remember_agents(repository, ledger, [])
     shortcut.update(repository, ledger)
@@ -51,6 +56,10 @@ def run(options: argparse.Namespace) -> int:
     if lines:
         log = repository.settings.log_path
         print(f"\nWired for {', '.join(chosen)}. Work as usual: decisions collect in {log}.")
+    if repository.settings.judge == "client" and claude_code.NAME in chosen:
+        print(notice(repository))
+        if not already:
+            print("To have it read past sessions and commits too, run /historian-catch-up there.")
     if not found:
         print(f"No coding agent was found, so {DEFAULT} is assumed.")
         print(f"`--client` names another: {', '.join(ADAPTERS)}.")

@@ -18,6 +18,7 @@ COMMANDS = {
     "summary": "print the decision section of the next commit",
     "commit": "commit pending entries when no code has changed",
     "import": "read past sessions, ADR folders and older logs",
+    "catch-up": "have a model read past sessions and commits",
     "mine": "find decisions in old commits",
     "reconcile": "check decisions against the code",
     "promote": "pick the few decisions that last",
@@ -54,7 +55,7 @@ _READING = (
     "mine",
     "view",
 )
-_WRITING = ("init", "uninstall", "commit", "sync", "stop", "doctor")
+_WRITING = ("init", "uninstall", "commit", "sync", "stop", "doctor", "catch-up")
 
 
 def main() -> int:
@@ -114,7 +115,9 @@ def _dispatch(arguments: list[str]) -> int:
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary)
         if arguments[:1] == [name]:
-            module = import_module(f"historian.cli.{'import_' if name == 'import' else name}")
+            module = import_module(
+                f"historian.cli.{'import_' if name == 'import' else name.replace('-', '_')}"
+            )
             subparser.description = module.__doc__
             if hasattr(module, "add_arguments"):
                 module.add_arguments(subparser)

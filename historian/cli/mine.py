@@ -12,7 +12,7 @@ from historian.cli.reading import count, print_json
 from historian.cli.screen import Row, note, print_rows, progress
 from historian.git.commits import shallow_boundary
 from historian.git.repository import GitError
-from historian.judges import questions
+from historian.imports.catch_up import judge_commit
 from historian.judges.model_judge import make_judge
 from historian.mining import drafting, miner
 from historian.mining.miner import Score, Scores
@@ -39,8 +39,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
     repository = ws.repository
-    if options.judge and repository.settings.judge == "agent":
-        raise HistorianError("--judge needs a model. Choose one with `historian config judge anthropic`.")
+    if options.judge and not repository.settings.calls_model:
+        raise HistorianError(
+            "--judge needs a model. Choose one with `historian config judge anthropic`,"
+            " or see `historian catch-up`."
+        )
     ids = miner.commits_in(repository, options.range)
     scores = Scores(repository.state_dir)
     if repository.git("config", "--get-regexp", r"^remote\..*\.promisor$", check=False):
@@ -83,18 +86,13 @@ def _judge(ws: Workspace, drafts: list[Draft]) -> None:
     assert judge
     for draft in drafts:
         try:
-            reading = questions.read_commit(judge, draft.proposal)
+            outcome = judge_commit(writer, judge, draft.proposal)
         except JudgeUnavailable as error:
             note(f"{error} The other drafts stay as they are.")
             return
-        if reading.confidence < ws.repository.settings.min_confidence:
-            continue
-        if reading.decision:
-            entry = writer.record_mined(questions.as_judged(draft.proposal, reading), draft.number)
-            note(f"Recorded {entry.id}: {entry.title}")
-        else:
+        if outcome:
             ws.ledger.drafts.close(draft.number)
-            note(f"No decision: {draft.proposal.describes[:7]} {draft.proposal.title}")
+            note(outcome)
 
 
 def _rows(hits: list[Score], drafts: list[Draft], undrafted: bool) -> Iterator[Row]:

@@ -25,7 +25,7 @@ def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
     branch = Branch(current_history(ws))
     entries = [each.entry for each in branch.records() if not each.entry.retired]
-    if ws.repository.settings.judge != "agent":
+    if ws.repository.settings.calls_model:
         entries = list(_judged(ws, entries))
     entries.sort(key=lambda entry: not verdict_of(entry).promoted)
     if options.json:

@@ -60,6 +60,8 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         "drafts": len(ledger.drafts.numbers()),
         "spooled": Spool(state_dir).count(),
         "judge": sidecar["judge"] if sidecar else settings.judge,
+        "stand_in": _stand_in(repository),
+        "catch_up_cost": usage.today(ledger.db, apart=True).cost,
         "usage": usage.today(ledger.db)._asdict(),
         "daily_budget": settings.daily_budget,
         "team": _team(repository),
@@ -71,6 +73,15 @@ def _describe_elsewhere(entries: list[dict[str, str]]) -> str:
     named = [f"{each['id']} on {each['branch'] or 'a detached HEAD'}" for each in entries[:_MOST_NAMED]]
     more = f" and {len(entries) - len(named)} more" if len(entries) > len(named) else ""
     return f"{len(entries)} pending elsewhere: {', '.join(named)}{more}" if entries else ""
+
+
+def _stand_in(repository: Repository) -> str | None:
+    if repository.settings.judge != "client":
+        return None
+    from historian.install.judge import stand_in  # late, for start-up time
+
+    problem = stand_in(repository)
+    return problem.description if problem else None
 
 
 def _team(repository: Repository) -> dict[str, Any] | None:
@@ -102,10 +113,12 @@ def _describe(status: dict[str, Any]) -> str:
         "Also": _describe_elsewhere(status["elsewhere"]),
         "Drafts": status["drafts"] and f"{status['drafts']} waiting for `historian review`",
         "Spooled": status["spooled"] and f"{status['spooled']} events waiting for the sidecar",
-        "Judge": status["judge"],
+        "Judge": status["stand_in"] or status["judge"],
         "Today": (status["judge"] != "agent" or spent["calls"])
         and f"{spent['calls']} calls, {spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out,"
         f" ${spent['cost']:.4f} of ${status['daily_budget']:.2f}",
+        "Catch-up": status["catch_up_cost"]
+        and f"${status['catch_up_cost']:.4f} today, apart from the budget",
         "Team": status["team"] and _describe_team(status["team"]),
         "Problem": status["fault"],
     }

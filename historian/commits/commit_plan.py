@@ -1,6 +1,5 @@
 """What pre-commit did, kept for the hooks that follow it. It lasts for one commit."""
 
-import os
 import time
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from historian.git.repository import Repository
 from historian.locate import UNDO
 from historian.protocols.entry import Entry
 from historian.protocols.model import Model
-from historian.storage.files import hard_link, write_atomically
+from historian.storage.files import hard_link, is_running, write_atomically
 
 _UNWATCHED_SECONDS = 3600  # a message can take long to write
 _EARLIER_INDEX = "index-before"
@@ -44,11 +43,7 @@ class Plan(Model):
     def abandoned(self) -> bool:
         if not self.command.process:
             return time.time() - self.started > _UNWATCHED_SECONDS
-        try:
-            os.kill(self.command.process, 0)
-        except OSError:
-            return True
-        return False
+        return not is_running(self.command.process)
 
     def save(self, repository: Repository) -> None:
         write_atomically(worktree.scratch(repository) / PLAN, self.model_dump_json().encode())

@@ -51,8 +51,11 @@ def name_ids(entries: Sequence[Entry]) -> str:
     return ", ".join(entry.id for entry in entries[:_MOST_NAMED]) + more
 
 
-def committable(repository: Repository, ledger: Ledger) -> list[Entry]:
-    return [e for e in here(repository, ledger) if e.confirmed or not repository.settings.confirmed_only]
+def committable(repository: Repository, ledger: Ledger, alone: bool = False) -> list[Entry]:
+    """Entries about the past are committed only `alone`, in a commit of nothing but entries."""
+    entries = [e for e in here(repository, ledger) if e.confirmed or not repository.settings.confirmed_only]
+    past = set() if alone or not entries else ledger.past_keys()
+    return [entry for entry in entries if entry.key not in past]
 
 
 def staged_changes(repository: Repository) -> list[patches.FileChange]:
@@ -62,7 +65,7 @@ def staged_changes(repository: Repository) -> list[patches.FileChange]:
 
 def going_with(repository: Repository, entries: list[Entry], staged: set[str]) -> list[Entry]:
     """All but those whose work is left out of the commit: still changed, stashed, or not yet written."""
-    doubtful = [e for e in entries if e.files and not e.describes and not worktree.touches(e.files, staged)]
+    doubtful = [e for e in entries if _awaits_its_files(e) and not worktree.touches(e.files, staged)]
     if not doubtful:
         return entries
     changed, stashed = worktree.changed_files(repository), worktree.recent_stashes(repository)
@@ -71,6 +74,11 @@ def going_with(repository: Repository, entries: list[Entry], staged: set[str]) -
     if staged and all(kind_of(path) == "prose" for path in staged):
         waiting += (e for e in doubtful if _is_unwritten(repository, e))
     return without(entries, waiting)
+
+
+def _awaits_its_files(entry: Entry) -> bool:
+    """The work of a commit that was made, or of an imported turn, is over."""
+    return bool(entry.files) and not entry.describes and not (entry.source and entry.turn)
 
 
 def _is_unwritten(repository: Repository, entry: Entry) -> bool:

@@ -1,13 +1,15 @@
 """The log as the agents see it: `agents.ports.Log`, over the ledger and the index."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from historian.commits import pending
 from historian.git.repository import Repository
-from historian.protocols.entry import Entry
+from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Proposal
+from historian.protocols.turns import Turn
 from historian.search.filters import Filter
 from historian.search.history import History
 from historian.storage.ledger import Ledger, Owner
@@ -24,6 +26,7 @@ class StoredLog:
     history: History
     session: str = ""
     turn: str = ""
+    past: bool = False  # what it saves is about earlier work, and waits for `historian commit`
 
     def get(self, reference: str) -> Entry:
         self.history.refresh_pending()
@@ -45,6 +48,21 @@ class StoredLog:
                 entries.setdefault(record.entry.key, record.entry)
         return list(entries.values())
 
+    def open_to(self, turn: Turn) -> list[Entry]:
+        """A few of each kind in turn, so that many pending entries cannot crowd out the others."""
+        self.history.refresh_pending()
+        files = self.own_files(turn.edited)
+        texts = (turn.prompt or turn.previous, *turn.messages[-1:], " ".join(files))
+        hits = (self.history.search(text[:_QUERY_LENGTH], _NEAREST) for text in texts if text)
+        of_session = self.history.by_keys(self.ledger.session_keys(turn.session, _NEAREST))
+        kinds = [
+            sorted(_standing(of_session), key=lambda entry: entry.order, reverse=True),
+            *(_standing(hit.record for hit in each) for each in hits),
+            self.exploring()[:3],
+            self.pending()[::-1][:3],
+        ]
+        return list({entry.key: entry for row in zip_longest(*kinds) for entry in row if entry}.values())
+
     def pending(self) -> list[Entry]:
         return pending.here(self.repository, self.ledger)
 
@@ -63,7 +81,7 @@ class StoredLog:
         return self.ledger.next_id(area, self.history.highest_number(area))
 
     def save(self, *entries: Entry) -> None:
-        owner = Owner.here(self.repository, self.session, self.turn)
+        owner = Owner.here(self.repository, self.session, self.turn)._replace(past=self.past)
         with self.ledger.transaction():
             for entry in entries:
                 self.ledger.add(entry.model_copy(update={"files": self.own_files(entry.files)}), owner)
@@ -81,6 +99,10 @@ class StoredLog:
         self.ledger.drafts.mark_seen(fingerprint, self.session, self.turn)
 
 
+def _standing(records: Iterable[Record]) -> list[Entry]:
+    return [each.entry for each in records if each.applies and each.state in ("pending", "committed")]
+
+
 class BlankLog:
     """For a dry run: it holds nothing and keeps nothing."""
 
@@ -88,6 +110,9 @@ class BlankLog:
         raise HistorianError(f"There is no entry {reference}.")
 
     def related(self, text: str) -> list[Entry]:
+        return []
+
+    def open_to(self, turn: Turn) -> list[Entry]:
         return []
 
     def pending(self) -> list[Entry]:

@@ -5,8 +5,8 @@ A proposal goes through the graph, whose curator saves it in `log`. The ledger r
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +14,13 @@ from historian.agents import curator, reviewer
 from historian.agents.replacements import without_copies
 from historian.agents.rules.stored_chat import draft_without_chat
 from historian.agents.rules.subjects import choose_area, namesakes, reversed_by
-from historian.agents.state import Context, Outcome
+from historian.agents.state import Context, Outcome, State
 from historian.commits import pending, shortcut
 from historian.entries import working_log
 from historian.entries.stored_log import StoredLog
 from historian.git.commits import read_headers
 from historian.git.repository import Repository
-from historian.protocols.entry import Author, Entry, Promotion, Record, header_time, now
+from historian.protocols.entry import Author, Entry, Promotion, Record, header_time, is_after, now
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import explaining
 from historian.protocols.notes import STILL_IN_FORCE, note_text
@@ -113,7 +113,7 @@ class Writer:
                 if draft:  # the replacement was chosen in the same turn or commit
                     shared = ("timestamp", "session", "turn", "source", "describes", "files")
                     same = same.model_copy(update={name: getattr(entry, name) for name in shared})
-                entry = self._place(same).entry
+                entry = self._place(same, entry.key in self.ledger.past_keys()).entry
             return entry
 
     def drop(self, reference: str) -> str:
@@ -183,12 +183,14 @@ class Writer:
             record = self.history.get(reference)
             return self._revise(record, despite=(*record.entry.despite, finding), confirmed=True)
 
-    def record_mined(self, proposal: Proposal, draft_number: int) -> Entry:
+    def record_mined(self, proposal: Proposal) -> Entry:
         """Make an unreviewed entry of a mined draft that the judge has found to be a decision."""
         with self._writing():
-            entry = self._place(self._backdated(proposal)).entry
-            self.ledger.drafts.close(draft_number)
-            return entry
+            return self._place(self._backdated(proposal), past=True).entry
+
+    def read_past(self, context: Context) -> State:
+        """Take a past turn through the graph. The caller rewrites the working log when it is done."""
+        return _graph().start(replace(context, log=replace(self.log, past=True)))
 
     def import_revisions(self, find_new: Callable[[], list[Imported]]) -> list[Imported]:
         """Store finished revisions, all or none. `find_new` runs under the lock, as it may give out ids."""
@@ -209,8 +211,9 @@ class Writer:
                 if for_good:
                     self.ledger.erase_earlier(own)
 
-    def _place(self, proposal: Proposal) -> Outcome:
-        return _graph().start(Context(self.log, self.repository.settings, record=proposal))["outcome"]
+    def _place(self, proposal: Proposal, past: bool = False) -> Outcome:
+        log = replace(self.log, past=past)
+        return _graph().start(Context(log, self.repository.settings, record=proposal))["outcome"]
 
     def _backdated(self, proposal: Proposal) -> Proposal:
         """A mined decision dates from its commit, not from the day on which it was found."""
@@ -257,7 +260,7 @@ class Writer:
         chosen = {"title": correction.title, "status": correction.status}
         changes = {"author": "user", "origin": "review"} | {k: v for k, v in chosen.items() if v}
         proposal = self._backdated(draft.proposal) if draft.proposal.origin == "commit" else draft.proposal
-        entry = self._place(draft_without_chat(proposal).model_copy(update=changes)).entry
+        entry = self._place(draft_without_chat(proposal).model_copy(update=changes), _is_old(proposal)).entry
         self.ledger.drafts.close(draft.number)
         return entry
 
@@ -293,6 +296,10 @@ class Writer:
             personal_ledger().add(entry, Owner())
         else:
             self.log.save(entry, *curator.followers(before.entry, entry, self.log))
+
+
+def _is_old(draft: Proposal) -> bool:
+    return is_after(header_time(now() - timedelta(days=1)), draft.timestamp)
 
 
 @cache

@@ -13,14 +13,15 @@ from historian.protocols.events import Event
 from historian.protocols.text.redaction import redact_model
 from historian.protocols.transcripts.assembly import without_scratch_edit
 from historian.protocols.transcripts.records import Skipped
-from historian.protocols.turns import Message, ToolCall, Turn
-from historian.storage.journal import Journal
+from historian.protocols.turns import MESSAGES_BEFORE, Message, ToolCall, Turn
+from historian.storage.journal import Journal, Session
 from historian.storage.ledger import Ledger
 
 _EARLIER_CALLS = 40
 
 
 def journal_turn(journal: Journal, session: str, first: int, last: int) -> Turn:
+    """Without `before`, which only a model reads: see `said_before`."""
     events = [logged.event for logged in journal.between(session, first, last)]
     prompt = events[0] if events and events[0].type == "prompt" else None
     previous = journal.before(session, first, ["turn_end"], 4)
@@ -37,6 +38,21 @@ def journal_turn(journal: Journal, session: str, first: int, last: int) -> Turn:
     )
 
 
+def said_before(journal: Journal, session: Session, first: int) -> tuple[Message, ...]:
+    """The last messages before this place in the journal, but for those of rewound turns."""
+    kept, is_rewound = [], False
+    for event in journal.before(session.id, first, ["prompt", "message", "turn_end"], MESSAGES_BEFORE):
+        is_rewound = event.id in session.rewound if event.type == "prompt" else is_rewound
+        if event.text.strip() and not (is_rewound or event.continued):
+            kept.append(event)
+    by_text = {event.text.strip(): event for event in sorted(kept, key=lambda event: event.time)}
+    return tuple(map(_message, by_text.values()))
+
+
+def _message(event: Event) -> Message:
+    return Message(text=event.text, subagent=event.subagent, by_user=event.by_user or event.type == "prompt")
+
+
 def _steps(events: Sequence[Event]) -> tuple[Message | ToolCall, ...]:
     """In the order they happened: messages are read from the transcript, and so journaled late."""
     steps: list[Message | ToolCall] = []
@@ -46,7 +62,7 @@ def _steps(events: Sequence[Event]) -> tuple[Message | ToolCall, ...]:
             steps.append(without_scratch_edit(event.call, event.cwd))
         elif event.type in ("message", "turn_end") and event.text.strip() not in (*said, ""):
             said.add(event.text.strip())
-            steps.append(Message(text=event.text, subagent=event.subagent))
+            steps.append(_message(event))
     return tuple(steps)
 
 

@@ -15,7 +15,14 @@ from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import encoding_of
 from historian.protocols.transcripts import aider, claude_code, codex, gemini, opencode, specstory
-from historian.protocols.transcripts.records import Skipped, as_str, parse_record, read_lines, read_records
+from historian.protocols.transcripts.records import (
+    Skipped,
+    as_dict,
+    as_str,
+    parse_record,
+    read_lines,
+    read_records,
+)
 from historian.protocols.turns import Turn
 
 FORMATS = (
@@ -75,6 +82,13 @@ def claude_sessions(repository: Repository) -> list[Transcript]:
     return [transcript for path in paths for transcript in transcripts_at(str(path), repository)]
 
 
+def codex_sessions(repository: Repository) -> list[Transcript]:
+    home = Path(repository.env.get("CODEX_HOME") or Path.home() / ".codex")
+    paths = (path for path in home.glob("sessions/*/*/*/rollout-*.jsonl") if path.is_file())
+    ours = (path for path in paths if _is_within(_started_in(path), repository))
+    return [transcript for path in ours for transcript in transcripts_at(str(path), repository)]
+
+
 def files_passed_over(source: str, transcripts: Sequence[Transcript]) -> int:
     """How many files in a folder have a transcript's extension, but are in no known format."""
     return len(set(_files_under(source)) - {each.source for each in transcripts})
@@ -83,7 +97,8 @@ def files_passed_over(source: str, transcripts: Sequence[Transcript]) -> int:
 def _started_in(path: Path) -> str:
     with path.open("rb") as file:
         records = islice(read_records(file, Skipped()), LINES_TO_RECOGNISE)
-        return next(filter(None, (as_str(record.get("cwd")) for _, record in records)), "")
+        folders = (record.get("cwd") or as_dict(record.get("payload")).get("cwd") for _, record in records)
+        return next(filter(None, map(as_str, folders)), "")
 
 
 def _is_within(folder: str, repository: Repository, otherwise: bool = False) -> bool:

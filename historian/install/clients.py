@@ -161,7 +161,8 @@ def _site(repository: Repository, receipts: dict[str, Receipt]) -> Site:
         return settings_files.without_comments(text) if path.endswith(".json") else text
 
     main_root = repository.common_dir.parent if repository.worktree else repository.root
-    return Site(repository.root, main_root, repository.env, hook_command, mcp_command, is_free, read)
+    judge = repository.settings.judge
+    return Site(repository.root, main_root, repository.env, hook_command, mcp_command, is_free, read, judge)
 
 
 def _is_wired(repository: Repository, part: Part) -> bool:

@@ -6,16 +6,14 @@ from importlib.util import find_spec
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
+from historian.judges import prices
 from historian.judges.endpoint import Tokens
+from historian.judges.prices import DEFAULT_MODEL
+from historian.judges.reading import PART_SIZE
 from historian.judges.usage import Usage
 from historian.protocols.settings import Settings
 
-DEFAULT_MODEL = "claude-haiku-5-5"
 ANTHROPIC_URL = "https://api.anthropic.com"
-
-# US dollars for a million tokens, in and out.
-_PRICES = {"claude-haiku-5-5": (0.10, 0.50), "claude-haiku-4-5": (1.0, 5.0)}
-_ASSUMED_PRICE = (5.0, 25.0)  # high, so that a model of unknown price cannot overspend the budget
 
 
 class Cloud(NamedTuple):
@@ -158,20 +156,16 @@ class Provider:
     @property
     def part_size(self) -> int:
         """Characters of a turn in one request."""
-        return 12_000 if self._is_local else 48_000
+        return 12_000 if self._is_local else PART_SIZE
 
     @property
     def seconds(self) -> float:
         return 120 if self._is_local else 30
 
     @property
-    def _listed_price(self) -> tuple[float, float] | None:
-        return next((price for name, price in _PRICES.items() if name in self.model), None)
-
-    @property
     def price_advice(self) -> str:
         """Empty if the price is known."""
-        if self._listed_price or None not in (self.settings.input_price, self.settings.output_price):
+        if prices.listed(self.model) or None not in (self.settings.input_price, self.settings.output_price):
             return ""
         return (
             "The model's price is not known, so a high one is assumed. Give the real one, or 0 if there is "
@@ -180,15 +174,12 @@ class Provider:
 
     @property
     def price(self) -> tuple[float, float]:
-        usual = self._listed_price or _ASSUMED_PRICE
+        usual = prices.listed(self.model) or prices.ASSUMED
         given_in, given_out = self.settings.input_price, self.settings.output_price
         return usual[0] if given_in is None else given_in, usual[1] if given_out is None else given_out
 
     def bill(self, tokens: Tokens) -> Usage:
-        price_in, price_out = self.price
-        weighted = tokens.input + 1.25 * tokens.cache_written + 0.1 * tokens.cache_read
-        cost = (weighted * price_in + tokens.output * price_out) / 1e6
-        return Usage(1, tokens.prompt, tokens.output, cost)
+        return prices.bill(tokens, self.price)
 
     def problem(self) -> str:
         """Why no call can be made; empty if one can."""

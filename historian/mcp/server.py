@@ -9,6 +9,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
+from historian.mcp import catch_up
 from historian.mcp.tools import TOOLS, run_tool
 from historian.workspace import caller
 from historian.workspace.calls import find_caller
@@ -19,13 +20,19 @@ _CALL_ID = "claudecode/toolUseId"
 
 
 async def serve() -> None:
-    server: Server[Any] = Server("historian", on_list_tools=_list_tools, on_call_tool=_call_tool)
+    server: Server[Any] = Server(
+        "historian",
+        on_list_tools=_list_tools,
+        on_call_tool=_call_tool,
+        on_list_prompts=catch_up.list_prompts,
+        on_get_prompt=catch_up.get_prompt,
+    )
     async with stdio_server() as (read, write):
         # A client whose probe timed out falls back to the handshake, which `server.run` would refuse.
         await serve_loop(server, read, write, lifespan_state=None)
 
 
-async def _list_tools(_context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
+async def _list_tools(context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
     tools = [
         types.Tool(
             name=name,
@@ -38,7 +45,7 @@ async def _list_tools(_context: ServerRequestContext[Any], _params: object) -> t
         )
         for name, tool in TOOLS.items()
     ]
-    return types.ListToolsResult(tools=tools)
+    return types.ListToolsResult(tools=[*tools, *catch_up.tools_for(context)])
 
 
 async def _call_tool(
@@ -53,4 +60,6 @@ def _run(params: types.CallToolRequestParams) -> tuple[str, bool]:
     call_id = (params.meta or {}).get(_CALL_ID)
     if call_id and isinstance(call_id, str):
         caller.set(find_caller(call_id))
+    if params.name == catch_up.NAME:
+        return catch_up.run(params.arguments or {})
     return run_tool(params.name, params.arguments or {})

@@ -47,13 +47,13 @@ def draft(
     unseen = (
         hit
         for hit in hits
-        if not ledger.drafts.has_seen(fingerprint(hit)) and not _has_entry(history, hit.commit)
+        if not ledger.drafts.has_seen(fingerprint(hit)) and not has_entry(history, hit.commit)
     )
     added = 0
     while chosen := list(islice(unseen, max(most - added, 0))):
         commits = stream_patches(repository, [hit.commit for hit in chosen])
         for hit, commit in zip(chosen, list(commits), strict=True):
-            if not _undoes_an_entry(repository, history, commit):
+            if not undoes_an_entry(repository, history, commit):
                 added += ledger.drafts.add(propose(commit, hit, scores), fingerprint(hit), rank=hit.priority)
     return added
 
@@ -157,14 +157,14 @@ def _removals(hit: Score, scores: Scores) -> Iterator[str]:
         yield f"It removes {shorten(name, 200)}{since}."
 
 
-def _has_entry(history: History, commit: str) -> bool:
+def has_entry(history: History, commit: str) -> bool:
     """An entry that came with a commit may be about an earlier one, and then does not count."""
     carried = history.by_keys(history.keys_in([commit]))
     has_own = any(not each.entry.describes for each in carried)
     return has_own or bool(history.records(Filter(describes=[commit], limit=1)))
 
 
-def _undoes_an_entry(repository: Repository, history: History, commit: Commit) -> bool:
+def undoes_an_entry(repository: Repository, history: History, commit: Commit) -> bool:
     """Such a revert is left to the git hooks, which draft it as a revision of the entry."""
     named = REVERTED.search(commit.body)
     reverted = named and resolve(repository, named[1])

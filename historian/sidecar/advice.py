@@ -1,31 +1,41 @@
 """The briefing, context or warning that an event calls for."""
 
-from typing import TYPE_CHECKING
-
-from historian.agents.prompts import AGENT_INSTRUCTIONS
+from historian.agents.prompts import AGENT_INSTRUCTIONS, RECORDING_INSTRUCTIONS
+from historian.protocols.clients import claude_code
 from historian.protocols.events import Event, Reply
 from historian.sidecar.chat_commands import on_the_record
-
-if TYPE_CHECKING:
-    from historian.advice.advisor import Advisor
+from historian.storage.mod_state import ModState
+from historian.workspace import Workspace
 
 _ADVISED = {"tool_start": ("plan",), "tool_end": ("edit", "shell")}
 
 
-def advise(event: Event, advisor: "Advisor") -> Reply:
+def advise(event: Event, workspace: Workspace) -> Reply:
     """Needs no session and no graph, so a hook with no sidecar can ask too."""
+    advisor = workspace.advisor
     if event.type == "session_start":
         advice = advisor.briefing(event.session, again=event.compacted)
-        return Reply(context=joined(AGENT_INSTRUCTIONS, advice.for_agent), notice=advice.for_user)
+        instructions = f"{AGENT_INSTRUCTIONS} {_about_recording(event, workspace)}".strip()
+        return Reply(context=joined(instructions, advice.for_agent), notice=advice.for_user)
     if event.type == "prompt" and event.text:
         answer, advice = on_the_record(event), advisor.on_prompt(event.session, event.text)
-        return Reply(
-            context=joined(answer.context, advice.for_agent), notice=joined(answer.notice, advice.for_user)
-        )
+        context = joined(_about_recording(event, workspace), answer.context, advice.for_agent)
+        return Reply(context=context, notice=joined(answer.notice, advice.for_user))
     if event.call and event.call.ok and event.call.kind in _ADVISED.get(event.type, ()):
         advice = advisor.on_tool(event.session, event.call)
         return Reply(context=advice.for_agent, notice=advice.for_user)
     return Reply()
+
+
+def _about_recording(event: Event, workspace: Workspace) -> str:
+    """Whether the mod has loaded shows only with the first prompt."""
+    repository = workspace.repository
+    if repository.settings.judge != "client" or event.client != claude_code.NAME:
+        return RECORDING_INSTRUCTIONS if event.type == "session_start" else ""
+    mod = ModState.load(repository.state_dir)
+    is_read = event.type == "session_start" or (event.session in mod.sessions and not mod.hold)
+    is_due = not is_read and workspace.advisor.is_first(event.session, "recording")
+    return f"Historian: {RECORDING_INSTRUCTIONS}" if is_due else ""
 
 
 def joined(*texts: str) -> str:

@@ -1,21 +1,15 @@
 """What each event of a coding session leads to, and what is said in reply."""
 
-import time
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from pathlib import Path
 
 from historian.agents import reviewer
 from historian.commits import pull_request
-from historian.imports.source_turns import journal_turn
-from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Question, Reply
 from historian.protocols.text.shell import makes_commit, opens_pull_request
-from historian.protocols.turns import Turn
 from historian.sidecar.advice import joined
-from historian.sidecar.intake import redacted
+from historian.sidecar.judging import Judging
+from historian.sidecar.live_turns import LiveTurn, once_in_transcript, turn_so_far
 from historian.sidecar.turn_runner import TurnRunner
 from historian.storage.journal import Journal, Session
 from historian.storage.pauses import Pauses
@@ -23,8 +17,6 @@ from historian.verify import proof
 from historian.workspace import Workspace
 
 _RETRY = " Then run the same commit again: it will not be held a second time."
-_MAX_TRANSCRIPT_BYTES = 2 * 1024 * 1024
-_TRANSCRIPT_WAIT_SECONDS = 0.3
 
 
 def needs_session(event: Event) -> bool:
@@ -47,8 +39,7 @@ class Conversation:
     workspace: Workspace
     journal: Journal
     turns: TurnRunner
-    # False if there is no judge, or it is too far behind.
-    judge_later: Callable[[Turn], bool]
+    judging: Judging
 
     def respond(self) -> Reply:
         match self.event.type:
@@ -84,7 +75,7 @@ class Conversation:
         reminder = "" if unseen else reviewer.remind(session.chat, awaiting)
         if not unseen and self.event.attended and self.workspace.repository.settings.check_ins:
             unseen = proof.take_notice(self.workspace.ledger, self.workspace.history, self.workspace.proofs)
-        return Reply(context=joined(reminder, self.turns.take_waiting()), notice=unseen)
+        return Reply(context=joined(reminder, self.turns.take_waiting(self._is_judged())), notice=unseen)
 
     def _close_interrupted_turn(self) -> None:
         """Esc ends a turn without any hook."""
@@ -101,10 +92,10 @@ class Conversation:
 
     def _before_commit(self) -> Reply:
         if self.live:
-            self.event = _once_in_transcript(self.event)
-        turn = self._turn()
+            self.event = once_in_transcript(self.event)
+        turn = self._turn().turn
         self.turns.close_questions(lambda question: question.direct)
-        if question := self.turns.read_turn(turn, "commit"):
+        if question := self.turns.read_turn(turn, "commit", asks=not self._is_judged()):
             return Reply(question=question.model_copy(update={"text": question.text + _RETRY}))
         check_in = self.turns.commit_check_in()
         if self.event.can_confirm and self.workspace.repository.settings.commit_check_in == "ask":
@@ -119,14 +110,22 @@ class Conversation:
         if replying:
             return Reply(notice=self._notices())
         question = self._read_turn(turn, may_stop=not self.event.continued)
-        if not question and (text := self.workspace.advisor.at_turn_end(self.session.id, turn)):
+        if not question and (text := self.workspace.advisor.at_turn_end(self.session.id, turn.turn)):
             question = self.turns.ask(text)
         return Reply(question=question, notice=self._notices())
 
-    def _read_turn(self, turn: Turn, may_stop: bool) -> Question | None:
-        if self.judge_later(turn):
-            return None
-        return self.turns.read_turn(turn, "turn", may_stop)
+    def _read_turn(self, turn: LiveTurn, may_stop: bool) -> Question | None:
+        """The rules read it at once, and leave the asking to a judge that is keeping up."""
+        asks = not self._is_judged()
+        self.judging.add(self.workspace, self.session, self.event, turn)
+        return self.turns.read_turn(turn.turn, "turn", may_stop, asks)
+
+    def _is_judged(self) -> bool:
+        return self.judging.is_keeping_up(self.workspace, self.session.id)
+
+    def _turn(self) -> LiveTurn:
+        pauses = Pauses(self.workspace.repository.state_dir)
+        return turn_so_far(self.journal, pauses, self.session, self.event, self.seq)
 
     def _decision(self) -> Reply:
         assert self.event.decision
@@ -142,61 +141,8 @@ class Conversation:
         )
         return Reply(entries=tuple(written), notice=self._notices())
 
-    def _turn(self) -> Turn:
-        session, last = self.session, self.seq
-        if session.transcript_offset is not None:
-            said, session.transcript_offset = _read_new_messages(self.event, session.transcript_offset)
-            pauses = Pauses(self.workspace.repository.state_dir)
-            # The transcript lags, so its first new lines may belong to the turn before.
-            began = session.turn_began.time if session.turn_began else self.event.time
-            with self.journal.db.transaction():
-                for message in said:
-                    if message.time >= began and not pauses.covers(message.time):
-                        last = self.journal.append(redacted(message), done=True) or last
-        first = self.journal.turn_start(session.id, self.seq, self.event.continued)
-        return journal_turn(self.journal, session.id, first, last)
-
     def _notices(self) -> str:
         if not (self.live and self.event.attended):
             return ""
         notices, self.session.chat.notices = self.session.chat.notices[-2:], []
         return joined(*notices)
-
-
-def _read_new_messages(event: Event, offset: int) -> tuple[list[Event], int]:
-    """Hooks do not carry what the agent says between tool calls, so it is read from the transcript.
-
-    Returns events for the whole lines from `offset` until `event`, and the offset after them.
-    """
-    adapter = ADAPTERS.get(event.client)
-    if not adapter or not adapter.read_messages or not Path(event.transcript).is_file():
-        return [], offset
-    start = max(offset, event.transcript_size - _MAX_TRANSCRIPT_BYTES)
-    with Path(event.transcript).open("rb") as file:
-        file.seek(start)
-        data = file.read(max(event.transcript_size - start, 0))
-    whole = data[: data.rfind(b"\n") + 1]
-    said = adapter.read_messages(whole.split(b"\n"))
-    return list(_as_events(said, event)), start + len(whole)
-
-
-def _as_events(said: Iterator[tuple[datetime | None, str]], event: Event) -> Iterator[Event]:
-    for number, (moment, text) in enumerate(said):
-        when = moment if moment and moment.tzinfo else event.time - timedelta(milliseconds=1)
-        yield Event(
-            type="message", id=f"{event.id[:180]}-said-{number}", session=event.session, time=when, text=text
-        )
-
-
-def _once_in_transcript(event: Event) -> Event:
-    """The event, once the transcript has reached its tool call: the file lags the hooks."""
-    path, deadline = Path(event.transcript), time.monotonic() + _TRANSCRIPT_WAIT_SECONDS
-    if not event.call_id or not path.is_file():
-        return event
-    with path.open("rb") as file:
-        file.seek(max(event.transcript_size - _MAX_TRANSCRIPT_BYTES // 8, 0))
-        seen = file.read(_MAX_TRANSCRIPT_BYTES)
-        while event.call_id.encode() not in seen and time.monotonic() < deadline:
-            time.sleep(0.02)
-            seen += file.read(_MAX_TRANSCRIPT_BYTES)
-        return event.model_copy(update={"transcript_size": file.tell()})

@@ -10,6 +10,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from historian.hook_client import MOD_DEADLINE_SECONDS, exchange
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
 from historian.protocols.text.redaction import redact
@@ -33,6 +34,8 @@ class OutOfTime(BaseException):
 def finish_alone(frames: list[bytes]) -> None:
     request = HookRequest.decode(frames)
     workspace = Workspace.discover(request.root)
+    if request.arguments[0] == "judge":
+        return _for_mod(frames, workspace)
     for_git = request.arguments[0] == "git"
     signal.signal(signal.SIGALRM, _out_of_time)
     signal.alarm(GIT_ALONE_SECONDS if for_git else ALONE_SECONDS)
@@ -49,6 +52,14 @@ def finish_alone(frames: list[bytes]) -> None:
         Faults(workspace.repository.state_dir).report(cause)
     finally:
         signal.alarm(0)
+
+
+def _for_mod(frames: list[bytes], workspace: Workspace) -> None:
+    """The mod can wait for a sidecar to start. What it brings may be sent twice, and counts once."""
+    if workspace.repository.settings.judge == "client":
+        control.start(workspace.repository)
+        status, output = exchange(str(workspace.repository.state_dir), frames, MOD_DEADLINE_SECONDS)
+        sys.stdout.buffer.write(output if status == b"ok" else b"")
 
 
 def _out_of_time(*_: object) -> None:
@@ -108,5 +119,5 @@ def _advice(event: Event, workspace: Workspace) -> Reply:
     advisor, seconds_left = workspace.advisor, signal.getitimer(signal.ITIMER_REAL)[0]
     if event.type == "prompt" and seconds_left > _SECONDS_FOR_THE_MODEL:
         advisor.load_model()
-    reply = advise(redacted(event), advisor)
+    reply = advise(redacted(event), workspace)
     return reply if event.attended else Reply(context=reply.context)

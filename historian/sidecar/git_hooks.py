@@ -62,14 +62,14 @@ def _pre_commit(repository: Repository, ledger: Ledger, _: list[str]) -> str:
     if working_log.has_changed(repository, ledger):
         working_log.choose_path(repository, ledger)
     # An unreadable log may hold corrections, so nothing that was read from it before is committed.
-    entries, preamble = [], ""
+    entries, preamble, command = [], "", commit_command.running(repository)
     with suppress(FormatError):
         read_edits(repository, ledger)
         entries, preamble = (
-            pending.committable(repository, ledger),
+            pending.committable(repository, ledger, command.alone),
             Rendering.load(repository, ledger).preamble,
         )
-    command, highest_ids = commit_command.running(repository), partial(_highest_ids, repository, ledger)
+    highest_ids = partial(_highest_ids, repository, ledger)
     left = staging.stage(repository, ledger, entries, preamble, command, highest_ids)
     if left.no_change:
         ids = pending.name_ids(left.no_change)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from historian import locate
 from historian.hook_client import DEADLINE_SECONDS, MAX_PAYLOAD
+from historian.protocols.clients import claude_code, claude_mod
 from historian.protocols.clients.adapter import Adapter, Json
 from historian.protocols.clients.hook import Hook
 from historian.protocols.clients.registry import ADAPTERS, sender
@@ -19,6 +20,7 @@ from historian.protocols.text.redaction import redact, redact_model
 from historian.protocols.transcripts.records import clip
 from historian.sidecar.surroundings import Surroundings
 from historian.storage.faults import unread_payloads
+from historian.storage.mod_state import note_heartbeat
 from historian.storage.receipts import Receipts
 
 MAX_TEXT = 32_000
@@ -50,6 +52,12 @@ class HookRequest:
     @property
     def sent(self) -> float:
         return int(self.stamp.partition("-")[0]) / 1e9
+
+    @property
+    def parent(self) -> int:
+        """The id of the process that ran the hook; 0 if it was not given."""
+        last = self.arguments[-1]
+        return int(last) if last.isascii() and last.isdigit() and len(last) < 10 else 0
 
     def is_awaited(self) -> bool:
         """Whether a reply would still reach the hook. What can be said only once must not go to nobody."""
@@ -109,6 +117,11 @@ def translate(request: HookRequest) -> Translation:
         and _has_own_hooks(adapter, request.root)
     ):
         events = []  # often no sidecar runs yet, and nothing else would keep the answer from coming twice
+    for event in events:
+        is_due = event.client == claude_code.NAME and event.type in ("prompt", "turn_end")
+        if is_due and (state_dir := _state_dir(request.root)):
+            beats = request.env.get(claude_mod.HEARTBEAT) == event.session
+            note_heartbeat(state_dir, event.session, request.parent if beats else None)
     sent = datetime.fromtimestamp(request.sent, UTC)
     stamped = [
         event.model_copy(
@@ -116,7 +129,7 @@ def translate(request: HookRequest) -> Translation:
                 "id": event.id if "id" in event.model_fields_set else f"{request.token}{number or ''}",
                 "time": sent,
                 "cwd": event.cwd or str(request.root),
-                "transcript_size": _size(event.transcript),
+                "transcript_size": size_of(event.transcript),
             }
         )
         for number, event in enumerate(events)
@@ -143,7 +156,7 @@ def _well_formed(data: bytes) -> Json:
     return payload
 
 
-def _size(path: str) -> int:
+def size_of(path: str) -> int:
     try:
         return Path(path).stat().st_size if path else 0
     except (OSError, ValueError):

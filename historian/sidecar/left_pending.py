@@ -42,8 +42,10 @@ def _line(workspace: Workspace) -> str:
     if not groups:
         return ""
     advice = (
-        "Your next commit, or `historian commit`, keeps them."
-        if git_setup.is_installed(workspace.repository)
-        else "After `historian init`, commits keep them."
+        "After `historian init`, commits keep them."
+        if not git_setup.is_installed(workspace.repository)
+        else "`historian commit` keeps them."
+        if keys & workspace.ledger.past_keys()
+        else "Your next commit, or `historian commit`, keeps them."
     )
     return f"Historian: still pending: {'; '.join(groups)}. {advice}"

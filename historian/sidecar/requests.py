@@ -5,19 +5,26 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
 
-from historian.hook_client import socket_path
+from historian.hook_client import WAITED, socket_path
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
+from historian.protocols.text.shell import makes_commit
 from historian.search import ranking
 from historian.sidecar.conversation import needs_session
 from historian.sidecar.git_hooks import run_hook
 from historian.sidecar.intake import HookRequest, UnreadablePayload, translate
 from historian.sidecar.service import Service
 from historian.storage.faults import unread_payloads
+from historian.workspace import Workspace
+
+if TYPE_CHECKING:
+    from historian.sidecar.mod_pipe import ModPipe
 
 _UPDATE_AFTER = ("session_start", "turn_end", "decision")
-_FRAME_COUNTS = {b"ping": 1, b"meaning": 2, b"hook": 5}
+_FRAME_COUNTS = {b"ping": 1, b"meaning": 2, b"unread": 2, b"hook": 5}
 _NOT_STORED = Reply(error="the sidecar could not store the event", retry=True)
 
 Frames = list[bytes]
@@ -82,7 +89,9 @@ def _command(service: Service, frames: Frames) -> Frames:
                 return [b"ok", json.dumps(_status(service)).encode()]
             if frames[0] == b"meaning":
                 return _rank(service, ranking.Question(*json.loads(frames[1]))) or refusal(frames)
-            return [b"ok", _hook(service, HookRequest.decode(frames))]
+            if frames[0] == b"unread":
+                return [b"ok", b"%d" % service.judging.jobs.count("live", frames[1].decode(errors="replace"))]
+            return _hook(service, HookRequest.decode(frames))
         except Exception as error:
             _report(service, error)
             return refusal(frames)
@@ -117,18 +126,23 @@ def _rank(service: Service, question: ranking.Question) -> Frames:
     return [b"ok", json.dumps(answer).encode()] if answer else []
 
 
-def _hook(service: Service, request: HookRequest) -> bytes:
+def _hook(service: Service, request: HookRequest) -> Frames:
     if request.arguments[0] == "git":
-        return _git_hook(service, request)
+        return [b"ok", _git_hook(service, request)]
+    if request.arguments[0] == "judge":
+        return [b"ok", _mod_pipe(service).answer(request)]
     try:
         translation = translate(request)
     except UnreadablePayload as error:
         unread_payloads(service.state_dir).report(str(error))
-        return b""
+        return [b"ok", b""]
     service.deliver_spool()
     replies = []
     for event in translation.events:
-        root = service.worktrees.around(event.cwd, otherwise=request.root).repository.root
+        workspace = service.worktrees.around(event.cwd, otherwise=request.root)
+        if _should_wait(service, workspace, request, event):
+            return [b"wait", event.session.encode()]
+        root = workspace.repository.root
         (reply,) = service.handle([event.model_copy(update={"cwd": str(root)})], request.is_awaited())
         if reply.notice and event.type == "turn_end" and not request.is_awaited():
             service.tell_later(event.session, reply.notice)
@@ -136,7 +150,22 @@ def _hook(service: Service, request: HookRequest) -> bytes:
         replies.append(reply)
         if event.type in _UPDATE_AFTER:
             service.update_in_background(root)
-    return translation.output(replies)
+    return [b"ok", translation.output(replies)]
+
+
+def _should_wait(service: Service, workspace: Workspace, request: HookRequest, event: Event) -> bool:
+    """For the judge to read the turn of a commit. With the `client` judge, the mod has waited already."""
+    if not (event.type == "tool_start" and event.call and makes_commit(event.call.command)):
+        return False
+    is_due = workspace.repository.settings.calls_model and not request.stamp.endswith(WAITED)
+    return is_due and request.is_awaited() and service.judging.before_commit(workspace, event)
+
+
+@cache
+def _mod_pipe(service: Service) -> "ModPipe":
+    from historian.sidecar.mod_pipe import ModPipe  # late: only the `client` judge needs it
+
+    return ModPipe(service)
 
 
 def _git_hook(service: Service, request: HookRequest) -> bytes:

@@ -13,19 +13,18 @@ from weakref import WeakValueDictionary
 
 import structlog
 
-from historian.agents.ports import JudgeUnavailable
 from historian.entries import working_log
 from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
 from historian.protocols.text import redaction
-from historian.protocols.turns import Turn
 from historian.sidecar import control, left_pending, log_edits, rewinds
 from historian.sidecar.advice import advise, joined
 from historian.sidecar.background import Worker, check_after_commit
 from historian.sidecar.chat_commands import off_the_record
 from historian.sidecar.conversation import Conversation, needs_session
 from historian.sidecar.intake import redacted
+from historian.sidecar.judging import Judging
 from historian.sidecar.turn_runner import TurnRunner
 from historian.sidecar.worktrees import Worktrees
 from historian.storage.faults import Faults
@@ -39,14 +38,13 @@ if TYPE_CHECKING:
     from historian.entries.graph_runner import GraphRunner
 
 MAX_TURN_EVENTS_A_MINUTE = 3000
-MAX_JUDGE_BACKLOG = 20
 _PRUNE_EVERY = 1000
 
 log = structlog.get_logger()
 
 
 class Service:
-    """Callers hold `lock`. The judge's thread takes it for each step but the call to the model."""
+    """Callers hold `lock`."""
 
     def __init__(self, repository: Repository) -> None:
         self.state_dir = repository.state_dir
@@ -59,17 +57,18 @@ class Service:
         self._spool = Spool(self.state_dir)
         self._sessions: WeakValueDictionary[str, Session] = WeakValueDictionary()
         self._rate: Counter[tuple[str, int]] = Counter()
-        self._judging: set[int] = set()
         self._prune_at = 0
         self._runner = cache(self._load_runner)
-        self._judge_worker = Worker("judge", self.report)
+        self.judging = Judging(
+            self.journal, self.worktrees, self.lock, self._runner, self.session, self.report
+        )
         self._updater = Worker("update", self.report)
         self._syncer = Worker("sync", self.report)  # a dead network must not hold up the index
         self._updater_worktrees = Worktrees(repository)
 
     @property
     def busy(self) -> bool:
-        return any(worker.backlog for worker in (self._judge_worker, self._updater, self._syncer))
+        return any(worker.backlog for worker in (self.judging.worker, self._updater, self._syncer))
 
     def recover(self) -> None:
         """Finish what an earlier sidecar left, and start loading what the first turn will need."""
@@ -79,6 +78,7 @@ class Service:
             self._act(event, seq, live=False)
         self.deliver_spool()
         self._prune()
+        self.judging.start(self.worktrees.around(""))
 
     def deliver_spool(self) -> None:
         for data in self._spool.drain():
@@ -105,7 +105,7 @@ class Service:
 
     def tell_later(self, session_id: str, notice: str) -> None:
         """For a notice whose hook stopped waiting while the graph was loading."""
-        session = self._session(session_id)
+        session = self.session(session_id)
         session.chat.notices.append(notice)
         self.journal.save_session(session, self.worktrees.around(session.root).repository.worktree)
 
@@ -182,37 +182,36 @@ class Service:
                 return reply  # a full disk or a held lock: the next sidecar tries again
             if isinstance(error, sqlite3.DatabaseError):
                 self.reopen_journal()
-        if needs_session(event) and seq not in self._judging:
+        if needs_session(event):
             self.journal.finish(seq)
         return reply
 
     def _converse(self, event: Event, seq: int, live: bool) -> Reply:
         workspace = self.worktrees.around(event.cwd)
-        session = self._session(event.session)
+        session = self.session(event.session)
         session.root = str(workspace.repository.root)
-        self._with_log(working_log.read_back, workspace)
+        self.with_log(working_log.read_back, workspace)
         rewinds.follow(self.journal, workspace.ledger, session, event, seq, live)
         workspace.history.refresh_pending()
         turns = TurnRunner(workspace, self.journal, self._runner, session, seq, event.attended, live)
-        judge_later = partial(self._judge_later, workspace, turns, session, seq)
-        conversation = Conversation(event, seq, live, session, workspace, self.journal, turns, judge_later)
+        conversation = Conversation(event, seq, live, session, workspace, self.journal, turns, self.judging)
         try:
             reply = conversation.respond()
             rewinds.settle(workspace.ledger, session)
         finally:
             self.journal.save_session(session, workspace.repository.worktree)
         if live:  # writing the file takes git's lock, which is safe only while a hook is waiting
-            self._with_log(working_log.refresh, workspace)
+            self.with_log(working_log.refresh, workspace)
         log.info(event.type, session=session.id, live=live, asked=bool(reply.question))
         return reply
 
-    def _session(self, id_: str) -> Session:
+    def session(self, id_: str) -> Session:
         """The one that the judge's thread may still hold, so that neither overwrites the other's changes."""
         session = self._sessions[id_] = self._sessions.get(id_) or self.journal.session(id_)
         return session
 
     def _with_advice(self, reply: Reply, event: Event) -> Reply:
-        advice = advise(event, self.worktrees.around(event.cwd).advisor)
+        advice = advise(event, self.worktrees.around(event.cwd))
         talking = event.attended and event.type in ("session_start", "prompt", "turn_end")
         fault = self.faults.take_unshown() if talking else ""
         notice = joined(reply.notice, advice.notice, fault and f"Historian had a problem: {fault}")
@@ -221,36 +220,12 @@ class Service:
         context = joined(reply.context, advice.context)
         return reply.model_copy(update={"context": context, "notice": notice if event.attended else ""})
 
-    def _with_log(self, action: Callable[[Repository, Ledger], object], workspace: Workspace) -> None:
+    def with_log(self, action: Callable[[Repository, Ledger], object], workspace: Workspace) -> None:
         """A log that cannot be read or written must not stop the recording."""
         try:
             action(workspace.repository, workspace.ledger)
         except (HistorianError, OSError) as error:
             self.report(error)
-
-    def _judge_later(
-        self, workspace: Workspace, turns: TurnRunner, session: Session, seq: int, turn: Turn
-    ) -> bool:
-        judge = workspace.judge
-        if not judge or self._judge_worker.backlog >= MAX_JUDGE_BACKLOG:
-            return False
-
-        def job() -> None:
-            try:
-                turns.judge_turn(turn, judge, self.lock)
-            except JudgeUnavailable as error:
-                self.report(error)  # before the event is finished, so that the next hook shows it
-            finally:
-                with self.lock:
-                    self._judging.discard(seq)
-                    rewinds.settle(workspace.ledger, session)
-                    workspace.history.refresh_pending()
-                    self.journal.save_session(session, workspace.repository.worktree)
-                    self.journal.finish(seq)
-
-        self._judging.add(seq)
-        self._judge_worker.submit(seq, job)
-        return True
 
     def _too_fast(self, session: str) -> bool:
         minute = int(time.monotonic() // 60)

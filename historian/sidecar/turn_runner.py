@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING, Literal
 
-from historian.agents.interviewer import about_pick, with_next_prompt
-from historian.agents.ports import Exchange, Judge, JudgeUnavailable
+from historian.agents.interviewer import about_pick, aside, with_next_prompt
+from historian.agents.ports import Exchange, Judge
 from historian.agents.rules.chat_filter import REMEMBERED, typed_into
 from historian.agents.rules.signals import chosen_by
 from historian.agents.state import Answer, Context, State
 from historian.commits import pending
+from historian.git.repository import Repository
 from historian.protocols.entry import Entry, new_token, newest_revisions, now
 from historian.protocols.events import Question
 from historian.protocols.text.shell import makes_commit
 from historian.protocols.turns import Turn
+from historian.storage.jobs import Job
 from historian.storage.journal import Journal, Mark, OpenQuestion, Session
 from historian.wiring import git_setup
 from historian.workspace import Workspace
@@ -38,36 +40,56 @@ class TurnRunner:
     seq: int
     attended: bool  # a person is present
     live: bool  # the hook is still waiting
+    began: Mark | None = None  # of the turn, if that is no longer the session's current one
 
     def __post_init__(self) -> None:
-        self._began, self._settings = self.session.turn_began, self.workspace.repository.settings
+        self._began, self._settings = (
+            self.began or self.session.turn_began,
+            self.workspace.repository.settings,
+        )
 
     def mark(self) -> Mark:
         return Mark(self.seq, self.workspace.ledger.last_change(), now())
 
     def read_turn(
-        self, turn: Turn, moment: Literal["turn", "commit"], may_stop: bool = True
+        self, turn: Turn, moment: Literal["turn", "commit"], may_stop: bool = True, asks: bool = True
     ) -> Question | None:
         """Run a turn through the graph. Returns a question that is worth stopping the agent for."""
-        context, thread = self._turn_context(turn, moment), new_token()
-        context.may_prolong = may_stop and self._may_prolong()
+        context = self._turn_context(turn, moment, commit_just_made(self.workspace.repository, turn))
+        thread = new_token()
+        context.may_prolong, context.asks = may_stop and self._may_prolong(), asks
         return self._follow_up(self.runner().start(context, thread), context, thread, self.session.inquired)
 
-    def judge_turn(self, turn: Turn, judge: Judge, lock: AbstractContextManager[object]) -> None:
-        """The same with a model, from a thread that does not hold `lock`. Raises JudgeUnavailable."""
+    def judge_turn(
+        self, job: Job, judge: Judge, lock: AbstractContextManager[object], can_ask_aside: bool
+    ) -> tuple[OpenQuestion | None, str]:
+        """The same with a model, by a caller that does not hold `lock`.
+
+        Returns a question to put to the main model outside the conversation, and why the judge failed.
+        """
         with lock:
-            context, thread = self._turn_context(turn, "turn"), new_token()
+            context, thread = self._turn_context(job.turn, job.moment, job.describes), new_token()
             context.judge, context.lock = judge, lock
+            context.may_prolong = can_ask_aside and self._is_rested()
             runner, already_asked = self.runner(), self.session.inquired
         state = runner.start(context, thread)
         with lock:
-            self._follow_up(state, context, thread, already_asked)
-        if "unjudged" in state:
-            raise JudgeUnavailable(state["unjudged"])
+            inquiry = state.get("inquiry")
+            if not (inquiry and can_ask_aside and inquiry.entry and not inquiry.nomination):
+                context.may_prolong = False
+                self._follow_up(state, context, thread, already_asked)
+            elif context.may_prolong:
+                question = OpenQuestion(id=thread, text=aside(context.log.get(inquiry.entry)), aside=True)
+                self.session.questions.append(question)
+                self.session.last_prolonged = self.session.turns
+                return question, ""
+            else:
+                runner.discard(thread)
+        return None, state.get("unjudged", "")
 
-    def _turn_context(self, turn: Turn, moment: Literal["turn", "commit"]) -> Context:
+    def _turn_context(self, turn: Turn, moment: Literal["turn", "commit"], describes: str) -> Context:
         context = self._context(turn.id)
-        context.turn, context.moment, context.describes = turn, moment, self._commit_just_made(turn)
+        context.turn, context.moment, context.describes = turn, moment, describes
         return context
 
     def _follow_up(self, state: State, context: Context, thread: str, already_asked: bool) -> Question | None:
@@ -88,12 +110,13 @@ class TurnRunner:
         """Put a question whose answer needs no handling."""
         return self._open(OpenQuestion(id=new_token(), text=text), self._may_prolong())
 
-    def take_waiting(self) -> str:
+    def take_waiting(self, is_judged: bool) -> str:
         """The questions that go to the agent with the next prompt, instead of stopping it."""
-        waiting = [question for question in self.session.questions if not question.asked]
+        waiting = [question for question in self.session.questions if not (question.asked or question.aside)]
         for question in waiting:
             question.asked = self.mark()
-        return "\n".join([*(with_next_prompt(question.text) for question in waiting), *self._about_pick()])
+        notes = [] if is_judged else self._about_pick()
+        return "\n".join([*(with_next_prompt(question.text) for question in waiting), *notes])
 
     def close_questions(
         self, which: Callable[[OpenQuestion], object], answer: str = "", check_in: bool = False
@@ -117,15 +140,13 @@ class TurnRunner:
         context = self._context()
         if not self._settings.confirmed_only:
             # Nothing is staged yet when the agent runs `git add . && git commit`, so all pending is shown.
-            context.committing = pending.here(self.workspace.repository, self.workspace.ledger)
+            context.committing = pending.committable(self.workspace.repository, self.workspace.ledger)
         if not context.committing or not context.chat or not self.live:
             return ""
         return self.runner().start(context, new_token()).get("confirm", "")
 
     def _about_pick(self) -> list[str]:
-        """A note if this prompt picks from a menu and may say why. A model judge needs none."""
-        if self._settings.judge != "agent":
-            return []
+        """A note if this prompt picks from a menu and may say why."""
         prompts = self.journal.before(self.session.id, self.seq + 1, ["prompt"], 1)
         earlier = self._earlier(self.session.turn_id)
         previous, log = earlier[-1].reply if earlier else "", self.workspace.writer("model").log
@@ -163,9 +184,13 @@ class TurnRunner:
         return Question(id=question.id, text=question.text)
 
     def _may_prolong(self) -> bool:
+        return self.attended and self.live and self._is_rested() and not self.session.inquired
+
+    def _is_rested(self) -> bool:
         session, every = self.session, self._settings.question_every
-        rested = session.last_prolonged is None or session.turns - session.last_prolonged >= every
-        return self.attended and self.live and every > 0 and rested and not session.inquired
+        return every > 0 and (
+            session.last_prolonged is None or session.turns - session.last_prolonged >= every
+        )
 
     def _answer(self, question: OpenQuestion, given: str) -> Answer:
         if given or not question.asked:
@@ -201,9 +226,8 @@ class TurnRunner:
             earlier=cache(partial(self._earlier, turn_id)) if turn_id else tuple,
         )
 
-    def _commit_just_made(self, turn: Turn) -> str:
-        """The commit that already holds this turn's work, if one does."""
-        acts = [
-            call for call in turn.calls if call.ok and (call.kind == "edit" or makes_commit(call.command))
-        ]
-        return self.workspace.repository.head()[:12] if acts and acts[-1].kind != "edit" else ""
+
+def commit_just_made(repository: Repository, turn: Turn) -> str:
+    """The commit that already holds this turn's work, if one does."""
+    acts = [call for call in turn.calls if call.ok and (call.kind == "edit" or makes_commit(call.command))]
+    return repository.head()[:12] if acts and acts[-1].kind != "edit" else ""

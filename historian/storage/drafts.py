@@ -44,6 +44,11 @@ class Drafts:
     def close(self, number: int) -> None:
         self.db.execute("UPDATE drafts SET body = NULL WHERE number = ?", (number,))
 
+    def settle(self, fingerprint: str) -> None:
+        """Close the draft with this fingerprint, or keep one from being added."""
+        query = "INSERT INTO drafts (fingerprint) VALUES (?) ON CONFLICT DO UPDATE SET body = NULL"
+        self.db.execute(query, (fingerprint,))
+
     def withdraw(self, origin: str, commits: Collection[str]) -> None:
         """Forget the waiting drafts about commits that were rewritten, so that their successors get one."""
         self.db.executemany(

@@ -39,6 +39,14 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
         scratch.unlink(missing_ok=True)
 
 
+def is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
 def is_locked(path: Path) -> bool:
     with suppress(FileNotFoundError), path.open() as file:
         try:

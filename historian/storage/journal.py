@@ -35,6 +35,7 @@ class OpenQuestion(BaseModel):
     text: str
     asked: Mark | None = None  # when the agent got it
     direct: bool = False  # it stopped the agent, instead of going with the next prompt
+    aside: bool = False  # it is put to the main model outside the conversation
 
 
 class Session(BaseModel):
@@ -46,6 +47,7 @@ class Session(BaseModel):
     turn_open: bool = False
     inquired: bool = False  # this turn has raised its one question
     last_prolonged: int | None = None  # the turn
+    judged_to: int = 0  # the last event that went to the judge before a commit
     transcript_offset: int | None = None
     transcript: str = ""
     branches: Branches = Field(default_factory=Branches)  # its places are those of prompts in the journal
@@ -186,6 +188,7 @@ class Journal:
             "DELETE FROM events WHERE done AND (received < ? OR seq <= (SELECT max(seq) FROM events) - ?)",
             (cutoff, MAX_EVENTS),
         )
+        self.db.execute("DELETE FROM jobs WHERE added < ?", (cutoff,))
         self.db.execute(
             "DELETE FROM sessions WHERE seen < ? AND NOT json_array_length(body, '$.questions')", (cutoff,)
         )

@@ -36,6 +36,7 @@ class Owner(NamedTuple):
     branch: str = ""
     session: str = ""
     turn: str = ""  # that made this revision; an entry's own `turn` is the one that gave it its status
+    past: bool = False  # it was found in an old session or commit, and goes with no commit of other work
 
     @classmethod
     def here(cls, repository: Repository, session: str = "", turn: str = "") -> "Owner":
@@ -71,8 +72,9 @@ class Ledger:
         names = (entry.revision, entry.key, entry.id, entry.parent)
         with self.transaction():
             self.db.execute(
-                "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, 'pending', NULL, ?, ?, ?, ?, ?, ?)",
-                (*names, body, *owner[:3], self._next_change(), exported_from, owner.turn),
+                "INSERT OR IGNORE INTO revisions"
+                " VALUES (?, ?, ?, ?, ?, 'pending', NULL, ?, ?, ?, ?, ?, ?, ?)",
+                (*names, body, *owner[:3], self._next_change(), exported_from, *owner[3:]),
             )
             self._raise_number(entry.area, int(entry.id.rpartition("-")[2]))
 
@@ -99,6 +101,24 @@ class Ledger:
             "SELECT DISTINCT key FROM revisions WHERE state = 'pending'"
             " AND (session = ?1 OR json_extract(body, '$.session') = ?1) ORDER BY rowid",
             session,
+        )
+
+    def session_keys(self, session: str, limit: int) -> list[str]:
+        """Of the entries that a session revised last, pending or not."""
+        return self.db.column(
+            "SELECT key FROM revisions WHERE session = ? AND session != ''"
+            " GROUP BY key ORDER BY max(rowid) DESC LIMIT ?",
+            session,
+            limit,
+        )
+
+    def past_keys(self) -> set[str]:
+        """Of the pending entries about the past, unless a running session has worked on them too."""
+        return set(
+            self.db.column(
+                "SELECT key FROM revisions WHERE state = 'pending' GROUP BY key HAVING max(past) AND NOT"
+                " max(NOT past AND session != '' AND json_extract(body, '$.author') != 'user')"
+            )
         )
 
     def pending_sessions(self, limit: int) -> list[str]:
@@ -199,7 +219,7 @@ class Ledger:
         )
 
     def _select(self, condition: str, *values: Any) -> list[Stored]:
-        columns = "body, state, commit_id, worktree, branch, session, turn, change"
+        columns = "body, state, commit_id, worktree, branch, session, turn, past, change"
         rows = self.db.execute(f"SELECT {columns} FROM revisions WHERE {condition} ORDER BY rowid", values)
         return [
             Stored(self._entry(body), state, commit, Owner(*owner), change)

@@ -75,10 +75,15 @@ _TURNS = """
     ALTER TABLE revisions ADD COLUMN turn TEXT NOT NULL DEFAULT '';
     ALTER TABLE drafts ADD COLUMN seen_in TEXT;
 """
+_CATCHING_UP = """
+    ALTER TABLE revisions ADD COLUMN past INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX revisions_by_session ON revisions (session);
+    CREATE TABLE judged_turns (session TEXT, began REAL, PRIMARY KEY (session, began)) WITHOUT ROWID;
+"""
 LEDGER = Schema(
     "ledger.db",
     "kept",
-    [_FIRST_LEDGER, _MORE_LEDGER_TABLES + _NOTES_INTO_TABLES, _TURNS],
+    [_FIRST_LEDGER, _MORE_LEDGER_TABLES + _NOTES_INTO_TABLES, _TURNS, _CATCHING_UP],
     earlier_files={
         "drafts.db": {"drafts": "drafts"},
         "imports.db": {"turns": "imported_turns"},
@@ -115,6 +120,13 @@ JOURNAL = Schema(
         CREATE TABLE told (
             number INTEGER PRIMARY KEY, session TEXT, what TEXT, key TEXT, UNIQUE (session, what, key)
         );
+        """,
+        """
+        CREATE TABLE jobs (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, lane TEXT NOT NULL,
+            session TEXT NOT NULL, added REAL NOT NULL, progress TEXT NOT NULL, body BLOB NOT NULL
+        );
+        CREATE INDEX jobs_by_lane ON jobs (lane, number);
         """,
     ],
     earlier_files={

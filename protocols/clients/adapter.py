@@ -9,6 +9,7 @@ from historian.protocols.clients.hook import Hook
 from historian.protocols.events import Event, Reply
 
 Json = dict[str, Any]
+ReadSaid = Callable[[Iterable[bytes]], Iterator[tuple[datetime | None, str]]]  # from a transcript's lines
 
 
 class Site(NamedTuple):
@@ -21,6 +22,7 @@ class Site(NamedTuple):
     mcp_command: Callable[[str], Sequence[str]]  # (the file that will hold it)
     is_free: Callable[[str], bool]  # whether a file is untracked, and either absent or of our making
     read: Callable[[str], str]  # a file's text, JSON without its comments; empty if there is none
+    judge: str  # the setting
 
     def mcp_server(self, path: str) -> Json:
         program, *arguments = self.mcp_command(path)
@@ -75,9 +77,10 @@ class Adapter(NamedTuple):
     wiring: Callable[[Site], list[Part]]
     signs: Signs
     agent_variable: str  # set in the environment of commands that the agent runs
-    read_messages: Callable[[Iterable[bytes]], Iterator[tuple[datetime | None, str]]] | None = None
+    read_messages: ReadSaid | None = None
     obstacles: Callable[[Site], Iterable[Obstacle]] = lambda site: ()
     claims: Callable[[Json], bool] = lambda payload: False  # its own, sent through Claude Code's settings
     # Whether the client has handed its terminal back, and would show no notice itself.
     is_exiting: Callable[[Json], bool] = lambda payload: False
     erases_last_notice: bool = False  # so what is pending is named at the next session's start too
+    read_typed: ReadSaid | None = None  # what the user typed while the agent was working

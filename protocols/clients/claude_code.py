@@ -1,15 +1,16 @@
 """Claude Code: its hook payloads, the answers it accepts, and its settings files."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from historian.protocols import slash_command
+from historian.protocols.clients import claude_mod
 from historian.protocols.clients.adapter import Adapter, Json, Obstacle, OwnFile, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook
 from historian.protocols.clients.hook_format import hook_settings, output
 from historian.protocols.events import Event, Reply
-from historian.protocols.transcripts.claude_code import read_messages
+from historian.protocols.transcripts.claude_code import read_messages, read_typed
 from historian.protocols.transcripts.claude_tools import tool_call
 from historian.protocols.transcripts.records import as_str, parse_record
 
@@ -130,7 +131,8 @@ def wiring(site: Site) -> list[Part]:
     else:
         path = str(Path(site.env.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json")
         mcp = Settings(path, {"projects": {str(site.root): _servers(site, path)}})
-    return [Settings(_SETTINGS, settings), mcp, OwnFile(".claude/skills/historian/SKILL.md", _SKILL)]
+    mod = claude_mod.wiring(site) if site.judge == "client" else []
+    return [Settings(_SETTINGS, settings), mcp, OwnFile(".claude/skills/historian/SKILL.md", _SKILL), *mod]
 
 
 def _servers(site: Site, path: str) -> Json:
@@ -138,14 +140,17 @@ def _servers(site: Site, path: str) -> Json:
 
 
 def obstacles(site: Site) -> Iterator[Obstacle]:
-    personal = Path(site.env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
+    if path := hooks_turned_off_in(site.env, site.read):
+        yield Obstacle("Claude Code's hooks are turned off.", f"Remove `disableAllHooks` from {path}.")
+
+
+def hooks_turned_off_in(env: Mapping[str, str], read: Callable[[str], str | bytes]) -> str:
+    """The settings file that turns them off, if one does."""
+    personal = Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
     for path in (_SETTINGS, ".claude/settings.json", str(personal)):  # the first that has a say decides
-        if (off := parse_record(site.read(path)).get("disableAllHooks")) is not None:
-            if off:
-                yield Obstacle(
-                    "Claude Code's hooks are turned off.", f"Remove `disableAllHooks` from {path}."
-                )
-            return
+        if (off := parse_record(read(path)).get("disableAllHooks")) is not None:
+            return path if off else ""
+    return ""
 
 
 def _is_exiting(payload: Json) -> bool:
@@ -155,5 +160,14 @@ def _is_exiting(payload: Json) -> bool:
 
 _SIGNS = Signs(("claude",), (".claude", "CLAUDE.md"), (".claude", ".claude.json"))
 ADAPTER = Adapter(
-    NAME, events, answer, wiring, _SIGNS, "CLAUDECODE", read_messages, obstacles, is_exiting=_is_exiting
+    NAME,
+    events,
+    answer,
+    wiring,
+    _SIGNS,
+    "CLAUDECODE",
+    read_messages,
+    obstacles,
+    is_exiting=_is_exiting,
+    read_typed=read_typed,
 )

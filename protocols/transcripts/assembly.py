@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from historian.protocols import slash_command
 from historian.protocols.transcripts.records import Json, as_str, clip
-from historian.protocols.turns import Message, ToolCall, Turn
+from historian.protocols.turns import MESSAGES_BEFORE, Message, ToolCall, Turn
 
 MAX_TEXT = 32_000
 MAX_STEPS = 400
@@ -46,10 +46,10 @@ class WaitingCalls:
         return self._calls.pop(as_str(call_id), None)
 
 
-def as_message(text: str, subagent: bool = False) -> Iterator[Message]:
+def as_message(text: str, subagent: bool = False, by_user: bool = False) -> Iterator[Message]:
     """Yields nothing for blank text."""
     if text := text.strip():
-        yield Message(text=clip(text, MAX_TEXT), subagent=subagent)
+        yield Message(text=clip(text, MAX_TEXT), subagent=subagent, by_user=by_user)
 
 
 def without_scratch_edit(call: ToolCall, folder: str) -> ToolCall:
@@ -68,16 +68,18 @@ def assemble(events: Iterable[Event], rewinds: Mapping[int, int] | None = None) 
     """
     earlier: deque[ToolCall] = deque(maxlen=EARLIER_EDITS)
     previous, session = "", None
+    said: tuple[Message, ...] = ()
     ahead = sorted((rewinds or {}).items(), reverse=True)
-    within: list[tuple[int, str]] = []  # each stretch's end, and what had been said before it
+    # Each stretch's end, and what had been said before it.
+    within: list[tuple[int, str, tuple[Message, ...]]] = []
     for prompt, part, steps in _parts(events):
         while prompt and within and within[-1][0] <= prompt.line:
-            previous = within.pop()[1]
+            _, previous, said = within.pop()
         while prompt and ahead and ahead[-1][0] <= prompt.line:
             if (end := ahead.pop()[1]) > prompt.line:
-                within.append((end, previous))
+                within.append((end, previous, said))
         if prompt and session not in (None, prompt.session):
-            previous = ""
+            previous, said = "", ()
             earlier.clear()
         if prompt:
             session = prompt.session
@@ -89,14 +91,17 @@ def assemble(events: Iterable[Event], rewinds: Mapping[int, int] | None = None) 
                 id=f"{prompt.line}+{part}" if part else str(prompt.line),
                 started=prompt.time,
                 previous=previous,
+                before=said,
                 prompt="" if part else clip(prompt.text.strip(), MAX_TEXT),
                 steps=tuple(steps),
                 earlier_edits=tuple(earlier),
                 rewound=bool(within),
             )
+        typed = as_message(prompt.text, by_user=True) if prompt and not part else ()
+        said = (*said, *typed, *(step for step in steps if isinstance(step, Message)))[-MESSAGES_BEFORE:]
         for step in steps:
             if isinstance(step, Message):
-                previous = previous if step.subagent else step.text
+                previous = previous if step.subagent or step.by_user else step.text
             elif step.ok and step.kind in ("edit", "shell"):
                 earlier.append(step)
 

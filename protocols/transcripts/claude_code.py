@@ -1,12 +1,14 @@
 """Claude Code's transcripts: JSON Lines, with each subagent in a file of its own."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import IO
 
 from historian.protocols.transcripts.assembly import (
     MAX_TEXT,
+    MAX_WAITING,
     Event,
     Prompt,
     WaitingCalls,
@@ -79,6 +81,38 @@ def read_messages(lines: Iterable[bytes | str]) -> Iterator[tuple[datetime | Non
                     yield as_time(record.get("timestamp")), clip(text, MAX_TEXT)
 
 
+def read_typed(lines: Iterable[bytes]) -> Iterator[tuple[datetime | None, str]]:
+    """What the user typed in these lines while the agent was working, with when the agent got it."""
+    queue = _InputQueue()
+    for record in (parse_record(line) for line in lines if b"queue-operation" in line):
+        if text := queue.handed_over(record):
+            yield as_time(record.get("timestamp")), clip(text, MAX_TEXT)
+
+
+class _InputQueue:
+    """Input waits in a queue. `dequeue` makes it a prompt, and `remove` gives it to the running turn."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[str] = deque(maxlen=MAX_WAITING)
+
+    def handed_over(self, record: Json) -> str:
+        """The user's words, if this record gives them to the running turn."""
+        if record.get("type") != "queue-operation":
+            return ""
+        operation, content = record.get("operation"), text_of(record.get("content"))
+        if operation == "enqueue":
+            self._waiting.append(content)
+            return ""
+        if content in self._waiting:
+            self._waiting.remove(content)
+        elif operation == "popAll":  # taken back into the input box
+            self._waiting.clear()
+        elif not content and self._waiting:
+            content = self._waiting.popleft()
+        was_given = operation == "remove" and "absorbed" in as_str(record.get("reason", "absorbed"))
+        return typed_text(content) if was_given and not parse_record(content) else ""  # JSON is a task's
+
+
 def _blocks(record: Json) -> list[Json]:
     message = as_dict(record.get("message"))
     if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
@@ -106,11 +140,17 @@ class _Reader:
         self.subagent = opened is not None
         self.opened = opened or set()  # a resumed subagent appears twice, and is read once
         self.waiting = WaitingCalls()
+        self.queue = _InputQueue()
+        self.typed: list[str] = []  # newer clients repeat each in an attachment, which begins a turn
 
     def events(self, file: IO[bytes]) -> Iterator[Event]:
         for line, record in read_records(file, self.skipped):
             kind, attachment = as_str(record.get("type")), as_dict(record.get("attachment"))
-            if kind == "assistant":
+            if typed := self.queue.handed_over(record):
+                self.typed = [*self.typed[-MAX_WAITING:], typed]
+            elif kind == "assistant":
+                while self.typed:
+                    yield from as_message(self.typed.pop(0), by_user=True)
                 yield from self._assistant(record)
             elif kind == "user":
                 yield from self._user(line, record)
@@ -155,6 +195,7 @@ class _Reader:
                 yield from _Reader(self.skipped, self.open_subagent, self.opened).events(file)
 
     def _prompt(self, text: str, line: int, record: Json) -> Iterator[Prompt]:
+        self.typed = [each for each in self.typed if each != text]
         if not (self.subagent or record.get("isSidechain")):  # a subagent's prompt comes from its parent
             session, folder = as_str(record.get("sessionId")), as_str(record.get("cwd"))
             yield Prompt(text, line, session, as_time(record.get("timestamp")), folder)

@@ -1,7 +1,7 @@
 """Claude Code's tools as ToolCalls, for hook payloads and transcripts alike.
 
-Any JSON shape is accepted. A plan is clipped to 16,000 characters, a command and each side of an
-edit to 4,000, and output to 2,000.
+Any JSON shape is accepted. A plan is clipped to 16,000 characters, a subagent's report to 8,000, a command
+and each side of an edit to 4,000, and output to 2,000.
 """
 
 import re
@@ -16,8 +16,10 @@ from historian.protocols.turns import Choice, ToolCall
 MAX_PLAN = 16_000
 MAX_INPUT = 4_000
 MAX_OUTPUT = 2_000
+MAX_REPORT = 8_000
 MAX_LABEL = 500
 MAX_CHOICES = 12
+SUBAGENT_TOOLS = ("Agent", "Task")
 
 _HISTORIAN = re.compile(r"mcp__(?:plugin_[\w-]{1,64}_)?historian__")
 _EDITS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
@@ -37,6 +39,9 @@ def tool_call(name: object, input: object, response: object = None, ok: bool = T
         return ToolCall(
             kind="edit", name=tool, path=path, before=before, after=after, ok=ok, output="" if ok else output
         )
+    if tool in SUBAGENT_TOOLS:
+        is_report = result.get("status") != "async_launched"
+        return ToolCall(name=tool, ok=ok, output=clip(_output(response), MAX_REPORT) if is_report else "")
     if tool in _READS:
         return ToolCall(kind="read", name=tool, path=path, ok=ok)
     if tool == "AskUserQuestion":

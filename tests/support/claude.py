@@ -87,8 +87,9 @@ class Claude:
         terminal.wait_for(_MODE_SHOWN[mode])
         return terminal
 
-    def headless(self, prompt):
-        command = [self._program, "-p", prompt, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
+    def headless(self, prompt, *options):
+        command = [self._program, "-p", prompt, *options, "--permission-mode", "acceptEdits"]
+        command += ["--allowedTools", "Bash"]
         done = subprocess.run(
             command, cwd=self._root, env=self.env, input="", capture_output=True, text=True, timeout=180
         )

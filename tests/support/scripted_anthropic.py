@@ -56,10 +56,14 @@ def _events(message: Json) -> Iterator[Json]:
 
 
 class MockAnthropic(Loopback):
-    def __init__(self, script) -> None:
+    def __init__(self, script, judge=None, aside=None) -> None:
+        """`judge` is a script for the requests of Historian's mod, and `aside` for its questions."""
         super().__init__()
         self.requests: list[Json] = []
         self._script = iter(script)
+        self._judge, self._aside = (None if each is None else iter(each) for each in (judge, aside))
+        self.judged: list[Json] = []
+        self.asked_aside: list[Json] = []
         self._lock = threading.Lock()
 
     def respond(self, path, body):
@@ -82,6 +86,12 @@ class MockAnthropic(Loopback):
         wants_schema = "format" in body.get("output_config", {})
         if "<summary>" in tail and "<task-notification>" not in tail and not wants_schema:
             return [text("<summary>Earlier work, summarised.</summary>")]
+        if self._judge and "haiku" in body["model"] and wants_schema and not body.get("stream"):
+            self.judged.append(body)
+            return next(self._judge, [text('{"findings": []}')])
+        if self._aside and "asks aside" in json.dumps(body["messages"][-1]):
+            self.asked_aside.append(body)
+            return next(self._aside, [text("Unknown.")])
         # Claude Code asks for a schema too, to name a session, but always streams.
         if body.get("tools") or (wants_schema and not body.get("stream")):
             return next(self._script, [text("Script finished.")])

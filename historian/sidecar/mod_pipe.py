@@ -1,0 +1,259 @@
+"""Answers Claude Code's mod: which request its model gets next, if the budget and the plan allow it."""
+
+import json
+import time
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from historian.entries import working_log
+from historian.hook_client import COMMIT_WAIT_SECONDS
+from historian.imports import catch_up
+from historian.judges import prices
+from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Tokens
+from historian.judges.model_judge import FAILURES_BEFORE_PAUSE, PAUSE_SECONDS
+from historian.judges.reading import input_tokens, schema_of
+from historian.judges.relay import Due, Relay, Replayed, Request, is_taken
+from historian.judges.usage import Budget, Reservation
+from historian.protocols.clients import claude_code
+from historian.protocols.errors import HistorianError
+from historian.protocols.events import Event
+from historian.protocols.model import Model, clean_line, shorten
+from historian.protocols.text.shell import makes_commit
+from historian.protocols.transcripts.claude_tools import tool_call
+from historian.sidecar.intake import HookRequest, size_of
+from historian.sidecar.service import Service
+from historian.storage.files import is_running
+from historian.storage.jobs import Job, Lane
+from historian.storage.mod_state import ModState
+from historian.storage.pauses import Pauses
+from historian.workspace import Workspace
+
+# Work stops when one of the plan's windows is this full, in percent, so that the rest is the user's.
+PLAN_LIMITS = {"turn": 95, "question": 80, "past_turn": 80, "commit": 80}
+QUESTION_SHARE = 0.7  # of the daily budget, so that turns can still be read after a question
+RETRY_SECONDS = 20
+_MOST_RETRIES = 8  # by the clock; after that, only the end of a turn tries again
+_TIMEOUT_MS = 60_000
+_ASSUMED_ANSWER_TOKENS = 500
+_DEAREST = (15.0, 75.0)
+Json = dict[str, Any]
+
+
+class _Message(Model):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class Result(_Message):
+    """Of `$.model.complete` or `$.model.fork`."""
+
+    is_answered: bool
+    text: str = ""
+    reason: str = ""
+    status: int | None = None
+    model: str = ""
+    usage: Json = Field(default_factory=dict)
+
+    @property
+    def tokens(self) -> Tokens:
+        names = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        return Tokens(*(int(self.usage.get(name) or 0) for name in names))
+
+
+class Answer(_Message):
+    ticket: str
+    result: Result
+    cost: float = 0  # by the client's count, which includes whatever else ran meanwhile
+
+
+class Window(_Message):
+    percent_used: float = 0
+
+
+class Call(_Message):
+    op: Literal["next", "commit"]
+    session: str
+    cwd: str = ""
+    attended: bool = False
+    context: Json = Field(default_factory=dict)
+    prompt_cache: Json = Field(default_factory=dict)
+    rate_limits: tuple[Window, ...] = ()
+    lane: Lane = "live"
+    answer: Answer | None = None
+    last: bool = False  # it takes no further request
+    command: str = ""
+    call_id: str = ""
+
+
+class ModPipe:
+    def __init__(self, service: Service) -> None:
+        self._service, self._jobs = service, service.judging.jobs
+        self._relay = Relay(self._jobs, self._run, service.report)
+        self._failures, self._failed_at = 0, 0.0
+        self._price = prices.DEFAULT
+
+    def answer(self, request: HookRequest) -> bytes:
+        try:
+            call = Call.model_validate_json(request.payload)
+        except ValidationError:
+            raise HistorianError(
+                "Claude Code's mod was not understood. Run `historian init` again."
+            ) from None
+        service = self._service
+        service.worktrees.reload()
+        workspace = service.worktrees.around(call.cwd, otherwise=request.root)
+        if workspace.repository.settings.judge != "client":
+            return b"{}"
+        service.deliver_spool()
+        reply = self._commit(call, workspace) if call.op == "commit" else self._next(call, workspace, request)
+        return json.dumps(reply).encode()
+
+    def _commit(self, call: Call, workspace: Workspace) -> Json:
+        if not makes_commit(call.command):
+            return {}
+        transcript = self._service.session(call.session).transcript
+        event = Event(
+            type="tool_start",
+            session=call.session,
+            client=claude_code.NAME,
+            attended=call.attended,
+            call=tool_call("Bash", {"command": call.command}),
+            call_id=call.call_id,
+            transcript=transcript,
+            transcript_size=size_of(transcript),
+        )
+        waits = self._service.judging.before_commit(workspace, event)
+        return {"wait": COMMIT_WAIT_SECONDS * 1000} if waits else {}
+
+    def _next(self, call: Call, workspace: Workspace, request: HookRequest) -> Json:
+        state_dir, change = workspace.repository.state_dir, workspace.ledger.last_change()
+        hold = self._take(call.answer, state_dir) if call.answer else ""
+        reply: Json = {}
+        if Pauses(state_dir).paused:
+            hold = "Historian is paused."
+        elif not hold:
+            self._end_dead_sessions(state_dir)
+            reply, hold = self._offer(call, workspace, request.parent)
+        if workspace.ledger.last_change() != change:
+            self._service.with_log(working_log.refresh, workspace)
+            self._service.update_in_background(workspace.repository.root)
+        if hold and 0 < self._failures <= _MOST_RETRIES:
+            reply["again"] = 1000 * (
+                RETRY_SECONDS if self._failures < FAILURES_BEFORE_PAUSE else PAUSE_SECONDS + 1
+            )
+        if call.lane == "past":
+            is_over = not (reply.get("request") or reply.get("again")) or (hold and not call.attended)
+            return reply | {
+                "lines": catch_up.outcome(workspace.repository, workspace.ledger, self._jobs, hold)
+                if is_over
+                else []
+            }
+        if not Pauses(state_dir).paused:
+            ModState.load(state_dir).change(state_dir, hold=hold)
+        return reply | {"lines": self._notices(call, workspace)}
+
+    def _offer(self, call: Call, workspace: Workspace, holder: int) -> tuple[Json, str]:
+        """The next request, or else why there is none though work is waiting."""
+        while (due := self._relay.next(call.lane, holder, call.session)) and not call.last:
+            reserved = self._reserve(due, call, workspace)
+            if isinstance(reserved, Reservation):
+                self._relay.lease(due.queued, holder, reserved)
+                status = f"catching up, {self._jobs.count('past'):,} to read" if call.lane == "past" else ""
+                return {
+                    "request": {"ticket": due.queued.ticket, **_arguments(due.request)},
+                    "status": status,
+                }, ""
+            if due.job.kind != "question":
+                return {}, reserved
+            self._relay.take(due.queued, due.job, "")  # the entry stays without a reason
+        is_shared = call.lane == "live" and any(is_taken(each, holder) for each in self._jobs.due("live"))
+        return {"again": 1000} if is_shared else {}, ""
+
+    def _reserve(self, due: Due, call: Call, workspace: Workspace) -> Reservation | str:
+        """Or why the request may not be made now."""
+        repository, (_, job, request) = workspace.repository, due
+        if self._failures >= FAILURES_BEFORE_PAUSE and time.monotonic() < self._failed_at + PAUSE_SECONDS:
+            return "Its model has failed several times in a row."
+        if any(window.percent_used >= PLAN_LIMITS[job.kind] for window in call.rate_limits):
+            return "Your Claude plan is near its limit."
+        if request.shape:
+            size = input_tokens(request.instructions, request.text, request.shape)
+            most = prices.bill(Tokens(cache_written=size, output=MAX_OUTPUT_TOKENS), self._price)
+        else:
+            size, is_warm = int(call.context.get("tokens") or 0), call.prompt_cache.get("isWarm")
+            tokens = Tokens(0, _ASSUMED_ANSWER_TOKENS, *((0, size) if is_warm else (size, 0)))
+            most = prices.bill(tokens, prices.ASSUMED)
+        limit = repository.settings.daily_budget * (QUESTION_SHARE if job.kind == "question" else 1)
+        budget = (
+            catch_up.budget(repository, job) if job.lane == "past" else Budget(repository.state_dir, limit)
+        )
+        spent = f"The daily budget of ${limit:g} is spent." if job.lane == "live" else catch_up.SPENT
+        return budget.reserve(most.cost) or spent
+
+    def _take(self, answer: Answer, state_dir: Path) -> str:
+        """Returns why work must stop for now, if it must."""
+        queued, result = self._jobs.by_ticket(answer.ticket), answer.result
+        if not (queued and (job := self._jobs.job(queued))):
+            return ""  # answered before
+        if result.model:
+            self._price = prices.listed(result.model) or prices.ASSUMED
+        if lease := queued.progress.lease:
+            used = prices.bill(result.tokens, _DEAREST if job.kind == "question" else self._price)
+            if job.kind == "question" and answer.cost > 0:  # only the client knows the main model's price
+                used = used._replace(cost=min(used.cost, answer.cost))
+            Budget(state_dir, 0).settle(Reservation(lease.day, lease.cost), used)
+        is_its_fault = result.reason == "empty-reply" or result.status in (400, 413)
+        if result.is_answered or is_its_fault or job.kind == "question":
+            self._failures = 0 if result.is_answered else self._failures
+            self._relay.take(queued, job, result.text)
+            return ""
+        self._relay.release(queued)
+        self._failures, self._failed_at = self._failures + 1, time.monotonic()
+        cause = f"HTTP {result.status}" if result.status else shorten(result.reason, 40)
+        return f"Its model did not answer ({cause})."
+
+    def _run(self, job: Job, judge: Replayed) -> None:
+        judging, workspace = self._service.judging, self._service.worktrees.around(job.root)
+        if job.lane == "past":
+            catch_up.read(workspace.writer("model", in_hook=True), job, judge)
+        elif job.kind == "turn":
+            judging.read(job, judge)
+        elif judging.is_open(job):
+            judging.answer(job, judge.reply_to(Request("", job.question, None)))
+
+    def _end_dead_sessions(self, state_dir: Path) -> None:
+        """A client that was killed ran no hook, and may have left a turn open."""
+        for id_, process in ModState.load(state_dir).sessions.items():
+            if not is_running(process):
+                if (session := self._service.session(id_)).turn_open:
+                    known = {"transcript": session.transcript, "transcript_size": size_of(session.transcript)}
+                    ending = Event(type="session_end", session=id_, client=claude_code.NAME, cwd=session.root)
+                    self._service.handle([ending.model_copy(update=known)], live=False)
+                state = ModState.load(state_dir)
+                state.change(state_dir, sessions=state.without(id_))
+
+    def _notices(self, call: Call, workspace: Workspace) -> list[str]:
+        """The check-ins, for the screen only. The client shows one line at a time."""
+        session = self._service.session(call.session)
+        if not (call.attended and session.chat.notices):
+            return []
+        notices, session.chat.notices = session.chat.notices[-2:], []
+        self._service.journal.save_session(session, workspace.repository.worktree)
+        return [clean_line(line) for notice in notices for line in notice.splitlines() if line]
+
+
+def _arguments(request: Request) -> Json:
+    if not request.shape:
+        return {"fork": {"prompt": request.text}}
+    complete = {
+        "model": "haiku",
+        "system": [{"text": request.instructions, "cache": True}],
+        "prompt": request.text,
+        "schema": schema_of(request.shape),
+        "effort": "low",
+        "maxTokens": MAX_OUTPUT_TOKENS,
+        "timeoutMs": _TIMEOUT_MS,
+    }
+    return {"complete": complete}

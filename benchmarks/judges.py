@@ -22,10 +22,11 @@ from pydantic import ValidationError
 from historian.agents import backtrack_detector, interviewer, scout
 from historian.agents.passages import render, split_turn
 from historian.agents.ports import JudgeUnavailable
-from historian.agents.prompts import AGENT_INSTRUCTIONS, RECORD_TOOL
+from historian.agents.prompts import AGENT_INSTRUCTIONS, RECORD_TOOL, RECORDING_INSTRUCTIONS
 from historian.judges.model_judge import ModelJudge
 from historian.judges.provider import Provider
 from historian.judges.usage import Budget
+from historian.mcp.tools import TOOLS
 from historian.protocols.proposal import Proposal
 from historian.protocols.settings import Settings
 from historian.protocols.text.redaction import redact_model
@@ -151,13 +152,14 @@ def model_requests(turns: dict[str, Turn]) -> tuple[str, dict[str, str]]:
 
 
 def agent_requests(turns: dict[str, Turn]) -> tuple[str, dict[str, str]]:
-    schema = json.dumps(RecordArguments.model_json_schema())
+    schema = json.dumps(TOOLS["record_decision"].input_schema())
     texts = {}
     for name, turn in turns.items():
         shown = [render(part, [], []) for part in split_turn(turn, FILE_SIZE)]
         question, _ = note(turn)
         texts[name] = "\n".join([*shown, f"<note>{question}</note>"] if question else shown)
-    return f"{AGENT_INSTRUCTIONS}\n\nTool record_decision:\n{RECORD_TOOL}\n\nInput schema: {schema}", texts
+    told = f"{AGENT_INSTRUCTIONS} {RECORDING_INSTRUCTIONS}"
+    return f"{told}\n\nTool record_decision:\n{RECORD_TOOL}\n\nInput schema: {schema}", texts
 
 
 def write_requests(judge: str, turns: dict[str, Turn], folder: Path) -> None:

@@ -25,7 +25,7 @@ MOST_WARNINGS = 2
 WARMING_SECONDS = 3.0
 MODEL_WAIT_SECONDS = 0.8
 _MOST_WAITING = 16
-Kind = Literal["shown", "warned", "asked"]
+Kind = Literal["shown", "warned", "asked", "noted"]
 MAX_ROWS = 20_000
 
 
@@ -52,6 +52,10 @@ class Told:
             self._db.executemany("INSERT OR IGNORE INTO told VALUES (NULL, ?, ?, ?)", rows)
             prune = "DELETE FROM told WHERE number <= (SELECT max(number) FROM told) - ?"
             self._db.execute(prune, (MAX_ROWS,))
+
+    def remove(self, session: str, what: Kind, key: str) -> bool:
+        query = "DELETE FROM told WHERE session = ? AND what = ? AND key = ?"
+        return key in self.keys(session, what) and bool(self._db.execute(query, (session, what, key)))
 
     def forget_shown(self, session: str) -> None:
         self._db.execute("DELETE FROM told WHERE session = ? AND what = 'shown'", (session,))
@@ -89,11 +93,12 @@ class Advisor:
         self._told.add(session, "shown", briefing.keys)
         return Advice(briefing.text, briefing.summary)
 
-    def is_first(self, session: str, topic: str) -> bool:
-        """True once for a topic, and again after the session has lost its context."""
-        first = topic not in self._told.keys(session, "shown")
-        self._told.add(session, "shown", [topic] * first)
-        return first
+    def note(self, session: str, topic: str) -> None:
+        self._told.add(session, "noted", [topic])
+
+    def take_note(self, session: str, topic: str) -> bool:
+        """True once after each `note`."""
+        return self._told.remove(session, "noted", topic)
 
     def on_prompt(self, session: str, text: str) -> Advice:
         repository, waiting = self._repository, self._awaiting_model

@@ -45,7 +45,7 @@ def uninstall(repository: Repository) -> list[str]:
                 staging.withdraw(tree, plan)
             working_log.restore_tracked_file(tree)
     changes = git_setup.unwire(repository)
-    _unset_log_path(repository)
+    _unset_settings(repository)
     for tree in trees:
         shutil.rmtree(tree.git_dir / SCRATCH, ignore_errors=True)
     return changes
@@ -77,8 +77,9 @@ def diagnose(repository: Repository, ledger: Ledger) -> list[Problem]:
     return problems
 
 
-def _unset_log_path(repository: Repository) -> None:
-    """Remove the one setting that `install` makes, and its version if no other setting needs that."""
+def _unset_settings(repository: Repository) -> None:
+    """Remove the settings that `init` makes, and their version if no other setting needs that."""
+    repository.git("config", "--local", "--unset", git_key("judge"), "^client$", check=False)
     repository.git("config", "--local", "--unset", git_key("log_path"), check=False)
     names = repository.git("config", "--local", "--name-only", "--get-regexp", r"^historian\.", check=False)
     if names == git_key("format"):

@@ -29,9 +29,9 @@ _TOOL = types.Tool(
 
 
 def tools_for(context: ServerRequestContext[Any]) -> list[types.Tool]:
-    """Claude Code has the mod for this, or else its shell. Other clients' shells may not write to `.git`."""
+    """Only for clients whose shell may not write to `.git`. The others need no tool in every request."""
     params = context.session.client_params
-    return [] if params and params.client_info.name == "claude-code" else [_TOOL]
+    return [_TOOL] if params and params.client_info.name.lower().startswith(("codex", "cursor")) else []
 
 
 async def list_prompts(_context: ServerRequestContext[Any], _params: object) -> types.ListPromptsResult:

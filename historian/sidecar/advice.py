@@ -7,6 +7,7 @@ from historian.sidecar.chat_commands import on_the_record
 from historian.storage.mod_state import ModState
 from historian.workspace import Workspace
 
+_WITHHELD = "the recording instructions were withheld"
 _ADVISED = {"tool_start": ("plan",), "tool_end": ("edit", "shell")}
 
 
@@ -28,14 +29,17 @@ def advise(event: Event, workspace: Workspace) -> Reply:
 
 
 def _about_recording(event: Event, workspace: Workspace) -> str:
-    """Whether the mod has loaded shows only with the first prompt."""
-    repository = workspace.repository
-    if repository.settings.judge != "client" or event.client != claude_code.NAME:
-        return RECORDING_INSTRUCTIONS if event.type == "session_start" else ""
-    mod = ModState.load(repository.state_dir)
-    is_read = event.type == "session_start" or (event.session in mod.sessions and not mod.hold)
-    is_due = not is_read and workspace.advisor.is_first(event.session, "recording")
-    return f"Historian: {RECORDING_INSTRUCTIONS}" if is_due else ""
+    """The mod's heartbeat comes with the prompt, so a session is expected to go as the last one did."""
+    repository, advisor = workspace.repository, workspace.advisor
+    has_mod = repository.settings.judge == "client" and event.client == claude_code.NAME
+    mod = ModState.load(repository.state_dir) if has_mod else ModState()
+    if event.type == "session_start":
+        if not mod.heard:
+            return RECORDING_INSTRUCTIONS
+        advisor.note(event.session, _WITHHELD)
+    elif has_mod and (mod.hold or not mod.heard) and advisor.take_note(event.session, _WITHHELD):
+        return f"Historian: {RECORDING_INSTRUCTIONS}"
+    return ""
 
 
 def joined(*texts: str) -> str:

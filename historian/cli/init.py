@@ -7,7 +7,7 @@ from historian.commits import shortcut
 from historian.git.repository import Repository
 from historian.install import clients, git, lost_wiring
 from historian.install.judge import choose_default, notice
-from historian.judges.prices import DEFAULT_MODEL
+from historian.judges.prices import CODEX_MODEL, DEFAULT_MODEL
 from historian.judges.provider import Provider
 from historian.protocols.clients import claude_code
 from historian.protocols.clients.registry import ADAPTERS, DEFAULT
@@ -20,9 +20,11 @@ Who should notice decisions?
   1. agent      Your coding agent records them as it works. No key, and Historian calls no model.
   2. anthropic  {model} reads each turn in the background, with your own key, Bedrock or Vertex.
   3. openai     The same through an OpenAI-compatible server, such as llama.cpp or Ollama.
-With 2 or 3, that server gets your prompts, the agent's messages, excerpts of its commands, output and
+  4. codex      {codex_model} reads each turn through your own `codex exec`, on its login or key. Turns and
+                your global AGENTS.md go to OpenAI, even if your Codex is set up for another provider.
+With 2, 3 or 4, that server gets your prompts, the agent's messages, excerpts of its commands, output and
 edits, and related entries, with secrets redacted. It may spend ${budget:g} a day in this repository."""
-_CHOICES = {"1": "agent", "2": "anthropic", "3": "openai"}
+_CHOICES = {"1": "agent", "2": "anthropic", "3": "openai", "4": "codex"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,7 +73,7 @@ def run(options: argparse.Namespace) -> int:
 def _offer_judges(repository: Repository) -> None:
     """Ask, and save the answer. Enter keeps the present judge."""
     settings = repository.settings
-    print(_MENU.format(model=DEFAULT_MODEL, budget=settings.daily_budget))
+    print(_MENU.format(model=DEFAULT_MODEL, codex_model=CODEX_MODEL, budget=settings.daily_budget))
     try:
         chosen = _ask(settings)
     except EOFError:
@@ -87,7 +89,7 @@ def _offer_judges(repository: Repository) -> None:
 def _ask(settings: Settings) -> dict[str, str]:
     judge = ""
     while judge not in _CHOICES.values():
-        answer = input(f"Judge (1, 2 or 3) [{settings.judge}]: ").strip().lower() or settings.judge
+        answer = input(f"Judge (1, 2, 3 or 4) [{settings.judge}]: ").strip().lower() or settings.judge
         judge = _CHOICES.get(answer, answer)
     if judge == settings.judge:
         return {}
@@ -104,7 +106,8 @@ def _outcome(settings: Settings, provider: Provider) -> str:
     if problem := provider.problem():
         return f"{problem} Until then the coding agent judges."
     price_in, price_out = provider.price
+    host = provider.host or "OpenAI, through Codex"
     return (
-        f"Redacted turns go to {provider.host}. They count against the daily ${settings.daily_budget:g} at "
+        f"Redacted turns go to {host}. They count against the daily ${settings.daily_budget:g} at "
         f"${price_in:g} in and ${price_out:g} out per million tokens. {provider.price_advice}"
     ).strip()

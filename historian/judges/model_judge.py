@@ -42,6 +42,10 @@ class ModelJudge(Reader):
             from historian.judges.anthropic_endpoint import AnthropicEndpoint
 
             return AnthropicEndpoint(self.provider)
+        if self.provider.settings.judge == "codex":
+            from historian.judges.codex_endpoint import CodexEndpoint
+
+            return CodexEndpoint(self.provider)
         from historian.judges.openai_endpoint import OpenAIEndpoint
 
         return OpenAIEndpoint(self.provider)

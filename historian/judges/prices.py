@@ -6,9 +6,10 @@ from historian.judges.usage import Usage
 Price = tuple[float, float]
 
 DEFAULT_MODEL = "claude-haiku-5-5"
+CODEX_MODEL = "gpt-6-luna"
 ASSUMED: Price = (5.0, 25.0)  # high, so that a model of unknown price cannot overspend the budget
 DEFAULT: Price = (0.10, 0.50)
-_LISTED = {DEFAULT_MODEL: DEFAULT, "claude-haiku-4-5": (1.0, 5.0)}
+_LISTED = {DEFAULT_MODEL: DEFAULT, "claude-haiku-4-5": (1.0, 5.0), CODEX_MODEL: (0.10, 0.50)}
 
 
 def listed(model: str) -> Price | None:

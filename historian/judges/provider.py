@@ -1,14 +1,16 @@
 """Which model the settings name, where it is served, and what it costs."""
 
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from historian.judges import prices
 from historian.judges.endpoint import Tokens
-from historian.judges.prices import DEFAULT_MODEL
+from historian.judges.prices import CODEX_MODEL, DEFAULT_MODEL
 from historian.judges.reading import PART_SIZE
 from historian.judges.usage import Usage
 from historian.protocols.settings import Settings
@@ -96,6 +98,16 @@ class Provider:
         return self.settings.judge == "anthropic"
 
     @property
+    def _is_codex(self) -> bool:
+        return self.settings.judge == "codex"
+
+    @property
+    def codex(self) -> str:
+        """The path of the user's `codex`; empty if it is not installed."""
+        found = shutil.which("codex", path=self.env.get("PATH", ""))
+        return str(Path(found).absolute()) if found else ""
+
+    @property
     def cloud(self) -> Cloud | None:
         """None if Historian was given its own key or endpoint, which overrides the coding agent's cloud."""
         has_own = self.env.get("HISTORIAN_API_KEY") or (self.settings.base_url and self._anthropic_key)
@@ -110,10 +122,14 @@ class Provider:
         if cloud := self.cloud:
             pinned = self.env.get("ANTHROPIC_DEFAULT_HAIKU_MODEL")
             return self.settings.model or pinned or cloud.model(DEFAULT_MODEL)
+        if self._is_codex:
+            return self.settings.model or CODEX_MODEL
         return self.settings.model or (DEFAULT_MODEL if self._is_anthropic else "default")
 
     @property
     def base_url(self) -> str:
+        if self._is_codex:
+            return self.settings.base_url  # if empty, Codex picks OpenAI's address for its kind of login
         if not self._is_anthropic:
             return self.settings.base_url or self.env.get("OPENAI_BASE_URL", "")
         usual = self.cloud.base_url if self.cloud else self.env.get("ANTHROPIC_BASE_URL") or ANTHROPIC_URL
@@ -137,12 +153,14 @@ class Provider:
     @property
     def may_cut_prompts(self) -> bool:
         """Anthropic, OpenAI and the clouds refuse a prompt that is too long. Other servers may cut it."""
-        return not self.cloud and self.host not in ("api.anthropic.com", "api.openai.com")
+        return not self.cloud and self.host not in ("", "api.anthropic.com", "api.openai.com")
 
     @property
     def key(self) -> str:
         if self._is_anthropic:
             usual = self.cloud.token if self.cloud else self._anthropic_key
+        elif self._is_codex:
+            usual = ""
         else:
             is_openai_host = self.host == "api.openai.com" or self.base_url == self.env.get("OPENAI_BASE_URL")
             usual = self.env.get("OPENAI_API_KEY", "") if is_openai_host else ""
@@ -160,7 +178,7 @@ class Provider:
 
     @property
     def seconds(self) -> float:
-        return 120 if self._is_local else 30
+        return 120 if self._is_local else 60 if self._is_codex else 30
 
     @property
     def price_advice(self) -> str:
@@ -185,6 +203,10 @@ class Provider:
         """Why no call can be made; empty if one can."""
         if self.cloud and (problem := self.cloud.problem()):
             return problem
+        if self._is_codex and not self.codex:
+            return "The codex judge needs the Codex CLI, and `codex` is not on the PATH."
+        if self._is_codex and not self.base_url:
+            return ""
         if not self.host:
             return (
                 f"The {self.settings.judge} judge needs the setting `base_url`, "

@@ -39,8 +39,10 @@ def curate(proposal: Proposal, log: Log) -> Outcome:
         raise HistorianError(f"{before.id} cannot supersede itself.")
     if before and proposal.keeps_status and picked_option(before, proposal) is None:
         proposal = proposal.model_copy(update={"status": before.status, "title": before.title})
-    if before and proposal.status not in (before.status, "EXPLORING") and _is_older(proposal, before):
-        return Outcome("unchanged", before)  # what was found later stands
+    if before and proposal.status != before.status and _is_older(proposal, before):
+        return Outcome("unchanged", before)  # what happened later stands
+    if predecessor and predecessor.status == "BACKTRACKED" and _is_older(proposal, predecessor):
+        return Outcome("unchanged", predecessor)
     before = (before and parts.known_part(before, proposal, related)) or before
     if before and parts.is_only_a_part(before, proposal):
         return _abandon_part(before, proposal, log)
@@ -50,10 +52,11 @@ def curate(proposal: Proposal, log: Log) -> Outcome:
     linked, stored = None, [before, predecessor, *related]
     if entry.status == "BACKTRACKED" and entry.revised_approach and not entry.replaced_by:
         entry, linked = _replace(entry, proposal, log, stored)
-    elif predecessor and is_after(predecessor.timestamp, proposal.timestamp):
+    elif predecessor and _is_older(proposal, predecessor):
         # Past sessions are read newest first, so the entry that is there may be the successor.
-        if entry.status == predecessor.status == "ACTIVE" and not (predecessor.replaces or entry.replaced_by):
-            entry, linked = _link(entry, predecessor, proposal.author, stored)
+        if entry.status == "ACTIVE" and predecessor.status != "EXPLORING" and not entry.replaced_by:
+            entry, successor = _link(entry, predecessor, proposal.author, stored)
+            linked = None if predecessor.replaces else successor
     elif predecessor and entry.replaces != predecessor.link:
         linked, entry = _link(predecessor, entry, proposal.author, stored)
     if changed := [each for each in (entry, linked) if each and each is not before]:

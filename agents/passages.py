@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from historian.protocols.entry import Entry
+from historian.protocols.entry import Entry, header_time, is_after
 from historian.protocols.model import shorten
 from historian.protocols.text.shell import makes_commit
 from historian.protocols.transcripts.claude_tools import SUBAGENT_TOOLS
@@ -37,6 +37,8 @@ class Part(NamedTuple):
     passages: tuple[Passage, ...]
     is_whole: bool = True
     earlier: tuple[Passage, ...] = ()  # what was said before `previous`
+    session: str = ""
+    began: str = ""  # as an entry's header gives a time
 
     def halves(self) -> list["Part"]:
         middle = len(self.passages) // 2
@@ -60,7 +62,9 @@ def split_turn(turn: Turn, size: int) -> list[Part]:
     groups = _pack(passages, room)
     if len(groups) > MAX_PARTS:
         groups = groups[: MAX_PARTS // 2] + groups[-MAX_PARTS // 2 :]
-    return [Part(previous, tuple(prompt[:1]), tuple(group), len(groups) == 1, earlier) for group in groups]
+    began = header_time(turn.started) if turn.started else ""
+    shared = Part(previous, tuple(prompt[:1]), (), len(groups) == 1, earlier, turn.session, began)
+    return [shared._replace(passages=tuple(group)) for group in groups]
 
 
 def _earlier(turn: Turn, room: int) -> tuple[Passage, ...]:
@@ -70,7 +74,9 @@ def _earlier(turn: Turn, room: int) -> tuple[Passage, ...]:
     for message in reversed(turn.before):
         matters = message.by_user or is_last or len(message.text) >= _REMARK
         if matters and message.text.strip() != turn.previous.strip() and room >= _REMARK:
-            kept.append(Passage(_speaker(message), _clip(message.text, min(room, 2 * _PIECE))))
+            # The agent's own message may be a menu, of which no option may be cut.
+            most = min(room, _PIECE) if message.by_user or message.subagent else room
+            kept.append(Passage(_speaker(message), _clip(message.text, most)))
             room -= _length(kept[-1:])
         is_last = message.by_user
     return tuple(reversed(kept))
@@ -86,7 +92,7 @@ def render(part: Part, known: Sequence[Entry], areas: Sequence[str], found: Sequ
     if areas:
         lines.append(str(Passage("areas", ", ".join(areas[:MAX_AREAS]))))
     if known:
-        lines.append(str(Passage("known", "\n".join(map(_known, known[:MAX_KNOWN])))))
+        lines.append(str(Passage("known", "\n".join(_known(each, part) for each in known[:MAX_KNOWN]))))
     if part.earlier:
         lines += "<earlier>", *map(str, part.earlier), "</earlier>"
     if part.previous:
@@ -100,11 +106,18 @@ def render(part: Part, known: Sequence[Entry], areas: Sequence[str], found: Sequ
     return "\n".join(lines)
 
 
-def _known(entry: Entry) -> str:
+def _known(entry: Entry, part: Part) -> str:
     options = "; ".join(option.name for option in entry.options)
     reason = entry.reason or ("" if entry.status == "EXPLORING" else "(no reason yet)")
     details = (entry.title, entry.question, entry.decided, options, reason, " ".join(entry.files))
-    return " | ".join([entry.id, entry.status, *(shorten(detail, 160) for detail in details if detail)])
+    is_later = entry.session != part.session and is_after(entry.timestamp, part.began)
+    return " | ".join(
+        [
+            entry.id,
+            entry.status + ", LATER" * is_later,
+            *(shorten(detail, 160) for detail in details if detail),
+        ]
+    )
 
 
 def _step(step: Message | ToolCall, turn: Turn) -> Iterator[Passage]:

@@ -107,7 +107,9 @@ was given. For EXPLORING, the open options and what is said of each, as "Pros: â
 - files: up to five paths from the turn that it mainly concerns.
 - relation: "updates" if it settles, adds to, gives the reason for or backtracks an entry in <known>; \
 "supersedes" if it gives a new answer to the same question about the same code; otherwise "new". A shared \
-topic is not enough. If a known entry already says it all, leave the finding out.
+topic is not enough. If a known entry already says it all, leave the finding out. \
+An entry marked LATER was made after this turn: if it replaced or abandoned what this turn chose, give \
+"supersedes" and its id, and the order will be put right.
 - related: {quote, text}: unless new, a quote that shows the link, and as text that entry's id.
 - confidence: whether this counts by the rules above, not how important or how finished it is. 0.9: it \
 plainly does. 0.75: on balance it does. 0.5: on balance it does not, but a person might want it. From 0.7 \

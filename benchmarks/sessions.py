@@ -20,6 +20,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import openai
+import structlog
 
 from historian.imports.transcripts import transcripts_at
 from historian.protocols.entry import Entry, now
@@ -260,6 +261,7 @@ def main():
     parser.add_argument("--url")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     {"play": play, "sheet": sheet, "score": score}[options.action](options)
 
 

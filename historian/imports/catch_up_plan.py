@@ -1,9 +1,10 @@
 """Fills the judge's queue with the past: sessions newest first, and then the best mined commits."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,8 +29,8 @@ from historian.storage.pauses import Pauses
 
 MOST_COMMITS = 100  # in one run
 _COMMIT_TOKENS = Tokens(900, 100)
-_COMMITTED_WITHIN = timedelta(hours=12)
-_COMMITS_SEARCHED = 20_000
+_SOON = 12 * 3600  # seconds
+_COMMITS_SEARCHED = 10_000  # the newest
 
 
 class Estimate(NamedTuple):
@@ -106,7 +107,11 @@ class Planner:
     def _commit_of(self, turn: Turn) -> str:
         """The first commit, soon after the turn began, to a file that it edited. A rebase keeps that date."""
         files = set(filter(None, map(self._repository.relative, turn.edited)))
-        later = (each for each in self._commits if _is_soon_after(each, turn.started))
+        if not (turn.started and files):
+            return ""
+        began = int(turn.started.timestamp())
+        span = (bisect_left(self._commits, t, key=attrgetter("authored")) for t in (began, began + _SOON))
+        later = self._commits[slice(*span)]
         return next((each.id[:12] for each in later if any(c.path in files for c in each.changes)), "")
 
     @cached_property
@@ -120,7 +125,10 @@ class Planner:
         """The best, newest first. One gets its draft only when it is read, so a stopped run leaves none."""
         repository, scores = self._repository, miner.Scores(self._repository.state_dir)
         hits = miner.mine(
-            repository, scores, miner.commits_in(repository, None), repository.settings.mine_threshold
+            repository,
+            scores,
+            miner.commits_in(repository, None)[:_COMMITS_SEARCHED],
+            repository.settings.mine_threshold,
         )
         waiting = {
             d.proposal.describes
@@ -138,10 +146,3 @@ class Planner:
                 hit.commit in waiting or (is_new and not drafting.has_entry(self._history, hit.commit))
             ):
                 yield hit
-
-
-def _is_soon_after(commit: Commit, began: datetime | None) -> bool:
-    return (
-        began is not None
-        and 0 <= commit.authored - int(began.timestamp()) <= _COMMITTED_WITHIN.total_seconds()
-    )

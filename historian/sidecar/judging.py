@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from historian.agents import scout
 from historian.agents.ports import Judge, JudgeUnavailable
 from historian.git import worktree
-from historian.git.commits import read_log
+from historian.git.commits import read_log, resolve
 from historian.git.repository import Repository
 from historian.imports.past_turns import mark_judged_live
 from historian.imports.source_turns import journal_turn, said_before
+from historian.mining import drafting
 from historian.protocols.events import Event
 from historian.protocols.text.redaction import redact_model
 from historian.sidecar import rewinds
@@ -78,12 +79,14 @@ class Judging:
         if scout.is_empty(turn):
             return
         steps = (*turn.steps, redact_model(commit)) if commit else turn.steps  # its message may say why
+        before = said_before(self.journal, session, first)
+        # A turn that was interrupted had no final message.
+        said = (each.text for each in reversed(before) if turn.prompt and not (each.by_user or each.subagent))
+        story = {"steps": steps, "before": before, "previous": next(said, turn.previous)}
         job = Job(
             kind="turn",
             root=str(repository.root),
-            turn=turn.model_copy(
-                update={"steps": steps, "before": said_before(self.journal, session, first)}
-            ),
+            turn=turn.model_copy(update=story),
             describes="" if commit else commit_just_made(repository, turn),
             moment="commit" if commit else "turn",
             seq=last,
@@ -154,6 +157,8 @@ class Judging:
         if repository.branch != job.branch and _has_left(repository, job):
             made = (each for each in ledger.changed_since(change) if each.owner.session == session.id)
             ledger.move([each.entry.revision for each in made], repository.worktree, job.branch)
+        if job.describes and ledger.last_change() != change:  # the commit has its entry after all
+            ledger.drafts.withdraw(drafting.ORIGIN, [resolve(repository, job.describes)])
         rewinds.settle(ledger, session)
         workspace.history.refresh_pending()
         self.journal.save_session(session, repository.worktree)
@@ -178,19 +183,16 @@ class Judging:
 
 def _commit_since(repository: Repository, job: Job) -> str:
     """The commit that took the turn's work before the judge had answered, if there is one."""
-    if repository.head() == job.head or not job.began:
-        return ""
     files = [] if job.moment == "commit" else [*filter(None, map(repository.relative, job.turn.edited))]
-    if job.moment == "turn" and not files:
+    if not job.began or (job.moment == "turn" and not files):
         return ""
-    since = int(job.began.time.timestamp())
     span = [
         f"-{_COMMITS_SEARCHED}",
-        "--first-parent",
-        f"--since=@{since}",
+        f"--since=@{int(job.began.time.timestamp())}",
+        "--ignore-missing",
         "HEAD",
-        *[f"^{job.head}"] * bool(job.head),
     ]
+    span += [f"refs/heads/{job.branch}"] * bool(job.branch) + [f"^{job.head}"] * bool(job.head)
     made = read_log(repository, span, [f":(literal){file}" for file in files])
     return made[-1].id[:12] if made else ""
 

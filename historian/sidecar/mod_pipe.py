@@ -9,7 +9,6 @@ from pydantic import ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from historian.entries import working_log
-from historian.hook_client import COMMIT_WAIT_SECONDS
 from historian.imports import catch_up
 from historian.judges import prices
 from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Tokens
@@ -36,6 +35,7 @@ PLAN_LIMITS = {"turn": 95, "question": 80, "past_turn": 80, "commit": 80}
 QUESTION_SHARE = 0.7  # of the daily budget, so that turns can still be read after a question
 RETRY_SECONDS = 20
 _MOST_RETRIES = 8  # by the clock; after that, only the end of a turn tries again
+_FAILED = "Its model did not answer"
 _TIMEOUT_MS = 60_000
 _ASSUMED_ANSWER_TOKENS = 500
 _DEAREST = (15.0, 75.0)
@@ -91,7 +91,7 @@ class ModPipe:
     def __init__(self, service: Service) -> None:
         self._service, self._jobs = service, service.judging.jobs
         self._relay = Relay(self._jobs, self._run, service.report)
-        self._failures, self._failed_at = 0, 0.0
+        self._holder, self._failures, self._failed_at = 0, 0, 0.0
         self._price = prices.DEFAULT
 
     def answer(self, request: HookRequest) -> bytes:
@@ -107,12 +107,13 @@ class ModPipe:
         if workspace.repository.settings.judge != "client":
             return b"{}"
         service.deliver_spool()
-        reply = self._commit(call, workspace) if call.op == "commit" else self._next(call, workspace, request)
-        return json.dumps(reply).encode()
+        if call.op == "commit":
+            return json.dumps({"wait": self._holds_commit(call, workspace)}).encode()
+        return json.dumps(self._next(call, workspace, request.parent)).encode()
 
-    def _commit(self, call: Call, workspace: Workspace) -> Json:
+    def _holds_commit(self, call: Call, workspace: Workspace) -> bool:
         if not makes_commit(call.command):
-            return {}
+            return False
         transcript = self._service.session(call.session).transcript
         event = Event(
             type="tool_start",
@@ -124,34 +125,31 @@ class ModPipe:
             transcript=transcript,
             transcript_size=size_of(transcript),
         )
-        waits = self._service.judging.before_commit(workspace, event)
-        return {"wait": COMMIT_WAIT_SECONDS * 1000} if waits else {}
+        return self._service.judging.before_commit(workspace, event)
 
-    def _next(self, call: Call, workspace: Workspace, request: HookRequest) -> Json:
-        state_dir, change = workspace.repository.state_dir, workspace.ledger.last_change()
-        hold = self._take(call.answer, state_dir) if call.answer else ""
+    def _next(self, call: Call, workspace: Workspace, holder: int) -> Json:
+        repository, ledger = workspace.repository, workspace.ledger
+        state_dir, change = repository.state_dir, ledger.last_change()
+        if holder != self._holder:  # another client may have another login
+            self._holder, self._failures = holder, 0
         reply: Json = {}
-        if Pauses(state_dir).paused:
-            hold = "Historian is paused."
-        elif not hold:
+        hold, is_paused = self._take(call.answer, state_dir) if call.answer else "", Pauses(state_dir).paused
+        if not (hold or is_paused):
             self._end_dead_sessions(state_dir)
-            reply, hold = self._offer(call, workspace, request.parent)
-        if workspace.ledger.last_change() != change:
-            self._service.with_log(working_log.refresh, workspace)
-            self._service.update_in_background(workspace.repository.root)
-        if hold and 0 < self._failures <= _MOST_RETRIES:
-            reply["again"] = 1000 * (
-                RETRY_SECONDS if self._failures < FAILURES_BEFORE_PAUSE else PAUSE_SECONDS + 1
-            )
+            reply, hold = self._offer(call, workspace, holder)
+        if hold.startswith(_FAILED) and call.attended and self._failures <= _MOST_RETRIES:
+            seconds = RETRY_SECONDS if self._failures < FAILURES_BEFORE_PAUSE else PAUSE_SECONDS + 1
+            reply["again"] = 1000 * seconds
         if call.lane == "past":
-            is_over = not (reply.get("request") or reply.get("again")) or (hold and not call.attended)
-            return reply | {
-                "lines": catch_up.outcome(workspace.repository, workspace.ledger, self._jobs, hold)
-                if is_over
-                else []
-            }
-        if not Pauses(state_dir).paused:
-            ModState.load(state_dir).change(state_dir, hold=hold)
+            if reply:
+                return reply
+            self._service.update_in_background(repository.root)
+            hold = "Historian is paused." if is_paused else hold
+            return {"lines": catch_up.outcome(repository, ledger, self._jobs, hold)}
+        if ledger.last_change() != change:
+            self._service.with_log(working_log.refresh, workspace)
+            self._service.update_in_background(repository.root)
+        ModState.load(state_dir).change(state_dir, hold=hold)
         return reply | {"lines": self._notices(call, workspace)}
 
     def _offer(self, call: Call, workspace: Workspace, holder: int) -> tuple[Json, str]:
@@ -175,7 +173,7 @@ class ModPipe:
         """Or why the request may not be made now."""
         repository, (_, job, request) = workspace.repository, due
         if self._failures >= FAILURES_BEFORE_PAUSE and time.monotonic() < self._failed_at + PAUSE_SECONDS:
-            return "Its model has failed several times in a row."
+            return f"{_FAILED} several times in a row."
         if any(window.percent_used >= PLAN_LIMITS[job.kind] for window in call.rate_limits):
             return "Your Claude plan is near its limit."
         if request.shape:
@@ -212,7 +210,7 @@ class ModPipe:
         self._relay.release(queued)
         self._failures, self._failed_at = self._failures + 1, time.monotonic()
         cause = f"HTTP {result.status}" if result.status else shorten(result.reason, 40)
-        return f"Its model did not answer ({cause})."
+        return f"{_FAILED} ({cause})."
 
     def _run(self, job: Job, judge: Replayed) -> None:
         judging, workspace = self._service.judging, self._service.worktrees.around(job.root)

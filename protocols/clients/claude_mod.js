@@ -4,17 +4,18 @@
 
 const PIPE = __PIPE__
 const PLAN = __PLAN__
+const COMMIT_WAIT_MS = 7000 // as the hooks wait for any other judge
 const POLL_MS = 50
 const MOST_BEFORE_EXIT = 20
 
 const busy = { live: false, past: false }
 let interactive = false
 
-async function pipe($, message) {
+async function pipe($, message, timeoutMs = 30000) {
   const { context, promptCache, rateLimits } = await $.session.usage()
   const known = { session: await $.session.id(), attended: interactive, context, promptCache, rateLimits }
   const stdin = JSON.stringify({ ...known, cwd: await $.session.cwd(), ...message })
-  const { stdout } = await $.process.run(PIPE, { stdin, cwd: await $.session.root(), timeoutMs: 90000 })
+  const { stdout } = await $.process.run(PIPE, { stdin, cwd: await $.session.root(), timeoutMs })
   return JSON.parse(stdout || '{}')
 }
 
@@ -64,8 +65,8 @@ async function heartbeat($) {
 }
 
 async function beforeCommit($, command, callId) {
-  const { wait } = await pipe($, { op: 'commit', command, callId })
-  const deadline = (await $.clock.now()) + (wait ?? 0)
+  const deadline = (await $.clock.now()) + COMMIT_WAIT_MS
+  const { wait } = await pipe($, { op: 'commit', command, callId }, COMMIT_WAIT_MS)
   let done = !wait
   if (wait) $.clock.after(0, () => drain($, 'live').then(() => { done = true }))
   while (!done && (await $.clock.now()) < deadline) await $.clock.sleep(POLL_MS)
@@ -103,7 +104,8 @@ export function register(on) {
   on('command.run', { command: 'historian-catch-up' }, async ($, e) => {
     $.ui.status('looking for past sessions and commits')
     const options = { cwd: await $.session.root(), timeoutMs: 600000 }
-    const planned = await $.process.run([...PLAN, `--plan=${e.args}`], options)
+    const failed = { exitCode: 1, stdout: '', stderr: 'It did not finish. `historian catch-up` shows why.' }
+    const planned = await $.process.run([...PLAN, `--plan=${e.args}`], options).catch(() => failed)
     $.ui.status(undefined)
     const lines = [(planned.stdout + planned.stderr).trim()]
     if (!planned.exitCode && !busy.past) interactive ? later($, 'past') : lines.push(...(await drain($, 'past')))

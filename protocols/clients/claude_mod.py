@@ -12,13 +12,13 @@ _MANIFEST = {"name": "historian-judge", "version": "1.0.0", "description": "Read
 
 
 def wiring(site: Site) -> list[Part]:
-    commands = {
+    values = {
         "__PIPE__": ["sh", "-c", site.hook_command(_CODE, 'judge "$PWD" $PPID')],
         "__PLAN__": [*site.mcp_command(_CODE)[:-1], "catch-up"],
     }
     code = files(__package__).joinpath("claude_mod.js").read_text(encoding="utf-8")
-    for name, command in commands.items():
-        code = code.replace(name, json.dumps(command), 1)
+    for name, value in values.items():
+        code = code.replace(name, json.dumps(value), 1)
     return [
         OwnFile(f"{_FOLDER}/.claude-plugin/plugin.json", json.dumps(_MANIFEST) + "\n"),
         OwnFile(f"{_FOLDER}/hooks/hooks.json", '{"modules": ["./register.js"]}\n'),

@@ -56,3 +56,13 @@ def test_mistakes_are_explained_and_a_pause_is_kept(project):
 
     session(project, play)
     assert project.entries() == []
+
+
+def test_catching_up_is_a_prompt_and_a_tool(project):
+    async def play(client, call):
+        assert [prompt.name for prompt in (await client.list_prompts()).prompts] == ["catch-up"]
+        assert "`catch_up` tool" in (await client.get_prompt("catch-up")).messages[0].content.text
+        assert "No past turn" in await call("catch_up")
+        assert "not open" in await call("catch_up", ticket="7.0.0", answer="{}")
+
+    session(project, play)

@@ -40,6 +40,7 @@ def write(project, content):
 
 @pytest.fixture
 def wired(project):
+    project.historian("config", "judge", "agent")
     project.historian("init", "--client", "claude-code")
     return project
 

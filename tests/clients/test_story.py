@@ -17,6 +17,7 @@ def call(name, arguments):
 
 
 def test_the_story_from_three_options_to_a_later_session(project):
+    project.historian("config", "judge", "agent")
     project.historian("init", "--client", "claude-code")
     signin = str(project.root / "signin.py")
     script = [

@@ -70,3 +70,17 @@ def test_a_failed_call_falls_back_to_asking_the_agent(wired, judged_by):
         heard = agent.prompt("Go on.")
     assert "record_decision" in heard.for_model
     assert "Historian had a problem" in heard.for_user
+
+
+@pytest.mark.slow
+def test_the_agents_commit_waits_for_the_judge(wired, judged_by):
+    with MockAnthropic([VERDICT]) as api:
+        agent = judged_by(api)
+        agent.prompt("Warm up the model's library, which takes seconds to load.")
+        agent.stop("Done.")
+        wired.wait_until_idle()
+    with MockAnthropic([VERDICT]) as api:
+        wired.historian("config", "base-url", api.url)
+        agent.prompt(PROMPT)
+        agent.write("jobs.py", "import sqlite3\n")
+        assert "Keep jobs in SQLite" in agent.before_tool("Bash", {"command": "git commit -am x"}).reason

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from historian.agents.passages import render, split_turn
 from historian.protocols.transcripts import assembly, claude_code, records
 from historian.protocols.transcripts.claude_tools import MAX_INPUT, tool_call
 from historian.protocols.transcripts.records import Skipped
@@ -166,3 +167,27 @@ def test_thinking_aloud_is_not_speech():
 def test_scratch_files_are_not_edits_of_the_project(folder, path, kind):
     (turn,) = read(user("Go.", cwd=folder), *tool("Write", {"file_path": path, "content": "x"}))
     assert turn.calls[0].kind == kind
+
+
+def queue(operation, **fields):
+    return {"type": "queue-operation", "operation": operation, "sessionId": "s", **fields}
+
+
+def test_what_the_user_typed_meanwhile_is_read_once():
+    said = {"type": "assistant", "message": {"content": "Done."}}
+    attached = {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Third."}}
+    attached["sessionId"] = user("")["sessionId"]
+    first, second = read(
+        *(queue("enqueue", content="Go."), queue("dequeue"), user("Go.")),
+        *(queue("enqueue", content='{"task_id": "a"}'), queue("enqueue", content="First.")),
+        *(queue("remove"), queue("remove"), queue("enqueue", content="Withdrawn."), queue("popAll"), said),
+        *(queue("enqueue", content="Third."), queue("remove", content="Third."), attached, said),
+    )
+    assert [(step.text, step.by_user) for step in first.steps] == [("First.", True), ("Done.", False)]
+    assert (second.prompt, second.messages, len(second.steps)) == ("Third.", ["Done."], 1)
+    assert [each.text for each in second.before] == ["Go.", "First.", "Done."]
+
+
+def test_a_subagents_report_reaches_the_judge_without_its_transcript():
+    (turn,) = read(user("Go."), *tool("Task", {"prompt": "Look."}, "Nothing else uses the cache."))
+    assert "<subagent>Nothing else uses the cache.</subagent>" in render(split_turn(turn, 9000)[0], [], [])

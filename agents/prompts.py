@@ -16,12 +16,13 @@ by either of you, or where recent work is abandoned or redone another way. Most 
 reason given in chat reaches the log only through you. Recording needs no permission and no mention."""
 
 RECORD_TOOL = """\
-Log a settled choice or a dead end. ACTIVE: an approach, library or design beat a real alternative; the \
-user's order, plan or bare "yes" counts. BACKTRACKED: something built or adopted in this work is given up, \
-even your own first attempt. REJECTED: ruled out unbuilt. EXPLORING: deliberately left open. Not for \
-unanswered advice, routine features and fixes, debugging guesses, retries or recaps. Give only what was \
-stated or observed. Teammates read it: use your own words, with no secrets, remarks about people or \
-private matters."""
+Log a choice or dead end that a later developer will ask about. ACTIVE: an approach, library or design \
+beat a real alternative in this turn; the user's order, plan or bare "yes" counts. BACKTRACKED: an \
+approach built in this work is given up or displaced, even your own first attempt. REJECTED: ruled out \
+unbuilt. EXPLORING: deliberately left open. Do not log: advice or plans awaiting an answer; features and \
+bug fixes, planned or not, with no other way in play; guesses and trial and error in debugging or tests; \
+putting back a name, value or slip; git housekeeping; recaps. Give only what was stated or observed. \
+Teammates read it: use your own words, with no secrets, remarks about people or private matters."""
 
 
 # The same in every request, so that providers can cache it.

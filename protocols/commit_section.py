@@ -25,6 +25,8 @@ _ITEM = re.compile(
 )
 MORE = re.compile(r"\n- and [\d,]+ more in this commit's files$", re.M)
 _KEYED = re.compile(r"(.*) \[([0-9a-f]{12})\]")
+_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
+_ABOUT = re.compile(r"\n[ \t]+About commit [0-9a-f]{7,12}\.$")
 _SKIP_CI = re.compile(r"\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]", re.I)
 _CLOSES_ISSUE = re.compile(
     r"\b(clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)):? (?=\S*#\d)", re.I
@@ -65,7 +67,8 @@ def render_trailer(entry: Entry) -> str:
 def render_item(entry: Entry) -> str:
     start, end = f"- {entry.id} {entry.status}: ", f" [{entry.key}]"
     title = shorten(_without_host_commands(entry.title), max(WIDTH - len(start) - len(end), 20))
-    return "\n".join([f"{start}{title}{end}", *_wrapped(_without_host_commands(_reason(entry)))])
+    about = [f"  About commit {entry.describes[:12]}."] if _COMMIT_ID.fullmatch(entry.describes) else []
+    return "\n".join([f"{start}{title}{end}", *_wrapped(_without_host_commands(_reason(entry))), *about])
 
 
 def parse_section(message: str) -> list[SectionItem]:
@@ -80,7 +83,7 @@ def find_items(message: str) -> list[re.Match[str]]:
 
 
 def read_item(match: re.Match[str]) -> SectionItem:
-    title, reason = clean_line(match["title"]), clean_line(match["reason"])
+    title, reason = clean_line(match["title"]), clean_line(_ABOUT.sub("", match["reason"]))
     title, key = keyed.groups() if (keyed := _KEYED.fullmatch(title)) else (title, "")
     reason = reason.removeprefix("Why: ") if not reason.startswith(("Waiting on: ", NO_REASON)) else ""
     return SectionItem(match["id"], key, cast(Status, match["status"]), title or match["id"], reason)

@@ -31,15 +31,15 @@ class RecordArguments(Model):
     title: Name = Field(max_length=MAX_TITLE, description="Under 10 words. BACKTRACKED: what was abandoned")
     status: AnyCaseStatus = "ACTIVE"
     why: Text = Field("", description="BACKTRACKED: what went wrong. Omit if none was given")
-    question: Line = Field("", description="What had to be settled")
-    context: Text = Field("", description="The problem behind it")
+    question: Line = ""
+    context: Text = ""
     decided: Text = Field("", description="Clear without this chat")
     rejected: tuple[Alternative, ...] = Field((), description="Really raised, and lost")
     replacement: Text = Field("", description="BACKTRACKED: what took its place")
     part: bool = Field(False, description="The rest of `updates` stands")
     lessons: Text = ""
     open_questions: tuple[Line, ...] = ()
-    options: tuple[Option, ...] = Field((), description="EXPLORING only")
+    options: tuple[Option, ...] = ()
     current_thinking: Text = ""
     waiting_on: Line = ""
     constraints: tuple[Line, ...] = ()

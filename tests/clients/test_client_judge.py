@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from historian.protocols.commit_section import parse_section
 from historian.storage.mod_state import ModState
 from tests.support.claude import Claude, said_to_model
 from tests.support.loopback import Raw
@@ -127,6 +128,8 @@ def test_a_late_entry_names_its_commit_and_goes_with_the_next(wired):
         Claude(wired, api).headless(PROMPT)
     work = wired.git("rev-parse", "HEAD")
     wired.commit("Other work", {"other.py": "\n"})
+    message = wired.git("log", "-1", "--format=%B")
+    assert f"About commit {work[:12]}." in message and parse_section(message)[0].reason == FOUND[0][1]
     assert [(entry.title, entry.describes) for entry in wired.committed_file()] == [
         (FINDING["title"], work[:12])
     ]

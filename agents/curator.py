@@ -12,6 +12,7 @@ from historian.agents.rules.subjects import (
     answered_differently,
     choose_area,
     is_inferred,
+    is_rough,
     overlap,
     own_reason,
     picked_option,
@@ -129,6 +130,8 @@ def _revised(entry: Entry, proposal: Proposal) -> Entry:
         is_known = same_reason(entry.lessons, proposal.lessons)
         changes["lessons"] = entry.lessons if is_known else f"{entry.lessons}\n{proposal.lessons}"
     changes["alternatives"] = _merged(entry.alternatives, proposal.alternatives, rewrites)
+    if proposal.origin == "judge" and not moves_on and is_rough(entry, proposal.session, proposal.turn):
+        changes |= _reworded(entry, proposal)
     changes["notes"] = entry.notes
     for note in proposal.notes:
         if rewrites or not note_text(entry, note.heading):
@@ -141,6 +144,14 @@ def _revised(entry: Entry, proposal: Proposal) -> Entry:
     if not changes or (entry.confirmed and is_inferred(proposal) and not moves_on):
         return entry
     return entry.revise(proposal.author, confirmed=proposal.author == "user", **changes)
+
+
+def _reworded(entry: Entry, finding: Proposal) -> dict[str, Any]:
+    """The judge's words in place of the rules'. Its options count only if it has left none out."""
+    changes: dict[str, Any] = {"title": finding.title, "decided": finding.decided or entry.decided}
+    if len(finding.alternatives) >= len(entry.alternatives):
+        changes["alternatives"] = finding.alternatives
+    return changes
 
 
 def _reason(entry: Entry, proposal: Proposal) -> str:

@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field
 
 from historian.agents.passages import Part
 from historian.agents.rules.menus import sides_of
+from historian.agents.rules.subjects import overlap
 from historian.protocols.entry import Alternative, Entry, Option, normalise_area
 from historian.protocols.model import Line, Model, Text, shorten
 from historian.protocols.notes import PRICE, with_note
@@ -71,7 +72,9 @@ class Finding(_StrictModel):
     area: Line = ""
     tags: tuple[Line, ...] = ()
     files: tuple[Line, ...] = ()
-    relation: Annotated[Literal["new", "updates", "supersedes"], in_lower_case(if_blank="new")] = "new"
+    relation: Annotated[Literal["new", "updates", "part", "supersedes"], in_lower_case(if_blank="new")] = (
+        "new"
+    )
     related: Claim = Claim()
     confidence: float = Field(ge=0, le=1)
 
@@ -165,8 +168,16 @@ def _sections(finding: Finding) -> dict[str, Any]:
 def _link(finding: Finding, known: Sequence[Entry]) -> dict[str, Any]:
     # Two clones can pick one id, and then the id alone does not say which entry is meant.
     named = finding.related.text.upper()
-    is_shown = sum(entry.id == named for entry in known) == 1
-    return {finding.relation: named} if is_shown and finding.relation != "new" else {}
+    shown = [entry for entry in known if entry.id == named]
+    if len(shown) != 1 or finding.relation == "new":
+        return {}
+    if finding.relation == "supersedes":
+        return {"supersedes": named}
+    if finding.status != "BACKTRACKED":
+        return {} if finding.relation == "part" else {"updates": named}
+    # A title with no word of the entry's is hardly a name for all of it.
+    is_part = finding.relation == "part" or not overlap(finding.title, shown[0].title)
+    return {"updates": named, "is_part": is_part}
 
 
 def _area(named: str, areas: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from historian.agents.rules.subjects import is_rough
 from historian.protocols.entry import Entry, header_time, is_after
 from historian.protocols.model import shorten
 from historian.protocols.text.shell import makes_commit
@@ -38,6 +39,7 @@ class Part(NamedTuple):
     is_whole: bool = True
     earlier: tuple[Passage, ...] = ()  # what was said before `previous`
     session: str = ""
+    turn: str = ""
     began: str = ""  # as an entry's header gives a time
 
     def halves(self) -> list["Part"]:
@@ -63,7 +65,7 @@ def split_turn(turn: Turn, size: int) -> list[Part]:
     if len(groups) > MAX_PARTS:
         groups = groups[: MAX_PARTS // 2] + groups[-MAX_PARTS // 2 :]
     began = header_time(turn.started) if turn.started else ""
-    shared = Part(previous, tuple(prompt[:1]), (), len(groups) == 1, earlier, turn.session, began)
+    shared = Part(previous, tuple(prompt[:1]), (), len(groups) == 1, earlier, turn.session, turn.id, began)
     return [shared._replace(passages=tuple(group)) for group in groups]
 
 
@@ -111,10 +113,11 @@ def _known(entry: Entry, part: Part) -> str:
     reason = entry.reason or ("" if entry.status == "EXPLORING" else "(no reason yet)")
     details = (entry.title, entry.question, entry.decided, options, reason, " ".join(entry.files))
     is_later = entry.session != part.session and is_after(entry.timestamp, part.began)
+    status = entry.status + ", LATER" * is_later + ", ROUGH" * is_rough(entry, part.session, part.turn)
     return " | ".join(
         [
             entry.id,
-            entry.status + ", LATER" * is_later,
+            status,
             *(shorten(detail, 160) for detail in details if detail),
         ]
     )

@@ -145,6 +145,12 @@ def is_inferred(proposal: Proposal) -> bool:
     return proposal.origin in _INFERRED
 
 
+def is_rough(entry: Entry, session: str, turn: str) -> bool:
+    """Whether rules made this choice's entry out of the words of that turn, and nobody has reworded it."""
+    by_rules = entry.origin in ("choice", "plan") and entry.status == "ACTIVE" and not entry.confirmed
+    return by_rules and bool(turn) and (entry.session, entry.turn) == (session, turn)
+
+
 def same_decision(proposal: Proposal, entries: Sequence[Entry]) -> Entry | None:
     """The entry that the proposal repeats or revises. Similar wording alone is never enough."""
     live = [entry for entry in entries if not entry.retired]

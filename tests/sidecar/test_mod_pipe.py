@@ -190,3 +190,27 @@ def test_the_check_in_waits_for_the_answer_and_no_reason_is_made_up(wired, mod):
     mod.answer(reply["request"], "Unknown.")
     assert "What should the log say went wrong?" in mod.lines[0]
     assert [entry["went_wrong"] for entry in wired.entries()] == [""]
+
+
+@pytest.mark.parametrize(("relation", "title"), [("part", "Polling SQLite"), ("updates", "A polling loop")])
+def test_abandoning_a_detail_leaves_the_decision_standing(wired, mod, relation, title):
+    wired.historian("record", "Keep jobs in SQLite", "--why=One machine.", "--area=DB")
+    mod.turn("It runs hot.", "I removed the polling loop.")
+    link = {"relation": relation, "related": {"quote": "removed the polling loop", "text": "DB-001"}}
+    mod.drain(verdict(finding(title, "removed the polling loop", status="BACKTRACKED", **link)), "Unknown.")
+    statuses = {entry["title"]: entry["status"] for entry in wired.entries()}
+    assert statuses == {"Keep jobs in SQLite": "ACTIVE", title: "BACKTRACKED"}
+
+
+def test_the_judge_rewords_a_pick_that_the_rules_logged(wired, mod):
+    mod.turn(
+        "Where do jobs wait?", "**Option A: Redis**\nFast.\n\n**Option B: SQLite**\nSmall.\n\nWhich one?"
+    )
+    mod.drain()
+    mod.turn("go with B", "The jobs are in a table now.")
+    (rough,) = wired.entries()
+    link = {"relation": "updates", "related": {"quote": "The jobs are in a table", "text": rough["id"]}}
+    mod.drain(verdict(finding("Keep jobs in SQLite", "The jobs are in a table", **link)), "Unknown.")
+    (entry,) = wired.entries()
+    assert "ACTIVE, ROUGH" in mod.asked[1]
+    assert (entry["title"], entry["alternatives"]) == ("Keep jobs in SQLite", rough["alternatives"])

@@ -96,7 +96,8 @@ def events_of(turn, name, root):
     fields.append({"type": "turn_end", "text": last.text if last and not last.subagent else ""})
     began = now() - timedelta(milliseconds=len(fields))
     for number, own in enumerate(fields):
-        yield Event(session=name, cwd=str(root), time=began + timedelta(milliseconds=number), **own)
+        moment = began + timedelta(milliseconds=number)
+        yield Event(session=name, client="claude-code", cwd=str(root), time=moment, **own)
 
 
 def reply_to(request, name, options):

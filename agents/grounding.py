@@ -37,22 +37,22 @@ def _strict(schema: dict[str, Any]) -> None:
             part.pop(keyword, None)
 
 
-class _StrictModel(Model):
+class StrictModel(Model):
     model_config = ConfigDict(json_schema_extra=_strict)
 
 
-class Claim(_StrictModel):
+class Claim(StrictModel):
     quote: str = ""
     text: Text = Field("", description=_FOR_THE_RECORD)
 
 
-class Candidate(_StrictModel):
+class Candidate(StrictModel):
     quote: str = ""
     name: Line = ""
     reason: Text = Field("", description=_FOR_THE_RECORD)
 
 
-class Finding(_StrictModel):
+class Finding(StrictModel):
     evidence: tuple[str, ...]
     status: AnyCaseStatus
     title: Line
@@ -79,7 +79,7 @@ class Finding(_StrictModel):
     confidence: float = Field(ge=0, le=1)
 
 
-class Verdict(_StrictModel):
+class Verdict(StrictModel):
     findings: tuple[Finding, ...]
 
 

@@ -50,6 +50,8 @@ def is_empty(turn: Turn) -> bool:
     if any(call.kind in ("question", "plan") or undoing.changes_files(call) for call in turn.calls):
         return False
     prompt = typed_text(turn.prompt)
+    if prompt.startswith("/historian") or (prompt.startswith("/") and not turn.steps):
+        return True  # a command to Historian, or to the client itself
     replies = [message for message in turn.messages if not message.startswith("Historian")]
     is_routine = not prompt or bool(_ROUTINE_PROMPT.fullmatch(prompt.lower()))
     return is_routine and sum(map(len, replies)) < _BRIEF_REPLY and not any(map(_may_choose, replies))

@@ -6,6 +6,7 @@ With the `client` judge, run /historian-catch-up in Claude Code. With no judge, 
 
 import argparse
 import math
+import os
 import sys
 
 from historian.agents.ports import JudgeUnavailable
@@ -16,6 +17,7 @@ from historian.imports.catch_up_plan import Estimate, Planner, own_sessions
 from historian.imports.transcripts import FORMATS, Transcript, transcripts_at
 from historian.judges import prices, usage
 from historian.judges.model_judge import FAILURES_BEFORE_PAUSE, ModelJudge, make_judge
+from historian.judges.relay import is_taken
 from historian.protocols.errors import HistorianError
 from historian.storage.jobs import Jobs
 from historian.storage.journal import Journal
@@ -23,6 +25,7 @@ from historian.storage.pauses import Pauses
 from historian.workspace import Workspace
 
 _IN_CLAUDE_CODE = "/historian-catch-up"
+_NOTHING_TO_START = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +55,8 @@ def run(options: argparse.Namespace) -> int:
     judge, allowance = make_judge(ws.repository), _allowance(ws, options.spend)
     if not judge:
         is_client = ws.repository.settings.judge == "client"
-        _plan(ws, transcripts, None, None, _IN_CLAUDE_CODE if is_client else "")
+        if not _plan(ws, transcripts, None, None, _IN_CLAUDE_CODE if is_client else "").usage.calls:
+            return 0
         print(
             f"To start, run {_IN_CLAUDE_CODE} in Claude Code, or `claude -p {_IN_CLAUDE_CODE}`."
             if is_client
@@ -70,17 +74,19 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _plan_for_mod(ws: Workspace, transcripts: list[Transcript], jobs: Jobs, word: str) -> int:
+    """Exits 0 only if the mod should now read."""
     if ws.repository.settings.judge != "client":
         raise HistorianError("The `client` judge is off. `historian config judge client` turns it on.")
-    if word in ("stop", "estimate"):
-        jobs.clear("past")
     if word == "stop":
+        jobs.clear("past")
         print("Stopped. The same command goes on from there.")
     elif word == "estimate":
         _plan(ws, transcripts, None, None, _IN_CLAUDE_CODE)
-    else:
-        _plan(ws, transcripts, jobs, _allowance(ws, word), _IN_CLAUDE_CODE)
-    return 0
+    elif any(is_taken(each, os.getpid()) for each in jobs.due("past")):
+        print(f"It is under way already, with {jobs.count('past'):,} to read. `{_IN_CLAUDE_CODE} stop` ends it.")
+    elif _plan(ws, transcripts, jobs, _allowance(ws, word), _IN_CLAUDE_CODE).usage.calls:
+        return 0
+    return _NOTHING_TO_START
 
 
 def _plan(

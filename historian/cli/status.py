@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import sqlite3
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -13,9 +15,11 @@ from historian.judges import usage
 from historian.protocols.entry import header_time
 from historian.protocols.errors import HistorianError
 from historian.sidecar import control
+from historian.storage.database import Database
 from historian.storage.faults import Faults
 from historian.storage.pauses import Pauses
 from historian.storage.receipts import Receipts
+from historian.storage.schemas import JOURNAL
 from historian.storage.spool import Spool
 from historian.wiring import git_setup
 from historian.workspace import Workspace
@@ -56,6 +60,8 @@ def _gather(workspace: Workspace) -> dict[str, Any]:
         "log": settings.log_path,
         "pending": len(entries),
         "elsewhere": [{"id": each.entry.id, "branch": each.owner.branch} for each in elsewhere],
+        "about_the_past": len(here & ledger.past_keys()),
+        "unread": _unread(repository),
         "unreviewed": sum(not entry.confirmed for entry in entries),
         "drafts": len(ledger.drafts.numbers()),
         "spooled": Spool(state_dir).count(),
@@ -84,6 +90,16 @@ def _stand_in(repository: Repository) -> str | None:
     return problem.description if problem else None
 
 
+def _unread(repository: Repository) -> dict[str, int]:
+    """What waits in the judge's queue, by lane."""
+    counts = {"live": 0, "past": 0}
+    with suppress(sqlite3.Error, HistorianError):  # a damaged journal is for `doctor`
+        if repository.state_file(JOURNAL.file).exists():
+            query = "SELECT lane, count(*) FROM jobs GROUP BY lane"
+            counts.update(Database(repository.state_dir, JOURNAL).execute(query))
+    return counts
+
+
 def _team(repository: Repository) -> dict[str, Any] | None:
     if not (repository.state_dir / "team.json").exists():
         return None
@@ -99,7 +115,7 @@ def _describe_team(team: dict[str, Any]) -> str:
 
 
 def _describe(status: dict[str, Any]) -> str:
-    spent = status["usage"]
+    spent, unread = status["usage"], status["unread"]
     idle = "not running; the next hook starts it" if status["clients"] else "not running"
     is_set_up = status["clients"] or status["unwired"]
     place = f"in {status['log']}" if is_set_up else "(see `historian log --pending`)"
@@ -110,10 +126,12 @@ def _describe(status: dict[str, Any]) -> str:
         "Unwired": status["unwired"]
         and f"{', '.join(status['unwired'])}: not wired any more; `historian doctor --fix` mends it",
         "Pending": f"{status['pending']} {place}, {status['unreviewed']} unreviewed",
+        "Past": status["about_the_past"] and f"{status['about_the_past']} of them wait for `historian commit`",
         "Also": _describe_elsewhere(status["elsewhere"]),
         "Drafts": status["drafts"] and f"{status['drafts']} waiting for `historian review`",
         "Spooled": status["spooled"] and f"{status['spooled']} events waiting for the sidecar",
         "Judge": status["stand_in"] or status["judge"],
+        "Unread": any(unread.values()) and f"{unread['live']} of recent sessions, {unread['past']} of the past",
         "Today": (status["judge"] != "agent" or spent["calls"])
         and f"{spent['calls']} calls, {spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out,"
         f" ${spent['cost']:.4f} of ${status['daily_budget']:.2f}",

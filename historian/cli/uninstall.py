@@ -22,10 +22,13 @@ def run(options: argparse.Namespace) -> int:
         keep = [client for client in clients.wired_clients(repository) if client not in options.client]
         print("\n".join(clients.unwire(repository, keep)) or f"Nothing was wired for {options.client[0]}.")
         return 0
+    had_agents = clients.wired_clients(repository)
     lines = clients.unwire(repository)
     control.stop(repository.state_dir)
     lines += git.uninstall(repository)
     print("\n".join(lines) or "Nothing was wired here.")
+    if had_agents:
+        print("Restart open coding sessions, which keep their hooks until then.")
     if waiting := len(pending.everywhere(workspace.ledger)):
         print(f"Still pending: {waiting}. `historian log` shows them, and `historian init` brings them back.")
     return 0

@@ -21,6 +21,7 @@ _HOW = (
     " `historian catch-up --answer {ticket}`."
 )
 _NO_PROCESS = -1
+_PART_SIZE = 16_000  # with the instructions, below the 30,000 at which clients cut a tool's output
 
 
 @dataclass
@@ -35,7 +36,7 @@ class AgentCatchUp:
             raise HistorianError("Historian is paused. Run `historian resume` first.")
         self._jobs = Jobs(Journal(self._repository.state_dir).db)
         self._relay = Relay(
-            self._jobs, lambda job, judge: catch_up.read(self.writer, job, judge), self._faults.append
+            self._jobs, lambda job, judge: catch_up.read(self.writer, job, judge), self._faults.append, _PART_SIZE
         )
 
     def start(self, transcripts: Sequence[Transcript] = ()) -> str:

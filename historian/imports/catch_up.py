@@ -9,7 +9,7 @@ from historian.agents.state import Context
 from historian.commits import pending
 from historian.entries import working_log
 from historian.entries.writer import Writer
-from historian.git.commits import stream_patches
+from historian.git.commits import read_headers, stream_patches
 from historian.git.repository import Repository
 from historian.imports import past_turns
 from historian.imports.catch_up_plan import Estimate
@@ -24,7 +24,7 @@ from historian.storage.jobs import Job, Jobs
 from historian.storage.ledger import Ledger
 
 SHARE = 0.8  # of the daily budget, so that today's turns can still be read
-SPENT = "It has spent what it may today."
+SPENT = "It has spent what it may."
 _MOST_KNOWN = 6
 
 
@@ -77,7 +77,8 @@ def _read_commit(writer: Writer, id_: str, judge: Reader) -> None:
 def judge_commit(writer: Writer, judge: Reader, draft: Proposal) -> str:
     """Record a mined commit if it is a decision. Returns the outcome; empty if the judge is unsure."""
     hits = writer.history.search(draft.title, _MOST_KNOWN)
-    reading = questions.read_commit(judge, draft, [hit.record.entry for hit in hits if hit.record.applies])
+    subject = next((each.subject for each in read_headers(writer.repository, [draft.describes])), draft.title)
+    reading = questions.read_commit(judge, subject, draft, [hit.record.entry for hit in hits if hit.record.applies])
     if reading.confidence < writer.repository.settings.min_confidence:
         return ""
     if not reading.decision:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict
 
+from historian.agents.grounding import StrictModel
 from historian.judges.reading import Reader
 from historian.protocols.entry import Entry, Promotion
-from historian.protocols.model import clean_line, shorten
-from historian.protocols.proposal import Proposal
-from historian.protocols.text.redaction import redact_model
+from historian.protocols.model import Line, clean_line, shorten
+from historian.protocols.proposal import MAX_TITLE, Proposal
+from historian.protocols.text.redaction import redact, redact_model
+from historian.protocols.tools import AnyCaseStatus
 
 _ENTRY_FIELDS = {
     *("status", "title", "question", "context", "decided", "why", "alternatives", "went_wrong"),
@@ -35,7 +37,10 @@ decision: true only if the commit chooses between real alternatives for the proj
 supported platforms or public behaviour, or abandons such a choice.
 Fixes, features, tidying and version bumps are false. So is a choice that is in `already_recorded`.
 confidence: from 0 to 1, how sure you are of that answer.
-reason: the passage of the message that says why, copied exactly. Empty if the message does not say."""
+reason: the passage of the message that says why, copied exactly. Empty if the message does not say.
+status: "BACKTRACKED" if it only gives up something that was tried; otherwise "ACTIVE".
+title: under 10 words, for a reader who has not seen the commit. For ACTIVE, the choice that now holds. For
+BACKTRACKED, what was given up. Mind that "Revert to X" brings X back."""
 
 
 class Assessment(BaseModel):
@@ -61,30 +66,38 @@ def assess_entry(judge: Reader, entry: Entry) -> Promotion:
     return Promotion(promoted=not failed, reason=reason, by="model")
 
 
-class Reading(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Reading(StrictModel):
     decision: bool
     confidence: float
     reason: str
+    status: AnyCaseStatus = "ACTIVE"
+    title: Line = ""
 
 
-def read_commit(judge: Reader, draft: Proposal, known: Sequence[Entry] = ()) -> Reading:
+def read_commit(judge: Reader, subject: str, draft: Proposal, known: Sequence[Entry]) -> Reading:
     """Whether a mined commit is a decision that `known` lacks. Raises JudgeUnavailable."""
-    shown = {"status", "title", "why", "went_wrong", "context", "files"}
-    fields = draft.model_dump(mode="json", include=shown, exclude_defaults=True)
+    fields = {"subject": subject, "body": draft.context or draft.reason, "files": draft.files}
     fields |= {"already_recorded": [f"{each.status}: {each.title}" for each in known]} if known else {}
     request = json.dumps(fields, ensure_ascii=False)
     reading = judge.answer(_COMMIT_INSTRUCTIONS, request, Reading)
     # The reason is kept only if it is a quote from the commit.
     quote = clean_line(reading.reason)
-    said = (clean_line(text) for text in (draft.title, draft.reason, draft.context))
+    said = (clean_line(text) for text in (subject, draft.reason, draft.context))
     is_quoted = len(quote) >= _MIN_QUOTE and any(quote in text for text in said)
     confidence = min(1.0, max(0.0, reading.confidence))
-    return Reading(decision=reading.decision, confidence=confidence, reason=quote if is_quoted else "")
+    return reading.model_copy(update={"confidence": confidence, "reason": quote if is_quoted else ""})
 
 
 def as_judged(draft: Proposal, reading: Reading) -> Proposal:
-    field = "went_wrong" if draft.status == "BACKTRACKED" else "why"
-    changes = {"author": "model", "confidence": reading.confidence, field: reading.reason or draft.reason}
-    return draft.model_copy(update=changes)
+    status = draft.status if not reading.title or reading.status == "EXPLORING" else reading.status
+    changes = {
+        "author": "model",
+        "confidence": reading.confidence,
+        "status": status,
+        "title": shorten(redact(reading.title), MAX_TITLE) or draft.title,
+        "alternatives": draft.alternatives if status == draft.status else (),
+        "why": "",
+        "went_wrong": "",
+    }
+    field = "went_wrong" if status == "BACKTRACKED" else "why"
+    return draft.model_copy(update=changes | {field: reading.reason or draft.reason})

@@ -16,7 +16,7 @@ from historian.agents.grounding import Verdict
 from historian.agents.ports import JudgeUnavailable
 from historian.judges import questions
 from historian.judges.endpoint import Reply
-from historian.judges.reading import Reader, parse
+from historian.judges.reading import PART_SIZE, Reader, parse
 from historian.judges.usage import Reservation
 from historian.storage.files import is_running
 from historian.storage.jobs import Job, Jobs, Lane, Lease, Queued
@@ -41,8 +41,8 @@ class ReplyNeeded(Exception):
 class Replayed(Reader):
     """Gives the replies that have come, in order."""
 
-    def __init__(self, replies: Sequence[str]) -> None:
-        self._replies = iter(replies)
+    def __init__(self, replies: Sequence[str], part_size: int) -> None:
+        self._replies, self.part_size = iter(replies), part_size
 
     def reply_to(self, request: Request) -> str:
         if (reply := next(self._replies, None)) is None:
@@ -64,13 +64,14 @@ class Relay:
     jobs: Jobs
     run: Callable[[Job, Replayed], None]
     report: Callable[[Exception], None]
+    part_size: int = PART_SIZE
 
     def next(self, lane: Lane, holder: int, session: str = "") -> Due | None:
         """Finishes the jobs that need no more replies, and returns the first request after them."""
         while free := next(self._free(lane, holder, session), None):
             queued, job = free
             try:
-                self.run(job, Replayed(queued.progress.replies))
+                self.run(job, Replayed(queued.progress.replies, self.part_size))
             except ReplyNeeded as needed:
                 return Due(queued, job, needed.request)
             except (sqlite3.OperationalError, OSError):

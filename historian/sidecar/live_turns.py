@@ -40,6 +40,8 @@ def turn_so_far(journal: Journal, pauses: Pauses, session: Session, event: Event
             said = [each for each in said if not (each.by_user and redact(each.text) in known)]
         # The transcript lags, so its first new lines may belong to the turn before.
         began = session.turn_began.time if session.turn_began else event.time
+        for ended in () if event.continued else journal.before(session.id, seq, ["turn_end"], 1):
+            began = max(began, ended.time)  # this turn may have had no prompt
         with journal.db.transaction():
             for message in said:
                 if message.time >= began and not pauses.covers(message.time):

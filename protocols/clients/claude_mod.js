@@ -10,6 +10,7 @@ const MOST_BEFORE_EXIT = 20
 
 const busy = { live: false, past: false }
 let interactive = false
+let cutAt
 
 async function pipe($, message, timeoutMs = 30000) {
   const { context, promptCache, rateLimits } = await $.session.usage()
@@ -39,7 +40,7 @@ async function drain($, lane) {
     let answer
     for (let count = 0; ; count++) {
       const last = lane === 'live' && !interactive && count >= MOST_BEFORE_EXIT
-      const reply = await pipe($, { op: 'next', lane, answer, last })
+      const reply = await pipe($, { op: 'next', lane, answer, last, cutAt })
       for (const line of reply.lines ?? []) interactive ? $.ui.log(line) : lines.push(line)
       if (lane === 'past') $.ui.status(reply.status || undefined)
       if (reply.again && interactive) later($, lane, reply.again)
@@ -96,6 +97,7 @@ export function register(on) {
   })
 
   on('turn.complete', async ($, e, next) => {
+    if (!e.agentId && e.reason !== 'answer') cutAt = await $.clock.now() // no hook reports Esc or an error
     // Under `-p` the client exits without waiting for a timer.
     if (!e.agentId) interactive ? later($, 'live') : await drain($, 'live')
     return next(e)
@@ -107,8 +109,8 @@ export function register(on) {
     const failed = { exitCode: 1, stdout: '', stderr: 'It did not finish. `historian catch-up` shows why.' }
     const planned = await $.process.run([...PLAN, `--plan=${e.args}`], options).catch(() => failed)
     $.ui.status(undefined)
-    const lines = [(planned.stdout + planned.stderr).trim()]
+    const lines = [(planned.stdout + planned.stderr).trim().replace(/^historian: /, '')]
     if (!planned.exitCode && !busy.past) interactive ? later($, 'past') : lines.push(...(await drain($, 'past')))
-    return { text: lines.join('\n'), isTextDisplayOnly: true, exitCode: planned.exitCode }
+    return { text: lines.join('\n'), isTextDisplayOnly: true, exitCode: Number(planned.exitCode === 1) }
   })
 }

@@ -49,12 +49,12 @@ def old_commit(project, message, path, moment):
 
 
 def plan(project, word=""):
-    return project.historian("catch-up", f"--plan={word}").stdout
+    return project.historian("catch-up", f"--plan={word}", check=False).stdout
 
 
-def reading(decision=True, confidence=0.9):
+def reading(decision=True, confidence=0.9, **more):
     reason = "nested commands were too hard to write"
-    return json.dumps({"decision": decision, "confidence": confidence, "reason": reason})
+    return json.dumps({"decision": decision, "confidence": confidence, "reason": reason, **more})
 
 
 def by_title(project):
@@ -103,6 +103,33 @@ def test_a_session_and_its_commit_make_one_entry_and_other_commits_are_read(wire
     assert described == {"Keep jobs in Redis": made[:12], "Replace argparse with click": other}
     assert len(mod.asked) == 3 and wired.workspace().ledger.drafts.numbers() == []
     assert "No past turn" in plan(wired)
+
+
+def test_the_judge_says_which_way_a_revert_went(wired, mod):
+    old_commit(wired, "Revert hooks to use go run\n\nBecause nested commands were too hard to write.", "a.py", day(5))
+    plan(wired)
+    mod.drain(reading(status="ACTIVE", title="Run hooks with go run"), lane="past")
+    assert "Revert hooks to use go run" in mod.asked[0]
+    (entry,) = wired.entries()
+    assert (entry["status"], entry["title"], entry["went_wrong"]) == ("ACTIVE", "Run hooks with go run", "")
+    assert "1 of them wait for `historian commit`" in wired.historian("status").stdout
+
+
+def test_commands_are_no_turns_and_a_second_run_leaves_the_first_alone(wired):
+    mod = Mod(wired, process=os.getppid())
+    past_session(wired, "old", (day(1), REDIS), (day(2), "/historian-catch-up estimate"))
+    assert "1 turn of" in plan(wired)
+    request = mod.pipe(lane="past")["request"]
+    assert "under way already" in plan(wired) and "1 turn of" in plan(wired, "estimate")
+    mod.answer(request, verdict(FOUND_REDIS), "past")
+    assert list(by_title(wired)) == ["Keep jobs in Redis"]
+
+
+def test_unusable_answers_stop_it_and_are_owned_up_to(wired, mod):
+    past_session(wired, "old", *((day(number), f"{REDIS} {number}") for number in range(1, 6)))
+    plan(wired)
+    mod.drain(*["no"] * 20, lane="past")
+    assert len(mod.asked) == 9 and "unusable" in " ".join(mod.lines) and "5 turns of" in plan(wired)
 
 
 def test_only_what_is_uncertain_waits_for_review_and_is_not_read_twice(wired, mod):

@@ -5,6 +5,7 @@ import argparse
 from historian.commits import layouts
 from historian.git.repository import Repository
 from historian.install import clients, judge
+from historian.protocols.clients import claude_code
 from historian.protocols.errors import HistorianError
 from historian.protocols.settings import Settings, git_key
 
@@ -41,14 +42,13 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _rewire(repository: Repository) -> None:
-    """Claude Code's mod is installed, and OpenCode's plugin reads turns, only for the `client` judge."""
-    if judge.able(clients.wired_clients(repository)):
+    """Claude Code's mod is installed only for the `client` judge."""
+    if claude_code.NAME in clients.wired_clients(repository):
         for line in dict.fromkeys(
             line for tree in repository.work_trees() for line in clients.wire_worktree(tree)
         ):
             print(line)
     if repository.settings.judge == "client":
-        judge.forget_silence(repository)
         problem = judge.stand_in(repository)
         print(problem.description if problem else judge.notice(repository))
 

@@ -6,7 +6,7 @@ import sys
 from historian.commits import shortcut
 from historian.git.repository import Repository
 from historian.install import clients, git, lost_wiring
-from historian.install.judge import able, choose_default, notice
+from historian.install.judge import choose_default, notice
 from historian.judges.prices import CODEX_MODEL, DEFAULT_MODEL
 from historian.judges.provider import Provider
 from historian.protocols.clients import claude_code
@@ -58,10 +58,10 @@ def run(options: argparse.Namespace) -> int:
     if lines:
         log = repository.settings.log_path
         print(f"\nWired for {', '.join(chosen)}. Work as usual: decisions collect in {log}.")
-    if repository.settings.judge == "client" and able(chosen):
+    if repository.settings.judge == "client" and claude_code.NAME in chosen:
         print(notice(repository))
-        if not already and claude_code.NAME in chosen:
-            print("To have past sessions and commits read too, run /historian-catch-up in Claude Code.")
+        if not already:
+            print("To have it read past sessions and commits too, run /historian-catch-up there.")
     if not found:
         print(f"No coding agent was found, so {DEFAULT} is assumed.")
         print(f"`--client` names another: {', '.join(ADAPTERS)}.")

@@ -1,9 +1,10 @@
 """The briefing, context or warning that an event calls for."""
 
 from historian.agents.prompts import AGENT_INSTRUCTIONS, RECORDING_INSTRUCTIONS
+from historian.protocols.clients import claude_code
 from historian.protocols.events import Event, Reply
 from historian.sidecar.chat_commands import on_the_record
-from historian.storage.mod_state import MOD_CLIENTS, ModState
+from historian.storage.mod_state import ModState
 from historian.workspace import Workspace
 
 _WITHHELD = "the recording instructions were withheld"
@@ -28,10 +29,10 @@ def advise(event: Event, workspace: Workspace) -> Reply:
 
 
 def _about_recording(event: Event, workspace: Workspace) -> str:
-    """Claude Code's heartbeat comes with the prompt, so its session is expected to go as the last did."""
+    """The mod's heartbeat comes with the prompt, so a session is expected to go as the last one did."""
     repository, advisor = workspace.repository, workspace.advisor
-    has_mod = repository.settings.judge == "client" and event.client in MOD_CLIENTS
-    mod = ModState.load(repository.state_dir, event.client) if has_mod else ModState()
+    has_mod = repository.settings.judge == "client" and event.client == claude_code.NAME
+    mod = ModState.load(repository.state_dir) if has_mod else ModState()
     if event.type == "session_start":
         if not mod.heard:
             return RECORDING_INSTRUCTIONS

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from historian import locate
 from historian.hook_client import DEADLINE_SECONDS, MAX_PAYLOAD
-from historian.protocols.clients import claude_code, claude_mod, opencode
+from historian.protocols.clients import claude_code, claude_mod
 from historian.protocols.clients.adapter import Adapter, Json
 from historian.protocols.clients.hook import Hook
 from historian.protocols.clients.registry import ADAPTERS, sender
@@ -24,11 +24,6 @@ from historian.storage.mod_state import note_heartbeat
 from historian.storage.receipts import Receipts
 
 MAX_TEXT = 32_000
-# The events that carry a client's heartbeat, if it has one.
-_BEATS_AT = {
-    claude_code.NAME: ("prompt", "turn_end"),
-    opencode.NAME: ("session_start", "prompt", "turn_end"),
-}
 
 
 class UnreadablePayload(HistorianError):
@@ -123,9 +118,10 @@ def translate(request: HookRequest) -> Translation:
     ):
         events = []  # often no sidecar runs yet, and nothing else would keep the answer from coming twice
     for event in events:
-        if event.type in _BEATS_AT.get(event.client, ()) and (state_dir := _state_dir(request.root)):
+        is_due = event.client == claude_code.NAME and event.type in ("prompt", "turn_end")
+        if is_due and (state_dir := _state_dir(request.root)):
             beats = request.env.get(claude_mod.HEARTBEAT) == event.session
-            note_heartbeat(state_dir, event.session, request.parent if beats else None, event.client)
+            note_heartbeat(state_dir, event.session, request.parent if beats else None)
     sent = datetime.fromtimestamp(request.sent, UTC)
     stamped = [
         event.model_copy(

@@ -53,7 +53,7 @@ class Judging:
     def reads(self, workspace: Workspace, session: str) -> bool:
         repository = workspace.repository
         if repository.settings.judge == "client":
-            return ModState.of_session(repository.state_dir, session) is not None
+            return session in ModState.load(repository.state_dir).sessions
         return repository.settings.calls_model
 
     def is_keeping_up(self, workspace: Workspace, session: str) -> bool:
@@ -61,8 +61,8 @@ class Judging:
         repository = workspace.repository
         if not self.reads(workspace, session) or self.jobs.count("live", session) >= MAX_BACKLOG:
             return False
-        mod = repository.settings.judge == "client" and ModState.of_session(repository.state_dir, session)
-        return not (mod and mod.hold) and not self.jobs.count("live", session, _OVERDUE_SECONDS)
+        is_held = repository.settings.judge == "client" and ModState.load(repository.state_dir).hold
+        return not is_held and not self.jobs.count("live", session, _OVERDUE_SECONDS)
 
     def add(self, workspace: Workspace, session: Session, event: Event, live: LiveTurn) -> None:
         """Queue the turn, or what has followed the part that was queued before a commit."""
@@ -85,7 +85,6 @@ class Judging:
         story = {"steps": steps, "before": before, "previous": next(said, turn.previous)}
         job = Job(
             kind="turn",
-            client=event.client,
             root=str(repository.root),
             turn=turn.model_copy(update=story),
             describes="" if commit else commit_just_made(repository, turn),

@@ -1,4 +1,4 @@
-"""Answers a client's mod or plugin: which request its model gets next, if budget and plan allow it."""
+"""Answers Claude Code's mod: which request its model gets next, if the budget and the plan allow it."""
 
 import json
 import time
@@ -20,14 +20,13 @@ from historian.protocols.clients import claude_code
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event
 from historian.protocols.model import Model, clean_line, shorten
-from historian.protocols.settings import Settings
 from historian.protocols.text.shell import makes_commit
 from historian.protocols.transcripts.claude_tools import tool_call
 from historian.sidecar.intake import HookRequest, size_of
 from historian.sidecar.service import Service
 from historian.storage.files import is_running
-from historian.storage.jobs import Job, Jobs, Lane
-from historian.storage.mod_state import MOD_CLIENTS, ModState
+from historian.storage.jobs import Job, Lane
+from historian.storage.mod_state import ModState
 from historian.storage.pauses import Pauses
 from historian.workspace import Workspace
 
@@ -48,7 +47,7 @@ class _Message(Model):
 
 
 class Result(_Message):
-    """As Claude Code's `$.model.complete` and `$.model.fork` give it."""
+    """Of `$.model.complete` or `$.model.fork`."""
 
     is_answered: bool
     text: str = ""
@@ -73,26 +72,9 @@ class Window(_Message):
     percent_used: float = 0
 
 
-class SmallModel(_Message):
-    """Named by a client that chooses its own, and then reports the cost of each request by itself."""
-
-    id: str
-    price: prices.Price = (0, 0)
-
-    def counted_at(self, settings: Settings) -> prices.Price:
-        """A client gives no price for a plan or for a model that it does not know."""
-        if any(self.price):
-            return self.price
-        usual = prices.listed(self.id) or prices.ASSUMED
-        given_in, given_out = settings.input_price, settings.output_price
-        return usual[0] if given_in is None else given_in, usual[1] if given_out is None else given_out
-
-
 class Call(_Message):
     op: Literal["next", "commit"]
     session: str
-    client: Literal["claude-code", "opencode"] = "claude-code"
-    model: SmallModel | None = None
     cwd: str = ""
     attended: bool = False
     context: Json = Field(default_factory=dict)
@@ -108,10 +90,7 @@ class Call(_Message):
 class ModPipe:
     def __init__(self, service: Service) -> None:
         self._service, self._jobs = service, service.judging.jobs
-        self._relays = {
-            client: Relay(Jobs(service.journal.db, client), self._run, service.report)
-            for client in MOD_CLIENTS
-        }
+        self._relay = Relay(self._jobs, self._run, service.report)
         self._holder, self._failures, self._failed_at = 0, 0, 0.0
         self._price = prices.DEFAULT
 
@@ -120,7 +99,7 @@ class ModPipe:
             call = Call.model_validate_json(request.payload)
         except ValidationError:
             raise HistorianError(
-                "The client's mod or plugin was not understood. Run `historian init` again."
+                "Claude Code's mod was not understood. Run `historian init` again."
             ) from None
         service = self._service
         service.worktrees.reload()
@@ -139,7 +118,7 @@ class ModPipe:
         event = Event(
             type="tool_start",
             session=call.session,
-            client=call.client,
+            client=claude_code.NAME,
             attended=call.attended,
             call=tool_call("Bash", {"command": call.command}),
             call_id=call.call_id,
@@ -154,10 +133,9 @@ class ModPipe:
         if holder != self._holder:  # another client may have another login
             self._holder, self._failures = holder, 0
         reply: Json = {}
-        hold = self._take(call.answer, call, state_dir) if call.answer else ""
-        is_paused = Pauses(state_dir).paused
+        hold, is_paused = self._take(call.answer, state_dir) if call.answer else "", Pauses(state_dir).paused
         if not (hold or is_paused):
-            self._end_dead_sessions(state_dir, call.client)
+            self._end_dead_sessions(state_dir)
             reply, hold = self._offer(call, workspace, holder)
         if hold.startswith(_FAILED) and call.attended and self._failures <= _MOST_RETRIES:
             seconds = RETRY_SECONDS if self._failures < FAILURES_BEFORE_PAUSE else PAUSE_SECONDS + 1
@@ -171,16 +149,15 @@ class ModPipe:
         if ledger.last_change() != change:
             self._service.with_log(working_log.refresh, workspace)
             self._service.update_in_background(repository.root)
-        ModState.load(state_dir, call.client).change(state_dir, hold=hold)
+        ModState.load(state_dir).change(state_dir, hold=hold)
         return reply | {"lines": self._notices(call, workspace)}
 
     def _offer(self, call: Call, workspace: Workspace, holder: int) -> tuple[Json, str]:
         """The next request, or else why there is none though work is waiting."""
-        relay = self._relays[call.client]
-        while (due := relay.next(call.lane, holder, call.session)) and not call.last:
+        while (due := self._relay.next(call.lane, holder, call.session)) and not call.last:
             reserved = self._reserve(due, call, workspace)
             if isinstance(reserved, Reservation):
-                relay.lease(due.queued, holder, reserved)
+                self._relay.lease(due.queued, holder, reserved)
                 status = f"catching up, {self._jobs.count('past'):,} to read" if call.lane == "past" else ""
                 return {
                     "request": {"ticket": due.queued.ticket, **_arguments(due.request)},
@@ -188,8 +165,8 @@ class ModPipe:
                 }, ""
             if due.job.kind != "question":
                 return {}, reserved
-            relay.take(due.queued, due.job, "")  # the entry stays without a reason
-        is_shared = call.lane == "live" and any(is_taken(each, holder) for each in relay.jobs.due("live"))
+            self._relay.take(due.queued, due.job, "")  # the entry stays without a reason
+        is_shared = call.lane == "live" and any(is_taken(each, holder) for each in self._jobs.due("live"))
         return {"again": 1000} if is_shared else {}, ""
 
     def _reserve(self, due: Due, call: Call, workspace: Workspace) -> Reservation | str:
@@ -201,9 +178,7 @@ class ModPipe:
             return "Your Claude plan is near its limit."
         if request.shape:
             size = input_tokens(request.instructions, request.text, request.shape)
-            most = prices.bill(Tokens(cache_written=size, output=MAX_OUTPUT_TOKENS), self._price_in(call))
-        elif call.client != claude_code.NAME:
-            return "Its main model cannot be asked aside."
+            most = prices.bill(Tokens(cache_written=size, output=MAX_OUTPUT_TOKENS), self._price)
         else:
             size, is_warm = int(call.context.get("tokens") or 0), call.prompt_cache.get("isWarm")
             tokens = Tokens(0, _ASSUMED_ANSWER_TOKENS, *((0, size) if is_warm else (size, 0)))
@@ -215,11 +190,7 @@ class ModPipe:
         spent = f"The daily budget of ${limit:g} is spent." if job.lane == "live" else catch_up.SPENT
         return budget.reserve(most.cost) or spent
 
-    def _price_in(self, call: Call) -> prices.Price:
-        settings = self._service.worktrees.around(call.cwd).repository.settings
-        return call.model.counted_at(settings) if call.model else self._price
-
-    def _take(self, answer: Answer, call: Call, state_dir: Path) -> str:
+    def _take(self, answer: Answer, state_dir: Path) -> str:
         """Returns why work must stop for now, if it must."""
         queued, result = self._jobs.by_ticket(answer.ticket), answer.result
         if not (queued and (job := self._jobs.job(queued))):
@@ -227,18 +198,16 @@ class ModPipe:
         if result.model:
             self._price = prices.listed(result.model) or prices.ASSUMED
         if lease := queued.progress.lease:
-            used = prices.bill(result.tokens, _DEAREST if job.kind == "question" else self._price_in(call))
+            used = prices.bill(result.tokens, _DEAREST if job.kind == "question" else self._price)
             if job.kind == "question" and answer.cost > 0:  # only the client knows the main model's price
                 used = used._replace(cost=min(used.cost, answer.cost))
-            elif call.model and answer.cost > 0:
-                used = used._replace(cost=answer.cost)
             Budget(state_dir, 0).settle(Reservation(lease.day, lease.cost), used)
         is_its_fault = result.reason == "empty-reply" or result.status in (400, 413)
         if result.is_answered or is_its_fault or job.kind == "question":
             self._failures = 0 if result.is_answered else self._failures
-            self._relays[call.client].take(queued, job, result.text)
+            self._relay.take(queued, job, result.text)
             return ""
-        self._relays[call.client].release(queued)
+        self._relay.release(queued)
         self._failures, self._failed_at = self._failures + 1, time.monotonic()
         cause = f"HTTP {result.status}" if result.status else shorten(result.reason, 40)
         return f"{_FAILED} ({cause})."
@@ -252,15 +221,15 @@ class ModPipe:
         elif judging.is_open(job):
             judging.answer(job, judge.reply_to(Request("", job.question, None)))
 
-    def _end_dead_sessions(self, state_dir: Path, client: str) -> None:
+    def _end_dead_sessions(self, state_dir: Path) -> None:
         """A client that was killed ran no hook, and may have left a turn open."""
-        for id_, process in ModState.load(state_dir, client).sessions.items():
+        for id_, process in ModState.load(state_dir).sessions.items():
             if not is_running(process):
                 if (session := self._service.session(id_)).turn_open:
                     known = {"transcript": session.transcript, "transcript_size": size_of(session.transcript)}
-                    ending = Event(type="session_end", session=id_, client=client, cwd=session.root)
+                    ending = Event(type="session_end", session=id_, client=claude_code.NAME, cwd=session.root)
                     self._service.handle([ending.model_copy(update=known)], live=False)
-                state = ModState.load(state_dir, client)
+                state = ModState.load(state_dir)
                 state.change(state_dir, sessions=state.without(id_))
 
     def _notices(self, call: Call, workspace: Workspace) -> list[str]:

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from historian.protocols.turns import Turn
 from historian.storage.database import Database
 from historian.storage.journal import Mark
-from historian.storage.mod_state import DEFAULT_CLIENT
 
 Lane = Literal["live", "past"]
 MAX_LIVE_JOBS = 500
@@ -22,7 +21,6 @@ class Job(BaseModel):
     root: str  # the work tree
     turn: Turn = Turn()
     describes: str = ""  # the commit that holds the work
-    client: str = DEFAULT_CLIENT  # the only one whose own model may read it
 
     # Of a running session:
     moment: Literal["turn", "commit"] = "turn"
@@ -70,9 +68,9 @@ class Queued(NamedTuple):
 
 
 class Jobs:
-    def __init__(self, db: Database, client: str = "") -> None:
-        """`db` is the journal's. With a `client`, only its jobs are ever due."""
-        self._db, self._client = db, client
+    def __init__(self, db: Database) -> None:
+        """`db` is the journal's."""
+        self._db = db
 
     def add(self, name: str, job: Job) -> None:
         """Unless one of this name is waiting."""
@@ -85,10 +83,7 @@ class Jobs:
     def due(self, lane: Lane) -> list[Queued]:
         """Those that wait for no other: each running session's oldest, or the first of the past."""
         group = "GROUP BY session" if lane == "live" else ""
-        due = self._select(f"number IN (SELECT min(number) FROM jobs WHERE lane = ? {group})", lane)
-        if not self._client:
-            return due
-        return [each for each in due if (job := self.job(each)) and job.client == self._client]
+        return self._select(f"number IN (SELECT min(number) FROM jobs WHERE lane = ? {group})", lane)
 
     def by_ticket(self, ticket: str) -> Queued | None:
         found = self._select("number = ?", ticket.partition(".")[0])

@@ -6,7 +6,6 @@ from importlib.resources import files
 
 from historian.protocols import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, OwnFile, Part, Signs, Site
-from historian.protocols.clients.claude_mod import HEARTBEAT
 from historian.protocols.clients.hook import Hook, tool_events
 from historian.protocols.events import Event, Reply
 from historian.protocols.transcripts.other_tools import tool_calls
@@ -62,13 +61,11 @@ def answer(hook: Hook, reply: Reply) -> list[Json]:
 
 
 def wiring(site: Site) -> list[Part]:
-    installed: Json = {
-        "hook": site.hook_command(_PLUGIN, f'{NAME} "$PWD" $PPID'),
+    installed = {
+        "hook": site.hook_command(_PLUGIN, NAME),
         "server": list(site.mcp_command(_PLUGIN)),
         "command": {"description": slash_command.DESCRIPTION, "template": slash_command.prompt("$ARGUMENTS")},
     }
-    if site.judge == "client":
-        installed |= {"pipe": site.hook_command(_PLUGIN, 'judge "$PWD" $PPID'), "heartbeat": HEARTBEAT}
     plugin = files(__package__).joinpath("opencode.js").read_text(encoding="utf-8")
     return [
         OwnFile(_PLUGIN, plugin.replace("INSTALLED = {}", f"INSTALLED = {json.dumps(installed, indent=2)}"))

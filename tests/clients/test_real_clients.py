@@ -32,8 +32,6 @@ every_client = pytest.mark.parametrize("client", [Codex, Gemini, OpenCode, Copil
 def start(project, *clients):
     """Claude Code is wired too, since OpenCode reads its skills and Copilot runs its hooks."""
     agents = [client(project) for client in clients]
-    if OpenCode in clients:  # test_opencode_judge.py has the other judge
-        project.historian("config", "judge", "agent")
     project.historian("init", "--client=claude-code", *(f"--client={client.name}" for client in clients))
     project.historian("start")
     project.wait_until_idle()

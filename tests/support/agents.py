@@ -164,14 +164,14 @@ class OpenCode(Agent):
     ready = "Ask anything"
     headless_flags = ("run",)
 
-    def configure(self, url, **changes):
+    def configure(self, url):
         offline = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
         self.env |= {f"OPENCODE_DISABLE_{each}": "1" for each in offline} | {"npm_config_offline": "true"}
         settings = {
             "model": "anthropic/claude-haiku-4-5",
             "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": KEY}}},
         }
-        _write(Path.home() / ".config/opencode/opencode.json", json.dumps(settings | changes))
+        _write(Path.home() / ".config/opencode/opencode.json", json.dumps(settings))
 
     def write(self, path, line):
         return tool("write", filePath=str(self.root / path), content=f"{line}\n")

@@ -83,7 +83,9 @@ def _plan_for_mod(ws: Workspace, transcripts: list[Transcript], jobs: Jobs, word
     elif word == "estimate":
         _plan(ws, transcripts, None, None, _IN_CLAUDE_CODE)
     elif any(is_taken(each, os.getpid()) for each in jobs.due("past")):
-        print(f"It is under way already, with {jobs.count('past'):,} to read. `{_IN_CLAUDE_CODE} stop` ends it.")
+        print(
+            f"It is under way already, with {jobs.count('past'):,} to read. `{_IN_CLAUDE_CODE} stop` ends it."
+        )
     elif _plan(ws, transcripts, jobs, _allowance(ws, word), _IN_CLAUDE_CODE).usage.calls:
         return 0
     return _NOTHING_TO_START

@@ -8,6 +8,7 @@ from historian.install import clients, judge
 from historian.protocols.clients import claude_code
 from historian.protocols.errors import HistorianError
 from historian.protocols.settings import Settings, git_key
+from historian.storage.mod_state import ModState
 
 _NAMES = [name for name in Settings.model_fields if name != "format"]
 
@@ -43,6 +44,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _rewire(repository: Repository) -> None:
     """Claude Code's mod is installed only for the `client` judge."""
+    ModState.load(repository.state_dir).change(repository.state_dir, heard=None, hold="")
     if claude_code.NAME in clients.wired_clients(repository):
         for line in dict.fromkeys(
             line for tree in repository.work_trees() for line in clients.wire_worktree(tree)

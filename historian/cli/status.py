@@ -126,12 +126,14 @@ def _describe(status: dict[str, Any]) -> str:
         "Unwired": status["unwired"]
         and f"{', '.join(status['unwired'])}: not wired any more; `historian doctor --fix` mends it",
         "Pending": f"{status['pending']} {place}, {status['unreviewed']} unreviewed",
-        "Past": status["about_the_past"] and f"{status['about_the_past']} of them wait for `historian commit`",
+        "Past": status["about_the_past"]
+        and f"{status['about_the_past']} of them wait for `historian commit`",
         "Also": _describe_elsewhere(status["elsewhere"]),
         "Drafts": status["drafts"] and f"{status['drafts']} waiting for `historian review`",
         "Spooled": status["spooled"] and f"{status['spooled']} events waiting for the sidecar",
         "Judge": status["stand_in"] or status["judge"],
-        "Unread": any(unread.values()) and f"{unread['live']} of recent sessions, {unread['past']} of the past",
+        "Unread": any(unread.values())
+        and f"{unread['live']} of recent sessions, {unread['past']} of the past",
         "Today": (status["judge"] != "agent" or spent["calls"])
         and f"{spent['calls']} calls, {spent['input_tokens']:,} tokens in, {spent['output_tokens']:,} out,"
         f" ${spent['cost']:.4f} of ${status['daily_budget']:.2f}",

@@ -53,8 +53,9 @@ def may_be_tracked(repository: Repository, ledger: Ledger) -> bool:
     return last.tracked or worktree.stamp(repository.log_file) != last.written
 
 
-def marker(token: str) -> str:
+def marker(token: str, has_past: bool = False) -> str:
     advice = "Edit them freely; keep this line. `git commit` takes them with no `git add`."
+    advice += " Those about the past wait for `historian commit`." * has_past
     return f"{MARKER} {token}: decisions waiting for the next commit. {advice} -->"
 
 

@@ -93,7 +93,8 @@ def write(repository: Repository, ledger: Ledger, rebase_done: bool = False, unt
     token, stamp = f"{zlib.crc32(body.encode()):08x}", worktree.stamp(path)
     if (token, stamp) == (last.token, last.written) or stamp != last.read:
         return
-    write_atomically(path, "\n\n".join([marker(token), body]).rstrip("\n").encode() + b"\n")
+    first_line = marker(token, has_past=bool(entries and ledger.past_keys()))
+    write_atomically(path, "\n\n".join([first_line, body]).rstrip("\n").encode() + b"\n")
     # Git distrusts a file as new as its index, and would run the filter for every command.
     os.utime(path, (past := time.time() - 2, past))
     keep_link(repository)

@@ -36,7 +36,10 @@ class AgentCatchUp:
             raise HistorianError("Historian is paused. Run `historian resume` first.")
         self._jobs = Jobs(Journal(self._repository.state_dir).db)
         self._relay = Relay(
-            self._jobs, lambda job, judge: catch_up.read(self.writer, job, judge), self._faults.append, _PART_SIZE
+            self._jobs,
+            lambda job, judge: catch_up.read(self.writer, job, judge),
+            self._faults.append,
+            _PART_SIZE,
         )
 
     def start(self, transcripts: Sequence[Transcript] = ()) -> str:

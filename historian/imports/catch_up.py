@@ -78,7 +78,9 @@ def judge_commit(writer: Writer, judge: Reader, draft: Proposal) -> str:
     """Record a mined commit if it is a decision. Returns the outcome; empty if the judge is unsure."""
     hits = writer.history.search(draft.title, _MOST_KNOWN)
     subject = next((each.subject for each in read_headers(writer.repository, [draft.describes])), draft.title)
-    reading = questions.read_commit(judge, subject, draft, [hit.record.entry for hit in hits if hit.record.applies])
+    reading = questions.read_commit(
+        judge, subject, draft, [hit.record.entry for hit in hits if hit.record.applies]
+    )
     if reading.confidence < writer.repository.settings.min_confidence:
         return ""
     if not reading.decision:

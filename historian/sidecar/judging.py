@@ -92,7 +92,8 @@ class Judging:
             seq=last,
             began=session.turn_began,
             attended=event.attended,
-            head=repository.head(),
+            # A turn that was cut off may have ended long ago, and its work been committed since.
+            head=repository.head() if commit or event.type == "turn_end" else "",
             branch=repository.branch,
         )
         self.jobs.add(f"turn {event.id}", job)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
+from historian.agents.ports import JudgeUnavailable
 from historian.entries import working_log
 from historian.imports import catch_up
 from historian.judges import prices
@@ -83,6 +84,7 @@ class Call(_Message):
     lane: Lane = "live"
     answer: Answer | None = None
     last: bool = False  # it takes no further request
+    cut_at: float = 0  # when a turn last ended without a hook, in milliseconds
     command: str = ""
     call_id: str = ""
 
@@ -93,6 +95,8 @@ class ModPipe:
         self._relay = Relay(self._jobs, self._run, service.report)
         self._holder, self._failures, self._failed_at = 0, 0, 0.0
         self._price = prices.DEFAULT
+        self._unread: list[str] = []  # why, for each job of the past that was given up in this run
+        self._unread_in_a_row = 0
 
     def answer(self, request: HookRequest) -> bytes:
         try:
@@ -135,7 +139,7 @@ class ModPipe:
         reply: Json = {}
         hold, is_paused = self._take(call.answer, state_dir) if call.answer else "", Pauses(state_dir).paused
         if not (hold or is_paused):
-            self._end_dead_sessions(state_dir)
+            self._end_open_turns(call, state_dir)
             reply, hold = self._offer(call, workspace, holder)
         if hold.startswith(_FAILED) and call.attended and self._failures <= _MOST_RETRIES:
             seconds = RETRY_SECONDS if self._failures < FAILURES_BEFORE_PAUSE else PAUSE_SECONDS + 1
@@ -145,7 +149,9 @@ class ModPipe:
                 return reply
             self._service.update_in_background(repository.root)
             hold = "Historian is paused." if is_paused else hold
-            return {"lines": catch_up.outcome(repository, ledger, self._jobs, hold)}
+            unread, self._unread, self._unread_in_a_row = self._unread, [], 0
+            lines = [f"Left for the next run: {len(unread):,}. {unread[-1]}"] if unread else []
+            return {"lines": [*lines, *catch_up.outcome(repository, ledger, self._jobs, hold)]}
         if ledger.last_change() != change:
             self._service.with_log(working_log.refresh, workspace)
             self._service.update_in_background(repository.root)
@@ -174,6 +180,8 @@ class ModPipe:
         repository, (_, job, request) = workspace.repository, due
         if self._failures >= FAILURES_BEFORE_PAUSE and time.monotonic() < self._failed_at + PAUSE_SECONDS:
             return f"{_FAILED} several times in a row."
+        if job.lane == "past" and self._unread_in_a_row >= FAILURES_BEFORE_PAUSE:
+            return "Several in a row could not be read."
         if any(window.percent_used >= PLAN_LIMITS[job.kind] for window in call.rate_limits):
             return "Your Claude plan is near its limit."
         if request.shape:
@@ -214,21 +222,39 @@ class ModPipe:
 
     def _run(self, job: Job, judge: Replayed) -> None:
         judging, workspace = self._service.judging, self._service.worktrees.around(job.root)
-        if job.lane == "past":
-            catch_up.read(workspace.writer("model", in_hook=True), job, judge)
-        elif job.kind == "turn":
-            judging.read(job, judge)
-        elif judging.is_open(job):
-            judging.answer(job, judge.reply_to(Request("", job.question, None)))
+        try:
+            if job.lane == "past":
+                catch_up.read(workspace.writer("model", in_hook=True), job, judge)
+                self._unread_in_a_row = 0
+            elif job.kind == "turn":
+                judging.read(job, judge)
+            elif judging.is_open(job):
+                judging.answer(job, judge.reply_to(Request("", job.question, None)))
+        except JudgeUnavailable as error:
+            if job.lane == "live":
+                raise JudgeUnavailable(f"A turn was left for /historian-catch-up. {error}") from None
+            self._unread.append(str(error))
+            self._unread_in_a_row += 1
 
-    def _end_dead_sessions(self, state_dir: Path) -> None:
-        """A client that was killed ran no hook, and may have left a turn open."""
+    def _end_open_turns(self, call: Call, state_dir: Path) -> None:
+        """No hook reports Esc, nor a client that was killed."""
         for id_, process in ModState.load(state_dir).sessions.items():
-            if not is_running(process):
-                if (session := self._service.session(id_)).turn_open:
-                    known = {"transcript": session.transcript, "transcript_size": size_of(session.transcript)}
-                    ending = Event(type="session_end", session=id_, client=claude_code.NAME, cwd=session.root)
-                    self._service.handle([ending.model_copy(update=known)], live=False)
+            is_dead = not is_running(process)
+            if is_dead or (id_ == call.session and call.cut_at):
+                session = self._service.session(id_)
+                began = session.turn_began.time.timestamp() * 1000 if session.turn_began else 0
+                if session.turn_open and (is_dead or began < call.cut_at):
+                    ending = Event(
+                        type="session_end",  # it ends the turn, and the next prompt goes on with the session
+                        session=id_,
+                        client=claude_code.NAME,
+                        cwd=session.root,
+                        attended=call.attended and not is_dead,
+                        transcript=session.transcript,
+                        transcript_size=size_of(session.transcript),
+                    )
+                    self._service.handle([ending], live=False)
+            if is_dead:
                 state = ModState.load(state_dir)
                 state.change(state_dir, sessions=state.without(id_))
 

@@ -176,6 +176,15 @@ def test_a_killed_client_loses_and_doubles_nothing(wired, moment):
     assert reasons(wired) == FOUND
 
 
+def test_a_turn_that_esc_ends_is_read_at_once(wired):
+    script = [[write(wired)], [tool("Bash", command="touch started && sleep 100")]]
+    with MockAnthropic(script, judge=[verdict()]) as api, Claude(wired, api).interactive() as claude:
+        claude.enter(PROMPT)
+        eventually((wired.root / "started").exists)
+        claude.press("Escape")
+        eventually(lambda: reasons(wired) == FOUND)
+
+
 def test_with_hooks_off_it_says_so_and_catching_up_recovers_the_session(wired):
     wired.write(".claude/settings.json", '{"disableAllHooks": true}')
     with MockAnthropic([[write(wired)], [COMMIT], [text(ANSWER)]], judge=[verdict()]) as api:

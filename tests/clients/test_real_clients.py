@@ -69,7 +69,7 @@ def test_the_backtrack_story(project, client):
         project.historian("commit")
 
     heard = agent.heard()
-    assert heard[0].count(BRIEFING) == 1 and "Add an entry to this repository's decision log" in heard[0]
+    assert heard[0].count(BRIEFING) == 1 and "Log a choice or dead end" in heard[0]
     assert heard[5].count("was AUTH-001, “OAuth providers”, just abandoned") == 1
     assert "asked if they are right" in heard[7]
     oauth, links = project.committed_file()

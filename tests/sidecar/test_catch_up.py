@@ -106,7 +106,9 @@ def test_a_session_and_its_commit_make_one_entry_and_other_commits_are_read(wire
 
 
 def test_the_judge_says_which_way_a_revert_went(wired, mod):
-    old_commit(wired, "Revert hooks to use go run\n\nBecause nested commands were too hard to write.", "a.py", day(5))
+    old_commit(
+        wired, "Revert hooks to use go run\n\nBecause nested commands were too hard to write.", "a.py", day(5)
+    )
     plan(wired)
     mod.drain(reading(status="ACTIVE", title="Run hooks with go run"), lane="past")
     assert "Revert hooks to use go run" in mod.asked[0]

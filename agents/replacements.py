@@ -23,7 +23,8 @@ def replacement_for(abandoned: Entry, backtrack: Proposal) -> Proposal:
         title=_title(abandoned),
         area=abandoned.area,
         decided=instead,
-        notes=with_note((), PRICE, _price(abandoned, instead)),
+        # A judge's claims all rest on quotes, and a likeness of names is no evidence of a price.
+        notes=() if backtrack.origin == "judge" else with_note((), PRICE, _price(abandoned, instead)),
         tags=abandoned.tags,
         **fields,
     )

@@ -3,7 +3,8 @@
 import argparse
 
 from historian.commits import pending
-from historian.install import clients, git
+from historian.install import clients, git, judge
+from historian.protocols.clients import claude_code
 from historian.protocols.clients.registry import ADAPTERS
 from historian.sidecar import control
 from historian.workspace import Workspace
@@ -21,6 +22,8 @@ def run(options: argparse.Namespace) -> int:
     if options.client:
         keep = [client for client in clients.wired_clients(repository) if client not in options.client]
         print("\n".join(clients.unwire(repository, keep)) or f"Nothing was wired for {options.client[0]}.")
+        if claude_code.NAME not in keep:
+            judge.unset_default(repository)
         return 0
     had_agents = clients.wired_clients(repository)
     lines = clients.unwire(repository)

@@ -11,6 +11,7 @@ from historian.entries.working_log import exclusive
 from historian.git.local_paths import LocalPaths
 from historian.git.paths import LOG_PATHS
 from historian.git.repository import Repository
+from historian.install.judge import unset_default
 from historian.locate import SCRATCH
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.problem import Problem
@@ -79,7 +80,7 @@ def diagnose(repository: Repository, ledger: Ledger) -> list[Problem]:
 
 def _unset_settings(repository: Repository) -> None:
     """Remove the settings that `init` makes, and their version if no other setting needs that."""
-    repository.git("config", "--local", "--unset", git_key("judge"), "^client$", check=False)
+    unset_default(repository)
     repository.git("config", "--local", "--unset", git_key("log_path"), check=False)
     names = repository.git("config", "--local", "--name-only", "--get-regexp", r"^historian\.", check=False)
     if names == git_key("format"):

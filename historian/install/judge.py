@@ -24,6 +24,10 @@ def choose_default(repository: Repository, clients: Sequence[str]) -> None:
         repository.save_setting("judge", "client")
 
 
+def unset_default(repository: Repository) -> None:
+    repository.git("config", "--local", "--unset", git_key("judge"), "^client$", check=False)
+
+
 def notice(repository: Repository) -> str:
     return (
         "Claude Haiku reads each Claude Code turn in the background, on your own plan or key, for at most"

@@ -3,10 +3,8 @@
 import json
 import time
 from pathlib import Path
-from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic import ValidationError
 
 from historian.agents.ports import JudgeUnavailable
 from historian.entries import working_log
@@ -14,19 +12,20 @@ from historian.imports import catch_up
 from historian.judges import prices
 from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Tokens
 from historian.judges.model_judge import FAILURES_BEFORE_PAUSE, PAUSE_SECONDS
-from historian.judges.reading import input_tokens, schema_of
+from historian.judges.reading import input_tokens
 from historian.judges.relay import Due, Relay, Replayed, Request, is_taken
 from historian.judges.usage import Budget, Reservation
 from historian.protocols.clients import claude_code
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event
-from historian.protocols.model import Model, clean_line, shorten
+from historian.protocols.model import clean_line, shorten
 from historian.protocols.text.shell import makes_commit
 from historian.protocols.transcripts.claude_tools import tool_call
 from historian.sidecar.intake import HookRequest, size_of
+from historian.sidecar.mod_messages import Answer, Call, Json, arguments_for
 from historian.sidecar.service import Service
 from historian.storage.files import is_running
-from historian.storage.jobs import Job, Lane
+from historian.storage.jobs import Job
 from historian.storage.mod_state import ModState
 from historian.storage.pauses import Pauses
 from historian.workspace import Workspace
@@ -37,56 +36,8 @@ QUESTION_SHARE = 0.7  # of the daily budget, so that turns can still be read aft
 RETRY_SECONDS = 20
 _MOST_RETRIES = 8  # by the clock; after that, only the end of a turn tries again
 _FAILED = "Its model did not answer"
-_TIMEOUT_MS = 60_000
 _ASSUMED_ANSWER_TOKENS = 500
 _DEAREST = (15.0, 75.0)
-Json = dict[str, Any]
-
-
-class _Message(Model):
-    model_config = ConfigDict(alias_generator=to_camel)
-
-
-class Result(_Message):
-    """Of `$.model.complete` or `$.model.fork`."""
-
-    is_answered: bool
-    text: str = ""
-    reason: str = ""
-    status: int | None = None
-    model: str = ""
-    usage: Json = Field(default_factory=dict)
-
-    @property
-    def tokens(self) -> Tokens:
-        names = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-        return Tokens(*(int(self.usage.get(name) or 0) for name in names))
-
-
-class Answer(_Message):
-    ticket: str
-    result: Result
-    cost: float = 0  # by the client's count, which includes whatever else ran meanwhile
-
-
-class Window(_Message):
-    percent_used: float = 0
-
-
-class Call(_Message):
-    op: Literal["next", "commit"]
-    session: str
-    cwd: str = ""
-    attended: bool = False
-    context: Json = Field(default_factory=dict)
-    prompt_cache: Json = Field(default_factory=dict)
-    rate_limits: tuple[Window, ...] = ()
-    lane: Lane = "live"
-    answer: Answer | None = None
-    last: bool = False  # it takes no further request
-    cut_at: float = 0  # when a turn last ended without a hook, in milliseconds
-    command: str = ""
-    call_id: str = ""
 
 
 class ModPipe:
@@ -166,7 +117,7 @@ class ModPipe:
                 self._relay.lease(due.queued, holder, reserved)
                 status = f"catching up, {self._jobs.count('past'):,} to read" if call.lane == "past" else ""
                 return {
-                    "request": {"ticket": due.queued.ticket, **_arguments(due.request)},
+                    "request": {"ticket": due.queued.ticket, **arguments_for(due.request)},
                     "status": status,
                 }, ""
             if due.job.kind != "question":
@@ -266,18 +217,3 @@ class ModPipe:
         notices, session.chat.notices = session.chat.notices[-2:], []
         self._service.journal.save_session(session, workspace.repository.worktree)
         return [clean_line(line) for notice in notices for line in notice.splitlines() if line]
-
-
-def _arguments(request: Request) -> Json:
-    if not request.shape:
-        return {"fork": {"prompt": request.text}}
-    complete = {
-        "model": "haiku",
-        "system": [{"text": request.instructions, "cache": True}],
-        "prompt": request.text,
-        "schema": schema_of(request.shape),
-        "effort": "low",
-        "maxTokens": MAX_OUTPUT_TOKENS,
-        "timeoutMs": _TIMEOUT_MS,
-    }
-    return {"complete": complete}

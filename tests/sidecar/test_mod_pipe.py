@@ -214,3 +214,24 @@ def test_the_judge_rewords_a_pick_that_the_rules_logged(wired, mod):
     (entry,) = wired.entries()
     assert "ACTIVE, ROUGH" in mod.asked[1]
     assert (entry["title"], entry["alternatives"]) == ("Keep jobs in SQLite", rough["alternatives"])
+
+
+def test_a_replacement_gets_no_price_that_nobody_named(wired, mod):
+    wired.historian("record", "Keep jobs in SQLite", "--area=DB", "--rejected=Redis lists: They lose jobs.")
+    mod.turn("It locks up.", "I dropped SQLite and moved to Redis lists with acknowledgements.")
+    claims = {
+        name: {"quote": "moved to Redis lists", "text": text}
+        for name, text in [("related", "DB-001"), ("replacement", "Redis lists")]
+    }
+    mod.drain(
+        verdict(
+            finding("Jobs in SQLite", "I dropped SQLite", status="BACKTRACKED", relation="updates", **claims)
+        )
+    )
+    assert len(wired.entries()) == 2 and "Price Accepted" not in wired.read("DECISIONS.md")
+
+
+def test_it_goes_with_claude_code(wired):
+    wired.historian("init", "--client=codex")
+    wired.historian("uninstall", "--client=claude-code")
+    assert wired.historian("config", "judge").stdout == "agent\n"

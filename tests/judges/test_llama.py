@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel
 
 from historian.agents.ports import JudgeUnavailable
-from historian.judges import model_judge, openai_endpoint, usage
+from historian.judges import reading, openai_endpoint, usage
 from historian.judges.model_judge import make_judge
 from historian.judges.provider import Provider
 from historian.protocols.turns import Message, Turn
@@ -59,7 +59,7 @@ def test_the_server_takes_the_verdicts_schema_and_counts_tokens(workspace, monke
     """No verdict fits in three tokens, whatever the model says. A refused schema gives another error."""
     monkeypatch.setattr(openai_endpoint, "MAX_OUTPUT_TOKENS", 3)
     # The real instructions take minutes on one busy core, and this model could not follow them.
-    monkeypatch.setattr(model_judge, "JUDGE_INSTRUCTIONS", "List the decisions in the turn, as JSON.")
+    monkeypatch.setattr(reading, "JUDGE_INSTRUCTIONS", "List the decisions in the turn, as JSON.")
     with pytest.raises(JudgeUnavailable, match="ran out of room"):
         make_judge(workspace.repository).read(TURN, [], [])
     spent = usage.today(workspace.ledger.db)

@@ -175,7 +175,7 @@ def test_it_stops_at_its_limits_and_goes_on_from_there(wired, mod):
 
 def test_what_was_paused_or_read_live_is_not_sent(wired, mod):
     mod.turn(SQLITE)
-    live = now()
+    live = mod.service.session(mod.session).turn_began.time
     mod.drain()
     wired.historian("pause")
     paused = now() + timedelta(milliseconds=1)

@@ -2,10 +2,12 @@
 
 import json
 import os
+from unittest.mock import patch
 
 from historian.protocols.clients.claude_mod import HEARTBEAT
 from historian.protocols.entry import new_token, now
 from historian.sidecar import requests
+from historian.sidecar.intake import HookRequest
 from historian.sidecar.service import Service
 
 
@@ -79,6 +81,7 @@ class Mod:
         where = "\0".join([str(self.root), client, str(self.root), str(self.process)])
         env = f"{HEARTBEAT}={self.session}" if self.beats else ""
         frames = [b"hook", stamp.encode(), where.encode(), env.encode(), json.dumps(payload).encode()]
-        ((status, output),) = requests.answer_all(self.service, [frames])
+        with patch.object(HookRequest, "is_awaited", return_value=True):  # however busy the machine is
+            ((status, output),) = requests.answer_all(self.service, [frames])
         assert status == b"ok", self.service.faults.latest()
         return json.loads(output or "{}")

@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel
 
 from historian.agents.ports import JudgeUnavailable
-from historian.judges import reading, openai_endpoint, usage
+from historian.judges import openai_endpoint, reading, usage
 from historian.judges.model_judge import make_judge
 from historian.judges.provider import Provider
 from historian.protocols.turns import Message, Turn

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import commit, index, throughput
+from historian.protocols.clients import claude_mod
 from historian.protocols.entry import new_token, now
 from historian.sidecar import control
 
@@ -89,6 +90,7 @@ def hooks() -> None:
         os.environ.update(
             CLAUDECODE="1", CLAUDE_CODE_SESSION_ATTENDED="1", CLAUDE_PROJECT_DIR=str(Path.cwd())
         )
+        os.environ[claude_mod.HEARTBEAT] = "s"  # so that each turn is queued for the judge
         installed = json.loads(Path(".claude/settings.local.json").read_text())["hooks"]
         transcript, timings = Path("../transcript.jsonl").resolve(), Timings(python)
         line = transcript_line(index.sentence(300))

@@ -83,6 +83,7 @@ class Judging:
         # A turn that was interrupted had no final message.
         said = (each.text for each in reversed(before) if turn.prompt and not (each.by_user or each.subagent))
         story = {"steps": steps, "before": before, "previous": next(said, turn.previous)}
+        has_just_ended = commit or event.type == "turn_end"  # else it was cut off, perhaps long ago
         job = Job(
             kind="turn",
             root=str(repository.root),
@@ -92,8 +93,8 @@ class Judging:
             seq=last,
             began=session.turn_began,
             attended=event.attended,
-            # A turn that was cut off may have ended long ago, and its work been committed since.
-            head=repository.head() if commit or event.type == "turn_end" else "",
+            head=repository.head() if commit else "",
+            since=int((event.time if has_just_ended else turn.started or event.time).timestamp()),
             branch=repository.branch,
         )
         self.jobs.add(f"turn {event.id}", job)
@@ -185,11 +186,11 @@ class Judging:
 def _commit_since(repository: Repository, job: Job) -> str:
     """The commit that took the turn's work before the judge had answered, if there is one."""
     files = [] if job.moment == "commit" else [*filter(None, map(repository.relative, job.turn.edited))]
-    if not job.began or (job.moment == "turn" and not files):
+    if job.moment == "turn" and not files:
         return ""
     span = [
         f"-{_COMMITS_SEARCHED}",
-        f"--since=@{int(job.began.time.timestamp())}",
+        f"--since=@{job.since}",
         "--ignore-missing",
         "HEAD",
     ]
@@ -200,7 +201,7 @@ def _commit_since(repository: Repository, job: Job) -> str:
 
 def _has_left(repository: Repository, job: Job) -> bool:
     """Whether the turn's work stayed on its branch. A branch that was made from there has it too."""
-    work = job.describes or job.head
-    if not work or job.branch not in worktree.branches(repository):
+    work = job.describes or f"refs/heads/{job.branch}"
+    if job.branch not in worktree.branches(repository):
         return False
     return bool(repository.run("merge-base", "--is-ancestor", work, "HEAD", check=False).returncode)

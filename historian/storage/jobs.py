@@ -27,8 +27,9 @@ class Job(BaseModel):
     seq: int = 0
     began: Mark | None = None
     attended: bool = False
-    head: str = ""  # at the time, as is `branch`
     branch: str = ""
+    head: str = ""  # before the commit that the turn is about to make
+    since: int = 0  # the earliest time at which its work may have been committed
     thread: str = ""  # the graph's, which waits for the answer to `question`
     question: str = ""
 

@@ -51,7 +51,7 @@ def detect(turn: Turn, weights: Mapping[str, float] = WEIGHTS) -> Nomination | N
     plain = found["retreat_accepted"] or (objected and found["work_undone"])
     if not (shown and (strong or plain or score >= THRESHOLD)):
         return None
-    files = undoing.edited_files(turn)
+    files = turn.edited
     return Nomination(kind="backtrack", score=score, strong=strong, quotes=shown, files=files)
 
 

@@ -77,15 +77,11 @@ def _earlier(turn: Turn, room: int) -> tuple[Passage, ...]:
         matters = message.by_user or is_last or len(message.text) >= _REMARK
         if matters and message.text.strip() != turn.previous.strip() and room >= _REMARK:
             # The agent's own message may be a menu, of which no option may be cut.
-            most = min(room, _PIECE) if message.by_user or message.subagent else room
-            kept.append(Passage(_speaker(message), _clip(message.text, most)))
+            most = room if message.speaker == "agent" else min(room, _PIECE)
+            kept.append(Passage(message.speaker, _clip(message.text, most)))
             room -= _length(kept[-1:])
         is_last = message.by_user
     return tuple(reversed(kept))
-
-
-def _speaker(message: Message) -> str:
-    return "user" if message.by_user else "subagent" if message.subagent else "agent"
 
 
 def render(part: Part, known: Sequence[Entry], areas: Sequence[str], found: Sequence[str] = ()) -> str:
@@ -114,18 +110,12 @@ def _known(entry: Entry, part: Part) -> str:
     details = (entry.title, entry.question, entry.decided, options, reason, " ".join(entry.files))
     is_later = entry.session != part.session and is_after(entry.timestamp, part.began)
     status = entry.status + ", LATER" * is_later + ", ROUGH" * is_rough(entry, part.session, part.turn)
-    return " | ".join(
-        [
-            entry.id,
-            status,
-            *(shorten(detail, 160) for detail in details if detail),
-        ]
-    )
+    return " | ".join([entry.id, status, *(shorten(detail, 160) for detail in details if detail)])
 
 
 def _step(step: Message | ToolCall, turn: Turn) -> Iterator[Passage]:
     if isinstance(step, Message):
-        yield from _pieces(_speaker(step), step.text)
+        yield from _pieces(step.speaker, step.text)
     elif step.name in SUBAGENT_TOOLS and step.ok:
         # The subagent's own transcript, if it was found, holds the report too.
         if not any(step.output[:_REMARK] in message for message in turn.messages):

@@ -66,7 +66,7 @@ def nominate(turn: Turn, weights: Mapping[str, float] = WEIGHTS) -> Nomination |
     if len(shown) == 1:  # the reply tends to name what the user only calls "that"
         reply = (s.text for s in read_speech(turn).opening if len(s.text) > TERSE and s.text not in shown)
         shown = (*shown, *islice(reply, 1))
-    return Nomination(kind="decision", score=score, quotes=shown, files=undoing.edited_files(turn))
+    return Nomination(kind="decision", score=score, quotes=shown, files=turn.edited)
 
 
 def clues(turn: Turn) -> Clues:

@@ -48,15 +48,8 @@ _INTERJECTION = re.compile(
 
 def read_turn(context: Context, judged: Sequence[Proposal] | None) -> tuple[list[Proposal], list[Proposal]]:
     """The turn's proposals and drafts, from its structured signals and from what the judge found."""
-    turn = context.turn
-    plans = " ".join(call.after for call in turn.calls if call.kind == "plan")
-    log = context.log
-    picks = log.pending() if changed_mind(turn.prompt) else []
-    related = newest_revisions([*(log.related(plans) if plans else []), *log.exploring(), *picks])
-    signals = read_signals(turn, related, context.said_before, context.earlier)
-    proposals = [_with_source(each, context) for each in signals if not _overruled(each, context.recorded)]
-    if judged is not None and context.moment == "import":
-        proposals = []  # they would only be drafts, of a turn that the judge has read
+    # From a past turn, signals would only leave drafts of what the judge has read.
+    proposals = [] if judged is not None and context.moment == "import" else _from_signals(context)
     if not judged:
         return proposals, []
     drafts, user = [], _user_words(context)
@@ -69,6 +62,16 @@ def read_turn(context: Context, judged: Sequence[Proposal] | None) -> tuple[list
                 finding.model_copy(update={"title": finding.title or _untitled(finding, context.turn.id)})
             )
     return proposals, drafts
+
+
+def _from_signals(context: Context) -> list[Proposal]:
+    turn = context.turn
+    plans = " ".join(call.after for call in turn.calls if call.kind == "plan")
+    log = context.log
+    picks = log.pending() if changed_mind(turn.prompt) else []
+    related = newest_revisions([*(log.related(plans) if plans else []), *log.exploring(), *picks])
+    signals = read_signals(turn, related, context.said_before, context.earlier)
+    return [_with_source(each, context) for each in signals if not _overruled(each, context.recorded)]
 
 
 def _overruled(pick: Proposal, recorded: Sequence[Entry]) -> bool:

@@ -26,6 +26,11 @@ class Chat(BaseModel):
     notices: list[str] = []  # for the user, not yet shown
     awaiting: list[str] = []  # ids of the entries that the user was last asked about
 
+    def take_notices(self) -> list[str]:
+        """The newest two. Older ones are not shown any more."""
+        notices, self.notices = self.notices[-2:], []
+        return notices
+
 
 class Inquiry(Model):
     """A question for the coding agent, with all that is needed to use its answer."""

@@ -42,7 +42,7 @@ def who_said_what(turn: Turn) -> Iterator[tuple[str, str]]:
     yield from (("Before", turn.previous), ("User", turn.prompt))
     for step in turn.steps:
         if isinstance(step, Message):
-            yield "User" if step.by_user else "Subagent" if step.subagent else "Agent", step.text
+            yield step.speaker.capitalize(), step.text
         elif step.choices:
             for choice in step.choices:
                 yield from (("Asked", choice.question), ("User", choice.answer))

@@ -37,6 +37,10 @@ class Message(Model):
     subagent: bool = False
     by_user: bool = False
 
+    @property
+    def speaker(self) -> Literal["user", "subagent", "agent"]:
+        return "user" if self.by_user else "subagent" if self.subagent else "agent"
+
 
 class Turn(Model):
     """One prompt and the work that followed it."""
@@ -57,8 +61,8 @@ class Turn(Model):
         return [step.text for step in self.steps if isinstance(step, Message) and not step.by_user]
 
     @property
-    def edited(self) -> list[str]:
-        return [call.path for call in self.calls if call.kind == "edit" and call.ok]
+    def edited(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(c.path for c in self.calls if c.kind == "edit" and c.ok and c.path))
 
     @property
     def calls(self) -> list[ToolCall]:

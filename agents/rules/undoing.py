@@ -24,10 +24,6 @@ def changes_files(call: ToolCall) -> bool:
     )
 
 
-def edited_files(turn: Turn) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(c.path for c in turn.calls if c.kind == "edit" and c.ok and c.path))
-
-
 def restores_with_git(turn: Turn) -> bool:
     return any(_restores(command) for call in _done(turn) for command in _commands(call))
 

@@ -21,7 +21,6 @@ from historian.judges.relay import is_taken
 from historian.protocols.errors import HistorianError
 from historian.storage.jobs import Jobs
 from historian.storage.journal import Journal
-from historian.storage.pauses import Pauses
 from historian.workspace import Workspace
 
 _IN_CLAUDE_CODE = "/historian-catch-up"
@@ -47,8 +46,8 @@ def run(options: argparse.Namespace) -> int:
         agent = AgentCatchUp(ws.writer("model"))
         print(agent.answer(options.answer, sys.stdin.read()) if options.answer else agent.start(transcripts))
         return 0
-    if Pauses(ws.repository.state_dir).paused and not options.estimate:
-        raise HistorianError("Historian is paused. Run `historian resume` first.")
+    if not options.estimate:
+        catch_up.refuse_if_paused(ws.repository)
     transcripts, jobs = transcripts or own_sessions(ws.repository), Jobs(Journal(ws.repository.state_dir).db)
     if options.plan is not None:
         return _plan_for_mod(ws, transcripts, jobs, options.plan.strip().lower())

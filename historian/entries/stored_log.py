@@ -43,9 +43,8 @@ class StoredLog:
         for each in self.history.headings(Filter(keys=entries)):
             if each.reverted_by:
                 del entries[each.key]
-        for record in [hit.record for hit in hits if hit.record.applies][:_NEAREST]:
-            if record.state in ("pending", "committed"):
-                entries.setdefault(record.entry.key, record.entry)
+        for entry in _standing([hit.record for hit in hits if hit.record.applies][:_NEAREST]):
+            entries.setdefault(entry.key, entry)
         return list(entries.values())
 
     def open_to(self, turn: Turn) -> list[Entry]:

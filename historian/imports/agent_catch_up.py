@@ -11,10 +11,8 @@ from historian.imports.transcripts import Transcript
 from historian.judges import prices
 from historian.judges.reading import schema_of
 from historian.judges.relay import Relay
-from historian.protocols.errors import HistorianError
 from historian.storage.jobs import Jobs
 from historian.storage.journal import Journal
-from historian.storage.pauses import Pauses
 
 _HOW = (
     "Answer with `catch_up` (ticket {ticket}, and the JSON as `answer`), or else on the standard input of"
@@ -32,8 +30,7 @@ class AgentCatchUp:
 
     def __post_init__(self) -> None:
         self._repository, self._faults = self.writer.repository, list[Exception]()
-        if Pauses(self._repository.state_dir).paused:
-            raise HistorianError("Historian is paused. Run `historian resume` first.")
+        catch_up.refuse_if_paused(self._repository)
         self._jobs = Jobs(Journal(self._repository.state_dir).db)
         self._relay = Relay(
             self._jobs,

@@ -18,14 +18,21 @@ from historian.judges.reading import Reader
 from historian.judges.usage import Budget
 from historian.mining import drafting
 from historian.mining.miner import Scores
+from historian.protocols.errors import HistorianError
 from historian.protocols.model import counted
 from historian.protocols.proposal import Proposal
 from historian.storage.jobs import Job, Jobs
 from historian.storage.ledger import Ledger
+from historian.storage.pauses import Pauses
 
 SHARE = 0.8  # of the daily budget, so that today's turns can still be read
 SPENT = "It has spent what it may."
 _MOST_KNOWN = 6
+
+
+def refuse_if_paused(repository: Repository) -> None:
+    if Pauses(repository.state_dir).paused:
+        raise HistorianError("Historian is paused. Run `historian resume` first.")
 
 
 def budget(repository: Repository, job: Job) -> Budget:
@@ -59,18 +66,14 @@ def _read_commit(writer: Writer, id_: str, judge: Reader) -> None:
         return
     (commit,) = stream_patches(repository, [id_])
     fingerprint, draft = drafting.fingerprint(hit), drafting.propose(commit, hit, scores)
-    writer.history.refresh_pending()
+    history = writer.history
+    history.refresh_pending()
     # The session that made the commit was read first, and knows more of it.
-    if drafting.has_entry(writer.history, id_) or drafting.undoes_an_entry(
-        repository, writer.history, commit
-    ):
-        is_open = False
-    else:
-        is_open = not judge_commit(writer, judge, draft)
-    if is_open:
-        ledger.drafts.add(draft, fingerprint, rank=hit.priority)
-    else:
+    is_known = drafting.has_entry(history, id_) or drafting.undoes_an_entry(repository, history, commit)
+    if is_known or judge_commit(writer, judge, draft):
         ledger.drafts.settle(fingerprint)
+    else:
+        ledger.drafts.add(draft, fingerprint, rank=hit.priority)
     past_turns.mark_read(ledger, fingerprint.encode(), judged=True)
 
 

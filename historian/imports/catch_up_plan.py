@@ -65,10 +65,10 @@ class Planner:
             seen.update(job.digest for job in new)
             counts.append(len(new))
             used = used.plus(reading.estimate((job.turn for job in new), self._price))
-            for job in new if jobs else ():
-                assert jobs
-                safe = {"turn": redact_model(job.turn), "allowance": allowance}
-                jobs.add(f"past {job.digest}", job.model_copy(update=safe))
+            if jobs:
+                for job in new:
+                    safe = {"turn": redact_model(job.turn), "allowance": allowance}
+                    jobs.add(f"past {job.digest}", job.model_copy(update=safe))
         commits = self._commit_jobs()
         for job in commits:
             used = used.plus(prices.bill(_COMMIT_TOKENS, self._price))

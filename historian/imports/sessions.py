@@ -121,8 +121,9 @@ class Importer:
 
     def _is_done(self, turn: Turn) -> bool:
         """With a model as the judge, a turn that only the rules have read does not count."""
-        is_read = was_read(self.ledger, digest_of(turn), self.has_judge) or was_judged_live(self.ledger, turn)
-        return is_read and not self.dry_run
+        if self.dry_run:
+            return False
+        return was_read(self.ledger, digest_of(turn), self.has_judge) or was_judged_live(self.ledger, turn)
 
     def _is_for_judge(self, turn: Turn) -> bool:
         return self.record.covers(turn) and not scout.is_empty(turn)

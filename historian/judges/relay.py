@@ -81,8 +81,8 @@ class Relay:
             self.jobs.finish(queued)
         return None
 
-    def lease(self, queued: Queued, holder: int, reserved: Reservation | None = None) -> None:
-        day, cost = reserved or ("", 0)
+    def lease(self, queued: Queued, holder: int, reserved: Reservation) -> None:
+        day, cost = reserved
         queued.progress.lease = Lease(holder=holder, until=time.time() + LEASE_SECONDS, day=day, cost=cost)
         self.jobs.save(queued)
 

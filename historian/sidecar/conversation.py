@@ -144,5 +144,4 @@ class Conversation:
     def _notices(self) -> str:
         if not (self.live and self.event.attended):
             return ""
-        notices, self.session.chat.notices = self.session.chat.notices[-2:], []
-        return joined(*notices)
+        return joined(*self.session.chat.take_notices())

@@ -158,7 +158,7 @@ def _well_formed(data: bytes) -> Json:
 
 def size_of(path: str) -> int:
     try:
-        return Path(path).stat().st_size if path else 0
+        return Path(path).stat().st_size if path else 0  # a pipe has none, and so is never opened
     except (OSError, ValueError):
         return 0
 

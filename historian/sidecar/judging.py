@@ -81,7 +81,7 @@ class Judging:
         steps = (*turn.steps, redact_model(commit)) if commit else turn.steps  # its message may say why
         before = said_before(self.journal, session, first)
         # A turn that was interrupted had no final message.
-        said = (each.text for each in reversed(before) if turn.prompt and not (each.by_user or each.subagent))
+        said = (each.text for each in reversed(before) if turn.prompt and each.speaker == "agent")
         story = {"steps": steps, "before": before, "previous": next(said, turn.previous)}
         has_just_ended = commit or event.type == "turn_end"  # else it was cut off, perhaps long ago
         job = Job(

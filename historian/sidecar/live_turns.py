@@ -56,7 +56,11 @@ def _read_new_messages(event: Event, offset: int) -> tuple[list[Event], int]:
     Returns events for the whole lines from `offset` until `event`, and the offset after them.
     """
     adapter = ADAPTERS.get(event.client)
-    if not adapter or not Path(event.transcript).is_file():
+    if (
+        not adapter
+        or not (adapter.read_messages or adapter.read_typed)
+        or not Path(event.transcript).is_file()
+    ):
         return [], offset
     start = max(offset, event.transcript_size - _MAX_TRANSCRIPT_BYTES)
     with Path(event.transcript).open("rb") as file:

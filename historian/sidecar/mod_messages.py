@@ -1,6 +1,6 @@
 """What Claude Code's mod sends to the sidecar, and the arguments that it gets for a call to a model."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -9,10 +9,10 @@ from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Tokens
 from historian.judges.reading import schema_of
 from historian.judges.relay import Request
 from historian.protocols.model import Model
+from historian.protocols.transcripts.records import Json
 from historian.storage.jobs import Lane
 
 _TIMEOUT_MS = 60_000
-Json = dict[str, Any]
 
 
 class _Message(Model):

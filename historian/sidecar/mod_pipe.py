@@ -21,8 +21,9 @@ from historian.protocols.events import Event
 from historian.protocols.model import clean_line, shorten
 from historian.protocols.text.shell import makes_commit
 from historian.protocols.transcripts.claude_tools import tool_call
+from historian.protocols.transcripts.records import Json
 from historian.sidecar.intake import HookRequest, size_of
-from historian.sidecar.mod_messages import Answer, Call, Json, arguments_for
+from historian.sidecar.mod_messages import Answer, Call, arguments_for
 from historian.sidecar.service import Service
 from historian.storage.files import is_running
 from historian.storage.jobs import Job
@@ -214,6 +215,6 @@ class ModPipe:
         session = self._service.session(call.session)
         if not (call.attended and session.chat.notices):
             return []
-        notices, session.chat.notices = session.chat.notices[-2:], []
+        notices = session.chat.take_notices()
         self._service.journal.save_session(session, workspace.repository.worktree)
         return [clean_line(line) for notice in notices for line in notice.splitlines() if line]

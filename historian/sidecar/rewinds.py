@@ -14,6 +14,7 @@ from historian.protocols.clients import claude_code
 from historian.protocols.entry import Entry
 from historian.protocols.events import Event
 from historian.protocols.transcripts.branches import MAX_PROMPTS, Opening
+from historian.sidecar.intake import size_of
 from historian.storage.journal import Journal, Session
 from historian.storage.ledger import Ledger
 
@@ -71,7 +72,7 @@ def _await_prompt(session: Session) -> None:
     """The prompt is written only after its hook, and a quick reply can overtake it."""
     began, deadline = session.turn_began, time.monotonic() + _WAIT_SECONDS
     if began and 0 < session.last_matched < began.seq:
-        while _size(session) == session.branches_offset and time.monotonic() < deadline:
+        while size_of(session.transcript) == session.branches_offset and time.monotonic() < deadline:
             time.sleep(0.01)
 
 
@@ -94,7 +95,7 @@ def _read_transcript(journal: Journal, session: Session, size_at_event: int | No
 
 def _new_lines(session: Session) -> Iterator[tuple[int, str]]:
     """Each with the offset after it. Of a long stretch, the start has the prompt, and the end any next."""
-    size, start = _size(session), session.branches_offset
+    size, start = size_of(session.transcript), session.branches_offset
     if start is None or start > size:
         start = session.branches_offset = max(size - _TAIL_BYTES, 0)
     spans = [(start, min(size, start + _MAX_BYTES)), (max(size - _TAIL_BYTES, start + _MAX_BYTES), size)]
@@ -114,10 +115,3 @@ def _matching_prompt(journal: Journal, session: Session, opening: Opening) -> in
         if opening.prompt_id == event.prompt_id if by_id else typed == event.text.split():
             return seq
     return 0
-
-
-def _size(session: Session) -> int:
-    try:
-        return Path(session.transcript).stat().st_size  # a pipe has none, and so is never opened
-    except (OSError, ValueError):
-        return 0

@@ -47,8 +47,8 @@ class Job(BaseModel):
 class Lease(BaseModel):
     holder: int  # a process id
     until: float
-    day: str = ""  # with `cost`, what was set aside in the budget
-    cost: float = 0
+    day: str  # with `cost`, what was set aside in the budget
+    cost: float
 
 
 class Progress(BaseModel):

@@ -101,7 +101,7 @@ def assemble(events: Iterable[Event], rewinds: Mapping[int, int] | None = None) 
         said = (*said, *typed, *(step for step in steps if isinstance(step, Message)))[-MESSAGES_BEFORE:]
         for step in steps:
             if isinstance(step, Message):
-                previous = previous if step.subagent or step.by_user else step.text
+                previous = step.text if step.speaker == "agent" else previous
             elif step.ok and step.kind in ("edit", "shell"):
                 earlier.append(step)
 

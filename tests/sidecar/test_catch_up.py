@@ -219,3 +219,15 @@ def test_a_judge_with_a_key_reads_it_from_the_command_line(wired, monkeypatch):
         assert "1 turn" in wired.historian("catch-up", "--estimate").stdout and api.requests == []
         assert "`historian commit`" in wired.historian("catch-up").stdout
     assert list(by_title(wired)) == ["Keep jobs in Redis"]
+
+
+def test_a_named_transcript_is_read_on_an_amount_apart_from_the_budget(wired, monkeypatch, tmp_path):
+    past_session(wired, "old", (day(1), REDIS))
+    moved = next(Path.home().glob(".claude/projects/*/old.jsonl")).rename(tmp_path / "old.jsonl")
+    with MockAnthropic([[text(verdict(FOUND_REDIS))]]) as api:
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+        for name, value in {"judge": "anthropic", "base-url": api.url, "daily-budget": "0"}.items():
+            wired.historian("config", name, value)
+        assert "1 turn of" in wired.historian("catch-up", "--next", str(moved)).stdout
+        wired.historian("catch-up", "--spend", "3", str(moved))
+    assert list(by_title(wired)) == ["Keep jobs in Redis"]

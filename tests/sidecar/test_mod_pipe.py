@@ -235,3 +235,13 @@ def test_it_goes_with_claude_code(wired):
     wired.historian("init", "--client=codex")
     wired.historian("uninstall", "--client=claude-code")
     assert wired.historian("config", "judge").stdout == "agent\n"
+
+
+def test_open_options_and_the_summary_are_still_shown(wired, mod):
+    menu = "**Option A: Redis**\nFast.\n\n**Option B: cron**\nSmall.\n\nWhich one?"
+    assert "tracking these options" in mod.turn("Where do sessions live?", menu)[1]["systemMessage"]
+    mod.drain()
+    mod.turn(PROMPT)
+    wired.historian("config", "summary-minutes", "0")
+    mod.drain(SQLITE)
+    assert mod.lines[0] == "Historian, not yet reviewed:" and "Keep jobs in SQLite" in "".join(mod.lines)

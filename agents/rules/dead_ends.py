@@ -22,7 +22,7 @@ from historian.protocols.text.words import (
 Kind = Literal["backtracked", "rejected", "constraint"]
 
 _FORBIDDEN = re.compile(
-    r"(?:\b(?:no|never|not|cannot|avoid|without)\b|n['’]t\b|禁止|不要)(?P<after>[^.;,:(]+?)"
+    r"(?:\b(?:no|never|not|cannot|avoid|without)\b|n['’]t\b|禁止|不要)(?P<after>(?:[^.;,:(]|[.:](?=\S))+?)"
     r"(?=\s(?:because|since|unless|except|so|but)\b|[.;,:(](?:\s|$)|\(|$)"
     r"|^(?P<before>[^.;,:]+?)\s(?:is|are) (?:forbidden|banned|prohibited|off limits)",
     re.I,
@@ -37,7 +37,10 @@ _BAN = re.compile(
     re.I,
 )
 _AGAINST = re.compile(
-    r"\b(?:instead of|rather than|not|no|never|without|over|replac\w+|drop\w*|remov\w+)\b[^.;,]*", re.I
+    r"\b(?:replac|swap)\w* [^;,]*?\b(?:with|by|for)\b|\b(?:mov|migrat|switch)\w* (?:\w+ ){0,3}from\b.*?\bto\b"
+    r"|\b(?:instead of|rather than|not|no|never|without|over|replac\w+|drop\w*|remov\w+|avoid|stop)\b"
+    r"(?:[^.;,]|\.(?=\w))*",
+    re.I,
 )
 _LIBRARY = re.compile(
     r"(?:\b(?:use|using|adopt|with|via|on) (?:the )?|^(?=\S+(?: (?:for|as)\b| \(|$)))(\w[\w@/.-]*)", re.I
@@ -110,7 +113,7 @@ def dead_ends(entry: Entry) -> list[DeadEnd]:
     """Nothing for a retired entry."""
     if entry.retired:
         return []
-    chosen = _AGAINST.sub("", ". ".join(in_force(entry)))
+    chosen = chosen_by(entry)
     kept = all_terms(chosen) | wrapped_products(chosen)
     found = []
     for kind, name, reason, approach in _ruled_out(entry):
@@ -128,6 +131,11 @@ def is_revived(end: DeadEnd, successors: list[Entry]) -> bool:
     """Whether a later decision may have chosen this rejected option. In doubt True, so as not to warn."""
     chosen = all_terms(". ".join(text for entry in successors for text in in_force(entry)))
     return bool(end.names & chosen) or 2 * len(end.own & chosen) >= len(end.own)
+
+
+def chosen_by(entry: Entry) -> str:
+    """`in_force` as one text, without what it says was not chosen."""
+    return _AGAINST.sub("", ". ".join(in_force(entry)))
 
 
 def in_force(entry: Entry) -> list[str]:
@@ -151,12 +159,12 @@ def _ruled_out(entry: Entry) -> Iterator[tuple[Kind, str, str, str]]:
     if entry.status != "EXPLORING":
         for lost in entry.alternatives:
             yield "rejected", lost.name, lost.reason, lost.name
-    if entry.status == "ACTIVE" and not_superseded:
-        for constraint in entry.constraints:
-            if approach := _forbidden(constraint):
-                yield "constraint", constraint, entry.why, approach
-        if ban := _BAN.match(entry.title):
-            yield "constraint", entry.title, entry.why, ban[1].strip()
+    is_chosen = entry.status == "ACTIVE" and not_superseded
+    for constraint in entry.constraints if is_chosen or entry.status == "BACKTRACKED" else ():
+        if approach := _forbidden(constraint):
+            yield "constraint", constraint, entry.reason, approach
+    if is_chosen and (ban := _BAN.match(entry.title)):
+        yield "constraint", entry.title, entry.why, ban[1].strip()
 
 
 def _packages(approach: str) -> Iterator[frozenset[str]]:

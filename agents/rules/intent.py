@@ -4,6 +4,8 @@ import re
 from typing import Literal, NamedTuple
 
 from historian.protocols.text import shell
+from historian.protocols.text.code import without_comments
+from historian.protocols.text.packages import is_manifest, packages_in
 from historian.protocols.text.words import all_terms, everyday_terms, joined_terms, wrapped_products
 from historian.protocols.turns import ToolCall
 
@@ -37,18 +39,17 @@ _REMOVING = re.compile(
     re.I,
 )
 _PROSE_FILE = re.compile(
-    r"\.(?:md|mdx|markdown|rst|adoc|lock|log|snap)$|(?<!requirements)(?<!dev)\.txt$|-lock\.\w+$|(?:^|/)\.gitignore$",
+    r"\.(?:md|mdx|markdown|rst|adoc|lock|log|snap)$|\.txt$|-lock\.\w+$|(?:^|/)\.gitignore$",
     re.I,
 )
-_MANIFEST = re.compile(
-    r"(?:^|/)(?:package\.json|pyproject\.toml|requirements[^/]*|Pipfile|Cargo\.toml|go\.mod|Gemfile|composer\.json|"
-    r"pom\.xml|build\.gradle[^/]*|[^/]*\.csproj|pubspec\.yaml)$"
-)
-_COMMENT = re.compile(
-    r"^\s*(?:#(?!include)|//|/?\*|--\s|<!--|;).*|\s(?:#|//) .*|(\"\"\"|''')(?s:.*?)\1", re.M
-)
 _SENTENCE_IN_QUOTES = re.compile(r"([\"'`])(?:[^\s\"'`]+ ){3}[^\n\"'`]*\1")
-_IMPORT = re.compile(r"^\s*(?:import|from|use|using|require|#include|extern crate)\b|\brequire\(|\} from ")
+# A fenced block, or a line that is quoted, indented as code, or shaped like a log's or a stack trace's.
+_PASTED = re.compile(
+    r"```(?s:.*?)(?:```|\Z)|^(?:[>$❯⎿│] |(?: {4}|\t)(?!\s*(?:[-*]|\d+\.) )|\W{0,3}\d{2,4}[-/:]\d\d[-/:]\d\d"
+    r"|\W{0,3}(?:[A-Z]\w*(?:Error|Exception|Warning)|(?i:error|warning|fatal|panic)):"
+    r"|\W{0,3}(?:ERROR|WARN|INFO|DEBUG|FAIL|PASS|Traceback)|\s*(?:at |File \")\S+[:(,]|\S+\.\w+:\d+:).*",
+    re.M,
+)
 
 
 class Piece(NamedTuple):
@@ -65,62 +66,71 @@ class Piece(NamedTuple):
         return found | joined_terms(self.text) if self.kind == "prose" else found
 
 
+class Edit(NamedTuple):
+    """Its texts may be fragments of the file."""
+
+    path: str
+    before: str
+    after: str
+
+
 class Effect(NamedTuple):
     added: list[Piece]
     removed: list[Piece]
 
 
+def typed(prompt: str) -> str:
+    """Without the code and the output that were pasted into it."""
+    return _PASTED.sub("", prompt[:MAX_TEXT]).strip()
+
+
 def wanted(text: str) -> list[Piece]:
     """The sentences that ask for something, each without what it asks to remove or to avoid."""
-    prose = re.sub(r"```.*?(?:```|\Z)", "", text[:MAX_TEXT], flags=re.S)
-    sentences = (each[:500] for each in re.split(r"(?<=[.?!;])\s+|[\n。？！；]", prose))
-    kept = (_REMOVING.sub(" ", each).strip() for each in sentences if not _ONLY_ASKS.match(each))
+    sentences = (each[:500] for each in re.split(r"(?<=[.?!;])\s+|[\n。？！；]", typed(text)))
+    kept = (without_removals(each) for each in sentences if not _ONLY_ASKS.match(each))
     return [Piece("prose", each) for each in kept if re.search(r"\w", each)]
+
+
+def without_removals(sentence: str) -> str:
+    return _REMOVING.sub(" ", sentence).strip()
+
+
+def written_by(call: ToolCall) -> list[Edit]:
+    """The files that an edit changed, or that a command wrote from here-documents."""
+    if call.kind == "edit" and call.ok:
+        return [Edit(call.path, call.before, call.after)]
+    edits = []
+    for command in shell.commands(call.command) if call.kind == "shell" and call.ok else ():
+        files = command.outputs if command.program == "cat" else []
+        files += shell.operands(command.arguments_of("tee"))
+        if command.here_document and files:
+            edits.append(Edit(files[0], "", command.here_document))
+    return edits
 
 
 def effect_of(call: ToolCall) -> Effect:
     if call.kind == "plan":
         return Effect(wanted(call.after), [])
-    if call.kind == "edit" and call.ok:
-        return Effect(_code(call.path, call.after), _code(call.path, call.before))
-    if call.kind == "shell" and call.ok:
-        return _shell(call.command)
-    return Effect([], [])
-
-
-def _code(path: str, text: str) -> list[Piece]:
-    if _PROSE_FILE.search(path):
-        return []
-    code = _SENTENCE_IN_QUOTES.sub("", _COMMENT.sub("", text[:MAX_TEXT]))
-    if _MANIFEST.search(path):
-        return [
-            Piece("package", name) for name in dict.fromkeys(re.findall(r"@?[A-Za-z][\w/.-]{0,80}", code))
-        ]
-    lines = [line[:300] for line in dict.fromkeys(code.split("\n")) if line.strip()]
-    return [*(Piece("code", line) for line in lines), *map(_package, filter(None, map(_imported, lines)))]
-
-
-def _imported(line: str) -> str:
-    """The outside library that a line imports, or an empty string."""
-    found = _IMPORT.search(line)
-    if not found:
-        return ""
-    if quoted := re.search(r"[\"'<]([^\"'<>\s]+)[\"'>]", line):
-        return "" if quoted[1].startswith((".", "/", "@/", "~")) else quoted[1]
-    first = re.match(r"\s*(?:static )?((?:(?:org|com|io|net)\.(?:\w+\.)?)?\w+)", line[found.end() :])
-    return first[1] if first else ""
-
-
-def _shell(line: str) -> Effect:
     change = Effect([], [])
-    for command in shell.commands(line):
-        files = command.outputs if command.program == "cat" else []
-        files += shell.operands(command.arguments_of("tee"))
-        if command.here_document and files:
-            change.added.extend(_code(files[0], command.here_document))
+    for path, before, after in written_by(call):
+        change.added.extend(_code(path, after))
+        change.removed.extend(_code(path, before))
+    for command in shell.commands(call.command) if call.kind == "shell" and call.ok else ():
         change.added.extend(map(_package, shell.installed(command)))
         change.removed.extend(map(_package, shell.uninstalled(command)))
     return change
+
+
+def _code(path: str, text: str) -> list[Piece]:
+    text = text[:MAX_TEXT]
+    # Of a Python module only its package counts: `rich.table` says nothing of tables.
+    is_python = path.endswith(".py")
+    names = (each.name.partition(".")[0] if is_python else each.name for each in packages_in(path, text))
+    packages = list(map(_package, dict.fromkeys(names)))
+    if is_manifest(path) or _PROSE_FILE.search(path):
+        return packages
+    lines = dict.fromkeys(_SENTENCE_IN_QUOTES.sub("", without_comments(text)).split("\n"))
+    return [*(Piece("code", line[:300]) for line in lines if line.strip()), *packages]
 
 
 def _package(name: str) -> Piece:

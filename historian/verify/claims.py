@@ -98,6 +98,8 @@ def unseen(entry: Entry, files: Sequence[FileChange]) -> list[str]:
 def contradiction(entry: Entry, files: Sequence[FileChange]) -> Contradiction | None:
     """The first added import, dependency or name that the entry ruled out. Ordinary words do not count."""
     ends = [end for end in dead_ends(entry) if end.name not in entry.despite]
+    if entry.status == "BACKTRACKED":  # its constraints may have served the abandoned approach
+        ends = [end for end in ends if end.kind != "constraint"]
     for file in files if ends else ():
         if kind_of(file.path) in ("test", "log", "lock", "vendored"):
             continue

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 MAX_LINE = 20_000  # characters read, not counting here-documents
 
+_MOST_NESTED = 3
 _PUNCTUATION = "();<>|&\n"
 _OPERATOR = re.compile(r"&?[<>]+[&|]?|.", re.S)
 # shlex knows no here-documents, and an apostrophe in one would open a quotation.
@@ -29,11 +30,15 @@ _DOES_NOTHING = frozenset(["--dry-run", "--help", "-h"])
 _BRANCH_OR_FILE = re.compile(r"[\w./][\w./:+@-]*")
 _PACKAGE_MANAGER = (
     r"pip[\d.]*|pipx|uv|poetry|pdm|pipenv|conda|mamba|micromamba|npm|pnpm|yarn|bun|deno|cargo|go|gem|bundle"
-    r"|composer|dotnet|brew|apt|apt-get|apk|dnf|yum|pub|expo"
+    r"|composer|dotnet|nuget|paket|brew|apt|apt-get|apk|dnf|yum|pub|expo"
 )
 _INSTALLS = ("install", "add", "i", "get", "require")
 _UNINSTALLS = ("uninstall", "remove", "rm", "un", "del", "purge")
-_TAKES_A_VALUE = re.compile(r"-[rceit]|--(?:group|filter|index-url|features|python|target|prefix)")
+_TAKES_A_VALUE = re.compile(
+    r"-[rceit]|--(?:group|filter|index-url|features|python|target|prefix|package|project|source|workspace)"
+)
+# `go get MODULE@none` removes it, and .NET's commands name a project and the word `package`.
+_NO_PACKAGE = re.compile(r"@none$|^package$|\.\w\wproj$")
 
 
 class Command(NamedTuple):
@@ -71,16 +76,19 @@ class PullRequest(NamedTuple):
 @lru_cache(maxsize=512)  # several rules read each line, at its hook and again at the end of the turn
 def commands(line: str) -> tuple[Command, ...]:
     """The simple commands of a line in order, including those of a script that is given to `bash -c`."""
-    found: list[Command] = []
+    return tuple(_unwrapped(line, _MOST_NESTED))
+
+
+def _unwrapped(line: str, depth: int) -> Iterator[Command]:
     for command in _simple_commands(line):
-        script = _script(command.arguments_of("sh|bash|zsh"))
-        found += _simple_commands(script) if script else [command]
-    return tuple(found)
+        script = _script(command.arguments_of("sh|bash|zsh|dash")) if depth else ""
+        yield from _unwrapped(script, depth - 1) if script else [command]
 
 
 def line_of(words: Sequence[str]) -> str:
     """The line for a command that a client gives as a list, such as ["bash", "-lc", "make test"]."""
-    return _script(words[1:]) or shlex.join(words)
+    is_shell = bool(words) and words[0].endswith("sh")
+    return (is_shell and _script(words[1:])) or shlex.join(words)
 
 
 def operands(arguments: Sequence[str]) -> list[str]:
@@ -110,7 +118,8 @@ def opens_pull_request(line: str) -> PullRequest | None:
 
 def installed(command: Command) -> list[str]:
     """The packages that a command installs, without their versions."""
-    return _packages(command, _INSTALLS)
+    artifacts = (re.match(r"-Dartifact=([\w.-]+:[\w.-]+)", word) for word in command.arguments_of("mvnw?"))
+    return _packages(command, _INSTALLS) or [found[1] for found in artifacts if found]
 
 
 def uninstalled(command: Command) -> list[str]:
@@ -135,16 +144,24 @@ def _packages(command: Command, verbs: Sequence[str]) -> list[str]:
     for at, (before, word) in enumerate(pairwise(["", *arguments])):
         if word in verbs and _DOES_NOTHING.isdisjoint(arguments):
             names = (name for flag, name in pairwise(arguments[at:]) if not _TAKES_A_VALUE.fullmatch(flag))
-            return [re.split(r"(?<=.)[@=<>~\[]", name)[0] for name in names if re.match(r"[@A-Za-z]", name)]
+            wanted = (name for name in names if re.match(r"[@A-Za-z]", name) and not _NO_PACKAGE.search(name))
+            return [re.split(r"(?<=.)[@=<>~!\[]", name)[0] for name in wanted]
         # Before the verb may stand options, their values, and a second manager as in `uv pip install`.
-        is_option = word.startswith("-") or (before.startswith("-") and word not in _INSTALLS + _UNINSTALLS)
-        if not (is_option or re.fullmatch(_PACKAGE_MANAGER, word)):
+        takes_value = before.startswith("-") or before == "workspace"
+        is_option = word.startswith("-") or (takes_value and word not in _INSTALLS + _UNINSTALLS)
+        if not (is_option or re.fullmatch(f"{_PACKAGE_MANAGER}|package|global|workspace", word)):
             break
     return []
 
 
 def _script(arguments: Sequence[str]) -> str:
-    return arguments[1] if len(arguments) == 2 and arguments[0] in ("-c", "-lc") else ""
+    """What follows `-c`, also among other options, as in `bash -eo pipefail -lc SCRIPT`."""
+    for before, word in pairwise(["", *arguments]):
+        if re.fullmatch(r"-[a-z]*c[a-z]*", before):
+            return word
+        if not (word.startswith("-") or re.fullmatch(r"-[a-z]*o", before)):
+            break
+    return ""
 
 
 def _simple_commands(line: str) -> Iterator[Command]:

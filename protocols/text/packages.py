@@ -1,0 +1,120 @@
+"""The packages that a manifest declares or a source file imports, each with its line.
+
+It goes line by line, because an agent's edit is only a fragment of a file.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from historian.protocols.text.code import MAX_CODE, without_comments
+
+_LONGEST_LINE = 2000
+_REQUIREMENT = r"([A-Za-z][\w.-]*)(?:\[[\w, -]*\])?\s*(?:[<>=!~;@(][^\n]*?)?"
+_QUOTED_REQUIREMENT = re.compile(rf"""(["']){_REQUIREMENT}\1(?!\s*[:=])""")
+_VERSION = r"[\^~<>=*v ]*[\d*]|latest|next|workspace:|catalog:|npm:|git|file:"
+_MAVEN = r"""["']([\w.-]+:[\w.-]+)[:"']"""
+_NOT_PACKAGES = {"version", "node", "npm", "python", "php", "edition", "rust-version", "requires-python"}
+_HOLDS_PACKAGES = re.compile(r"dependenc|require|^(?:dev-)?packages $|^libraries ", re.I)
+
+# By file name: what declares a package on one line.
+_MANIFESTS = {
+    r"(?:package|composer|deno)\.json": rf'"(@?[\w./-]+)"\s*:\s*"(?:{_VERSION})',
+    r"(?:.*[-_.])?requirements.*\.(?:txt|in)": rf"^\s*{_REQUIREMENT}\s*$",
+    r"(?:environment\.ya?ml|setup\.cfg)": rf"^\s+(?:- )?{_REQUIREMENT}\s*$",
+    r"go\.mod": r"^\s*(?:require\s+)?([\w.~-]+(?:/[\w.~-]+)+) v\d",
+    r"Gemfile|.*\.gemspec": r"""(?:^\s*gem|\.add_\w*dependency)[ (]*["']([\w.-]+)""",
+    r"pom\.xml": r"<(?:artifactId|groupId)>\s*([\w.-]+)",
+    r".*\.gradle(?:\.kts)?": rf"""^(?!\s*exclude).*?(?:{_MAVEN}|\bname\s*[:=]\s*["']([\w.-]+)["']\s*,)""",
+    r".*\.versions\.toml": _MAVEN,
+    r".*\.(?:[cf]sproj|vbproj|props)|packages\.config": (
+        r"""<(?:PackageReference|PackageVersion|package)\b[^>]*?\b(?:Include|id)=["']([\w.-]+)"""
+    ),
+}
+_TABLES = re.compile(r"pyproject\.toml|Pipfile|Cargo\.toml|setup\.py")
+
+# By file ending: what imports a package on one line.
+_IMPORTS = {
+    r"py|pyi|pyx": r"^\s*from\s+(\w[\w.]*)\s+import\b|^\s*import\s+(\w[\w., ]*)",
+    r"[cm]?[jt]sx?|vue|svelte|astro": (
+        r"""(?:^\s*(?:import|export)\b[^"'=]*?|^\s*\}\s*from\s*|\b(?:require|import)\(\s*)"""
+        r"""["'](?:node:|npm:)?(@?\w[\w@/.-]*)["']"""
+    ),
+    r"go": r'^\s*(?:import\s+\(?\s*)?(?:(?!return|case)[\w.]+\s+)?"([\w.~/-]+)"\s*\)?\s*$',
+    r"rs": r"^\s*(?:pub(?:\(\w+\))?\s+)?(?:use|extern crate)\s+(?:::)?(?!(?:crate|self|super)\b)(\w+(?:::\w+)*)",
+    r"rb|rake": r"""^\s*require[ (]+["']([\w/.-]+)["']""",
+    r"java|kt|kts|scala|groovy": r"^\s*import\s+(?:static\s+)?(\w+(?:\.\w+)*)",
+    r"cs|fs|vb|razor|cshtml": (
+        r"^\s*(?:global\s+)?(?:@?using|open|Imports)\s+(?:static\s+)?(?:\w+\s*=\s*)?([A-Z][\w.]*)\s*;?\s*$"
+    ),
+    r"php": r"^\s*use\s+\\?(\w+)\\",
+    r"swift": r"^\s*import\s+(\w+)",
+    r"dart": r"""^\s*import\s+["']package:(\w+)""",
+    r"c|h|cc|cpp|hpp|m": r"^\s*#include\s*<(\w+)",
+}
+
+
+class Package(NamedTuple):
+    name: str  # as it is written
+    line: int
+
+
+def is_manifest(path: str) -> bool:
+    name = _file_name(path)
+    return bool(_TABLES.fullmatch(name) or _pattern(_MANIFESTS, name))
+
+
+def packages_in(path: str, text: str) -> list[Package]:
+    name = _file_name(path)
+    if _TABLES.fullmatch(name):
+        found = _in_tables(_lines(without_comments(text)))
+    elif pattern := _pattern(_MANIFESTS, name):
+        # Go marks with a comment the modules that only other modules need.
+        direct = re.sub(r"(?m)^.*// indirect", "", text[:MAX_CODE])
+        found = _matches(pattern, _lines(without_comments(direct)))
+    elif pattern := _pattern(_IMPORTS, name.rpartition(".")[2]):
+        found = _matches(pattern, _lines(without_comments(text)))
+    else:
+        return []
+    return [each for each in found if each.name not in _NOT_PACKAGES]
+
+
+def _file_name(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    return f"requirements-{name}" if folder.rpartition("/")[2] == "requirements" else name
+
+
+def _pattern(patterns: dict[str, str], name: str) -> str:
+    return next((pattern for names, pattern in patterns.items() if re.fullmatch(names, name)), "")
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    return enumerate((line[:_LONGEST_LINE].rstrip() for line in text.removeprefix("\ufeff").split("\n")), 1)
+
+
+def _matches(pattern: str, lines: Iterator[tuple[int, str]]) -> Iterator[Package]:
+    find = re.compile(pattern).finditer
+    for number, line in lines:
+        for found in find(line):
+            for listed in found[found.lastindex or 0].split(","):  # `import a as b, c`
+                yield from (Package(name, number) for name in listed.split()[:1])
+
+
+def _in_tables(lines: Iterator[tuple[int, str]]) -> Iterator[Package]:
+    """TOML, and the lists in setup.py. A fragment with no heading or key is taken to list packages."""
+    table = key = ""
+    for number, line in lines:
+        if heading := re.fullmatch(r"\s*\[+([\w.'\"()=, -]+)\]+", line):
+            table, key = heading[1], ""
+            if own_table := re.search(r"dependencies\.([\w-]+)$", table):
+                yield Package(own_table[1], number)
+                table = "one package's options"
+            continue
+        assigned = re.match(r"""\s*["']?([\w-]+)["']?(\.\w+)?\s*=\s*(.*)""", line)
+        key = assigned[1] if assigned else key
+        if assigned and not assigned[3].startswith("["):
+            is_versioned = re.match(rf"""\{{|true|["'](?:{_VERSION})""", assigned[3])
+            if is_versioned and not key.endswith("require") and (not table or _HOLDS_PACKAGES.search(f"{table} ")):
+                yield Package(key, number)
+        elif not (table or key) or _HOLDS_PACKAGES.search(f"{table} {key}"):
+            yield from (Package(found[2], number) for found in _QUOTED_REQUIREMENT.finditer(line))

@@ -27,6 +27,8 @@ _MIN_QUOTE = 10
 _MAX_TEXT = 700
 _MAX_ITEM = 250
 _MAX_ITEMS = 6
+_MAX_QUESTION = 140
+_MAX_QUESTIONS = 3
 
 
 def _strict(schema: dict[str, Any]) -> None:
@@ -72,6 +74,7 @@ class Finding(StrictModel):
     area: Line = ""
     tags: tuple[Line, ...] = ()
     files: tuple[Line, ...] = ()
+    asked_as: tuple[Line, ...] = ()
     relation: Annotated[Literal["new", "updates", "part", "supersedes"], in_lower_case(if_blank="new")] = (
         "new"
     )
@@ -123,6 +126,7 @@ def ground(finding: Finding, part: Part, known: Sequence[Entry], areas: Sequence
         area=_area(finding.area, areas),
         tags=tuple(shorten(tag, 40) for tag in finding.tags[:_MAX_ITEMS]),
         files=_files(finding.files, "\n".join(texts)),
+        asked_as=questions_of(finding.asked_as),
         confidence=finding.confidence,
         quotes=tuple(shorten(quote, _MAX_TEXT // 2) for quote in quotes),
         origin="judge",
@@ -130,6 +134,10 @@ def ground(finding: Finding, part: Part, known: Sequence[Entry], areas: Sequence
         **_sections(finding),
         **_link(finding, known),
     )
+
+
+def questions_of(asked_as: Sequence[str]) -> tuple[str, ...]:
+    return tuple(shorten(question, _MAX_QUESTION) for question in asked_as[:_MAX_QUESTIONS])
 
 
 def _supported(finding: Finding, source: Source) -> Finding:

@@ -107,6 +107,8 @@ was given. For EXPLORING, the open options and what is said of each, as "Pros: â
 <areas> if any fits.
 - tags: up to four topics, in lower case.
 - files: up to five paths from the turn that it mainly concerns.
+- asked_as: three short questions that this entry answers, as a teammate who has never read it might ask \
+months later: in everyday words other than the entry's, about what they see in the code or the product.
 - relation: to an entry in <known>. "updates" if this is that very choice: it settles it, gives its \
 missing reason, or abandons all of it. "part" if it abandons one detail of it, and the entry's title stays \
 true. "supersedes" if it gives a new answer to the same question about the same code. Otherwise "new", \

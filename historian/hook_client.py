@@ -75,9 +75,7 @@ def _forward(arguments: list[str]) -> None:
     try:
         status, output = exchange(state_dir, request, seconds)
         if status == b"wait":
-            _wait_for_judge(state_dir, session=output)
-            request[1] = _stamp() + WAITED.encode()
-            status, output = exchange(state_dir, request, seconds)
+            status, output = send_when_ready(state_dir, request, output, COMMIT_WAIT_SECONDS)
     except (OSError, ValueError):
         status, output = b"down", b""
     if status == b"ok":
@@ -96,10 +94,19 @@ def _stamp() -> bytes:
     return f"{time.time_ns()}-{posix.urandom(6).hex()}".encode()
 
 
-def _wait_for_judge(state_dir: str, session: bytes) -> None:
-    deadline = time.monotonic() + COMMIT_WAIT_SECONDS
-    while time.monotonic() < deadline and exchange(state_dir, [b"unread", session], 1) != [b"ok", b"0"]:
+def send_when_ready(state_dir: str, request: list[bytes], session: bytes, seconds: float) -> list[bytes]:
+    """Wait until the judge has read a session's turns or, with no session, until the sidecar has started."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        try:
+            if exchange(state_dir, [b"unread", session], 1) == [b"ok", b"0"]:
+                break
+        except (OSError, ValueError):
+            if session:
+                raise
         time.sleep(0.05)
+    request[1] = _stamp() + WAITED.encode()
+    return exchange(state_dir, request, DEADLINE_SECONDS)
 
 
 def _read_input() -> bytes:

@@ -107,6 +107,7 @@ class Content(Model):
     tags: Tags = ()
     files: Lines = ()  # relative to the repository's root
     constraints: Lines = ()
+    asked_as: Lines = ()  # questions that it answers, which a judge wrote so that search finds it
     confidence: Annotated[float, Field(ge=0, le=1)] | None = None
     origin: Line = "record"  # how it arrived: record, choice, plan, answer, judge, import, file, document
     session: Line = ""

@@ -20,6 +20,7 @@ EventType = Literal[
     "tool_end",
     "turn_end",
     "session_end",
+    "subagent_start",
     "decision",
     "answer",
 ]
@@ -48,6 +49,7 @@ class Event(Model):
     continued: bool = Field(False, description="For turn_end: a question had prolonged this turn")
     compacted: bool = Field(False, description="For session_start: the agent's context was just summarised")
     subagent: bool = Field(False, description="It happened in a subagent")
+    agent: str = Field("", max_length=200, description="That subagent's id")
     by_user: bool = Field(False, description="For message: the user typed it while the agent was working")
     can_confirm: bool = Field(False, description="For tool_start: the user can be asked yes or no")
     transcript: str = Field("", description="A file in which a known client keeps the conversation")

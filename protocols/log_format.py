@@ -133,6 +133,7 @@ def _record_lines(entry: Entry) -> Iterator[str]:
     groups: list[Sequence[tuple[str, str | tuple[str, ...]]]] = [
         [("type", entry.type or ""), ("tags", entry.tags), ("files", entry.files)],
         *([("constraint", constraint)] for constraint in entry.constraints),
+        *([("asked as", question)] for question in entry.asked_as),
         [("replaces", _link(entry.replaces)), ("replaced by", _link(entry.replaced_by))],
         [("source", entry.source), ("describes", entry.describes)],
         _gate(entry.promotion),

@@ -242,7 +242,7 @@ def _unescape(text: str) -> str:
 
 def _record(text: str, line: int) -> tuple[dict[str, Any], str]:
     """The fields of the record block, and whatever a person wrote after it."""
-    fields: dict[str, Any] = {"constraints": [], "extra": []}
+    fields: dict[str, Any] = {"constraints": [], "asked_as": [], "extra": []}
     loose, closed = [], False
     for each in text.split("\n"):
         pairs = [] if closed else list(_pairs(each))
@@ -276,6 +276,8 @@ def _read_field(fields: dict[str, Any], name: str, raw: str, line: int) -> None:
         fields.setdefault("promotion", {})[name.removeprefix("gate ")] = value
     elif name == "constraint":
         fields["constraints"].append(value)
+    elif name == "asked as":
+        fields["asked_as"].append(value)
     elif name == "review":
         fields["confirmed"] = value == "confirmed"
     elif name == "retired":

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Literal, get_args
 
+from historian.protocols.entry import ID_PATTERN
+
 # In the order in which one line of a prompt wins over another.
-Request = Literal["pause", "resume", "doubtful_resume", "why", "review", "correction"]
+Request = Literal["pause", "resume", "doubtful_resume", "dismiss", "retry", "why", "review", "correction"]
 
 DESCRIPTION = "Review Historian's pending decisions, ask why, or go off the record"
 FOR_THE_AGENT: dict[Request, str] = {
@@ -17,7 +19,7 @@ FOR_THE_AGENT: dict[Request, str] = {
     "why": "call `search_decisions`, and answer with the decision, its reason, what lost and the commit.",
     "correction": "take it as a correction, or an open question's answer, and apply it with"
     " `correct_decision`. If it is neither,"
-    " say that the commands are `review`, `why`, `pause` and `resume`.",
+    " say that the commands are `review`, `why`, `dismiss`, `retry`, `pause` and `resume`.",
 }
 
 _EXPANDED = re.compile(r"\s*The user ran `(/historian.*?)`\.\n", re.DOTALL)
@@ -43,7 +45,7 @@ The user ran `/historian {arguments}`.
 
 - With no arguments, or `review` or `summary`: {FOR_THE_AGENT["review"]}
 - `why ...`: {FOR_THE_AGENT["why"]}
-- `pause` or `resume`: Historian's hook says whether it is recording. Pass that on in a few words.
+- `pause`, `resume`, `dismiss` or `retry`: Historian's hook says what it did. Pass that on in a few words.
 - Anything else: {FOR_THE_AGENT["correction"]}
 """
 
@@ -59,6 +61,12 @@ def request_in(text: str) -> Request | None:
     return min(_requests(text), key=get_args(Request).index, default=None)
 
 
+def entry_named(text: str) -> str:
+    """The id after `dismiss` or `retry`, if there is one."""
+    found = re.search(rf"\b(?:dismiss|retry) +((?:global:)?{ID_PATTERN}(?:#\w+)?)", text, re.I)
+    return found[1] if found else ""
+
+
 def _requests(text: str) -> Iterator[Request]:
     text = unicodedata.normalize("NFKC", text).strip().lower().replace("\r", "\n")
     for found in _COMMAND.finditer(text):
@@ -71,6 +79,8 @@ def _requests(text: str) -> Iterator[Request]:
         if not rest.strip() and _meaning(found["next"] or "") == "pause":  # Enter for a space
             request = "pause"
         exact = found.start("name") == 1 and name == _NAME and not re.search("[?`]", rest)
+        if request in ("dismiss", "retry") and not exact:  # these write, so a mention must not count
+            request = "correction"
         if request == "pause" or found["lead"] is not None:
             yield "doubtful_resume" if request == "resume" and not exact else request
 
@@ -90,6 +100,8 @@ def _meaning(arguments: str) -> Request:
         or _resembles(bare, ["pause"])
     ):
         return "pause"
+    if opening[:1] in (["dismiss"], ["retry"]):
+        return "retry" if opening[0] == "retry" else "dismiss"
     if bare in _ON or any(_resembles(word, _RESUME) for word in opening[:2]):
         return "doubtful_resume"
     return "review" if not bare or _resembles(bare, ["review", "summary"]) else "correction"

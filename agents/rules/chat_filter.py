@@ -140,7 +140,7 @@ def from_judge(finding: C, user: UserWords) -> C:
 
     changes: dict[str, object] = {
         field: tuple(filter(None, map(own, getattr(finding, field))))
-        for field in ("constraints", "tags", "open_questions")
+        for field in ("constraints", "tags", "open_questions", "asked_as")
     }
     notes = (each.model_copy(update={"text": own(each.text)}) for each in finding.notes)
     changes |= {"waiting_on": own(finding.waiting_on), "notes": tuple(each for each in notes if each.text)}

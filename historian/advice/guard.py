@@ -1,124 +1,137 @@
-"""Finds the dead ends that a prompt, a plan, an edit or an install brings back.
+"""Warns the agent and the user of a dead end, on evidence, once in a session."""
 
-They are indexed by checksums of their terms, so the file holds no text that `forget` would have to find.
-"""
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import zlib
-from array import array
-from collections import defaultdict
-from collections.abc import Collection, Iterable
-
-from historian.agents.rules.dead_ends import DeadEnd, added, dead_ends, is_revived
-from historian.agents.rules.intent import Effect, Piece
+from historian.advice import changes, feedback, lookup, wording
+from historian.advice.evidence import Evidence, Project, Search
+from historian.advice.rulings import Rulings, guarded
+from historian.agents.rules.dead_ends import DeadEnd, added
+from historian.agents.rules.intent import Effect, effect_of, typed, written_by
+from historian.agents.rules.named import named_by
+from historian.agents.rules.undoing import undoes
+from historian.git.repository import Repository
+from historian.judges import doubts
+from historian.judges.reading import Reader
 from historian.protocols.entry import Record
-from historian.protocols.text.words import whole_terms
+from historian.protocols.text import shell
+from historian.protocols.text.packages import packages_in
+from historian.protocols.turns import ToolCall, Turn
 from historian.search.copies import mark_of
 from historian.search.history import History
-from historian.storage.database import AMONG, Database, among
+from historian.storage.told import Told, Words
+from historian.verify import proof
+from historian.verify.proof import Proofs
 
-# A hook reads this many changed entries itself. More wait for the background thread.
-QUICK_CHANGES = 50
-MOST_CANDIDATES = 12
-_BATCH = 100
-_MOST_RIVALS = 20
+MOST_WARNINGS = 2
+MOST_DOUBTED = 4
 
 
-class DeadEndIndex:
-    """A row holds just enough of a dead end to tell that a line is worth a closer look."""
+@dataclass
+class Guard:
+    repository: Repository
+    history: History
+    proofs: Proofs
+    told: Told
 
-    def __init__(self, history: History, db: Database) -> None:
-        self._history, self._db = history, db
+    def in_call(self, listener: str, call: ToolCall, cwd: str) -> tuple[list[Evidence], bool]:
+        """What this listener was not warned of yet, and whether the search was complete."""
+        (edits, base), installed = changes.of_call(self.repository, call, cwd), _packages(call)[0]
+        if not (edits or installed):
+            return [], True
+        self.history.refresh_pending()  # the agent may have switched branches within its turn
+        project = Project(self.repository, base, {edit.path for edit in edits})
+        with lookup.opened(self.repository, self.history) as index:
+            if not index.update(lookup.QUICK_CHANGES):
+                return [], False
+            is_complete = not edits or index.update_code(lookup.QUICK_BACKTRACKS, undo=edits)
+            search = Search(project, Rulings(self.history), index, edits, installed)
+            found = search.run(self.told.keys(listener, "warned"))
+        return [each for each in found if not feedback.is_dismissed(self.told, each)], is_complete
 
-    def update(self, most: int | None = None) -> bool:
-        """False, with nothing done, if more than `most` entries have changed."""
-        cursor, keys = self._history.changes(self._db.column("SELECT cursor FROM dead_end_progress")[0])
-        if most is not None and len(keys) > most:
-            return False
-        for start in range(0, len(keys), _BATCH):
-            batch = keys[start : start + _BATCH]
-            ends = [end for entry in self._history.in_any_work_tree(batch) for end in dead_ends(entry)]
-            with self._db.transaction():
-                self._db.execute(f"DELETE FROM dead_ends WHERE key {AMONG}", (among(batch),))
-                for end in ends:
-                    rows = self._rows(end)
-                    self._db.executemany("INSERT OR IGNORE INTO dead_ends VALUES (?, ?, ?, ?, ?)", rows)
-        if keys:
-            # Even if another process got further: what this one wrote may be older, and is then read again.
-            self._db.execute("UPDATE dead_end_progress SET cursor = ?", (cursor,))
-        return True
+    def doubted(self, session: str, records: Sequence[Record]) -> list[str]:
+        """The keys of those with a dead end that the session was not warned of."""
+        warned = self.told.keys(session, "warned") if records else set()
+        keys = (end.key for record in records for end in guarded(record) if end.identity not in warned)
+        return list(dict.fromkeys(keys))[:MOST_DOUBTED]
 
-    def candidates(self, pieces: list[Piece]) -> list[str]:
-        """The keys of the entries that may have a match, the likeliest first."""
-        holders: defaultdict[int, list[set[int]]] = defaultdict(list)
-        for piece in pieces:
-            found = set(_checksums(piece.terms))
-            for term in found:
-                holders[term].append(found)
-        packages = {_package(whole_terms(piece.text)) for piece in pieces if piece.kind == "package"}
-        shares: dict[str, float] = {}
-        # The plus keeps SQLite from looking up every pair of terms.
-        query = f"SELECT term, key, terms, needed FROM dead_ends WHERE term {AMONG} AND +second_term {AMONG}"
-        for term, key, packed, needed in self._db.execute(query, [str([*packages, *holders])] * 2):
-            own = array("I", packed)
-            if term in packages:
-                share = 1 + 1 / len(own)
-            elif (shared := max([len(found.intersection(own)) for found in holders[term]])) >= needed:
-                share = shared * shared / len(own)
-            else:
+    def confirm(self, session: str, request: str, keys: Sequence[str], judge: Reader) -> Words:
+        """The warning, if the judge finds that the request brings back a dead end of these entries."""
+        rulings = Rulings(self.history)
+        records = {each.entry.key: each for each in rulings.records(list(keys))}
+        ends = {end.identity: end for record in records.values() for end in guarded(record)}
+        # The judge's answer names them by number, so one that has gone meanwhile must not shift the rest.
+        listed = [(records[end.key].entry, end) for end in ends.values()] if len(records) == len(keys) else []
+        found = [
+            Evidence(rulings.first(records[end.key]), end, "request", request)
+            for end in doubts.brought_back(judge, typed(request), listed)
+            if rulings.holds(records[end.key], end)
+        ]
+        found = [each for each in found if not feedback.is_dismissed(self.told, each)]
+        return self.warn(session, session, found, "the user's last request")
+
+    def warn(self, session: str, listener: str, found: list[Evidence], subject: str) -> Words:
+        """A subagent is a `listener` of its own, but the user hears of each dead end once."""
+        known = self.told.keys(listener, "warned") if found else set()
+        new: dict[object, Evidence] = {}
+        for each in sorted(found, key=lambda e: (not e.record.applies, not e.record.entry.confirmed)):
+            # A replacement lists the same rejected options as the entry that it replaced.
+            repeats = any(
+                (e.end.name, e.end.reason) == (each.end.name, each.end.reason) for e in new.values()
+            )
+            if each.end.identity not in known and not repeats:
+                new.setdefault(each.end.key, each)
+        shown = list(new.values())[:MOST_WARNINGS]
+        cards = ((wording.Card(e.record, proof.caveat(self.proofs, e.record)), e) for e in shown)
+        lines = wording.within(wording.BUDGET - 500, (wording.warning(card, e) for card, e in cards))
+        if not lines:
+            return Words()
+        is_news = not {f"user {each.end.identity}" for each in shown} <= self.told.keys(session, "noted")
+        # Matches that were not shown count as warned too, or each following edit would raise one.
+        self.told.add(listener, "warned", [each.end.identity for each in found])
+        self.told.add(listener, "shown", [each.end.key for each in shown])
+        self.told.add(session, "noted", [f"user {each.end.identity}" for each in found])
+        feedback.remember(self.told, session, shown)
+        opening = f"Historian warning: {subject} brings back something that was ruled out. {wording.RECORDS}"
+        for_user = wording.warning_for_user(shown[0]) if is_news else ""
+        return Words("\n".join([opening, *lines, wording.AFTER_A_WARNING]), for_user)
+
+    def at_turn_end(self, session: str, turn: Turn) -> str:
+        """A question for the agent, if the turn left in place something that it was warned about."""
+        warned, rulings = self.told.keys(session, "warned"), Rulings(self.history)
+        keys = {each.partition(" ")[0] for each in warned} - self.told.keys(session, "asked")
+        for record in rulings.records(sorted(keys)):
+            later = self.history.successors(record.entry)
+            if record.branch or mark_of(record.entry) or any(each.entry.session == session for each in later):
                 continue
-            shares[key] = max(shares.get(key, 0), share)
-        return sorted(shares, key=lambda key: (-shares[key], key))[:MOST_CANDIDATES]
-
-    def _rows(self, end: DeadEnd) -> list[tuple[int, int, str, bytes, int]]:
-        """Indexed by its names and packages, or else by enough rare terms that any match has one."""
-        own = sorted(_checksums(end.terms))
-        pairs = [(term, term) for term in (*_checksums(end.names), *map(_package, end.packages))]
-        if not end.names:
-            rarest, spare = sorted(own, key=self._count_under), len(own) - end.needed
-            # Where no term may be missing, a second one is asked for too.
-            pairs += [(term, term if spare else rarest[-1]) for term in rarest[: spare + 1]]
-        return [(*pair, end.key, array("I", own).tobytes(), 1 if end.names else end.needed) for pair in pairs]
-
-    def _count_under(self, term: int) -> int:
-        return int(self._db.execute("SELECT count(*) FROM dead_ends WHERE term = ?", (term,)).fetchone()[0])
+            for end in (each for each in guarded(record) if each.identity in warned):
+                if _is_left_in_place(record, end, turn) and rulings.holds(record, end):
+                    self.told.add(session, "asked", [end.key])
+                    return wording.question(record, end)
+        return ""
 
 
-def warm(history: History) -> None:
-    with history.cache.recovering() as db:
-        DeadEndIndex(history, db).update()
+def _packages(call: ToolCall) -> tuple[list[str], list[str]]:
+    """Those that a command installed, and those that it removed."""
+    commands = shell.commands(call.command) if call.kind == "shell" and call.ok else ()
+    removed = [name for each in commands for name in shell.uninstalled(each)]
+    return [name for each in commands for name in shell.installed(each)], removed
 
 
-def brought_back(history: History, change: Effect) -> list[DeadEnd]:
-    """The dead ends that a change adds, the closest match first."""
-    if not change.added:
-        return []
-    with history.cache.recovering() as db:
-        index = DeadEndIndex(history, db)
-        keys = index.candidates(change.added) if index.update(QUICK_CHANGES) else None
-    if keys is None:
-        text = "\n".join(piece.text for piece in change.added)
-        keys = [key for key, _ in history.match(text, MOST_CANDIDATES)]
-    records = history.by_keys(keys) if keys else []
-    return added(change, [end for record in records for end in guarded(record)])
-
-
-def guarded(record: Record) -> list[DeadEnd]:
-    """Nothing of a reverted entry. Of another branch's, what failed there, but not the options that lost."""
-    entry = record.entry
-    if record.reverted_by or (record.branch and entry.status not in ("BACKTRACKED", "REJECTED")):
-        return []
-    return [end for end in dead_ends(entry) if not record.branch or end.name == entry.title]
-
-
-def is_chosen_here(history: History, end: DeadEnd) -> bool:
-    """Whether a decision in force on this branch may have chosen this approach."""
-    records = (hit.record for hit in history.search(end.approach, _MOST_RIVALS))
-    return any(is_revived(end, [each.entry]) for each in records if each.applies and not mark_of(each.entry))
-
-
-def _checksums(texts: Iterable[str]) -> list[int]:
-    return [zlib.crc32(text.encode()) for text in texts]
-
-
-def _package(name: Collection[str]) -> int:
-    return _checksums([" ".join(["package", *sorted(name)])])[0]
+def _is_left_in_place(record: Record, end: DeadEnd, turn: Turn) -> bool:
+    named = named_by(end, record.entry)
+    held: set[str] = set()  # the edited files, and "" for an installed package
+    for call in (each for each in turn.calls if each.kind != "plan"):
+        change, (new, old) = effect_of(call), _packages(call)
+        for path, before, after in written_by(call):
+            new, old = (
+                [*some, *(e.name for e in packages_in(path, text))]
+                for some, text in ((new, after), (old, before))
+            )
+        has, had = (any(map(named.for_package, names)) for names in (new, old))
+        if had > has or added(Effect(change.removed, change.added), [end]):
+            held.discard(call.path)
+        held = {path for path in held if not undoes(call, path)}
+        if has > had or added(change, [end]):
+            held.add(call.path)
+    return bool(held)

@@ -79,6 +79,24 @@ def card(record: Record, related: Related) -> Iterator[Row]:
         yield labelled("Earlier", ((earlier.commit or "")[:7], "yellow"), (was, "dim"))
 
 
+def draft_card(name: str, entry: Entry, quotes: Sequence[str]) -> Iterator[Row]:
+    """A draft that a rule found has only quotes, and no reason of its own."""
+    yield Row(
+        [(f"{name}  ", "bold"), (f"{entry.status}  ", COLOURS[entry.status])],
+        [(entry.title, "bold"), ("  (draft)", "yellow")],
+    )
+    said = "" if entry.reason else " ".join(f"“{each}”" for each in quotes)
+    for label, text in [
+        *_main_fields(entry),
+        ("Context", "" if entry.reason else entry.context),
+        ("Said", said),
+    ]:
+        yield from field(label, shorten(text, _CARD_CHARACTERS))
+    yield from _alternatives(entry, brief=True)
+    yield from field("Commit", entry.describes[:7])
+    yield from field("Draft", f"Nobody has checked this. `historian review {name} --confirm` records it.")
+
+
 def full(record: Record, related: Related) -> Iterator[Row]:
     entry, namesakes = record.entry, related.namesakes
     yield _header(record, namesakes)

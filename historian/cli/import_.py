@@ -27,7 +27,7 @@ from historian.imports.transcripts import (
 from historian.protocols.entry import Entry
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import clean_line, counted, shorten
-from historian.search import ranking
+from historian.search import scores
 from historian.search.documents import BY_NAME, import_documents, passed_over, without_own_exports
 from historian.workspace import Workspace
 
@@ -118,7 +118,7 @@ def _documents(ws: Workspace, path: str, dry_run: bool) -> list[Row]:
         raise HistorianError(f"{error}\nAs past sessions, it reads {FORMATS}.") from None
     if not dry_run:
         ws.history.refresh()
-        ranking.embed_new(ws.repository, ws.history, _EMBEDDING_SECONDS)
+        scores.embed_new(ws.repository, ws.history, _EMBEDDING_SECONDS)
     entries = without_own_exports(ws.repository, entries, ws.history.knows)
     return [_entry_row(each.source, each, "external") for each in entries]
 

@@ -12,7 +12,7 @@ from historian.judges.provider import Provider
 from historian.protocols.clients import claude_code
 from historian.protocols.clients.registry import ADAPTERS, DEFAULT
 from historian.protocols.settings import Settings
-from historian.search import ranking
+from historian.search import scores
 from historian.workspace import Workspace
 
 _MENU = """\
@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> int:
     history.refresh()
     lost_wiring.remember_agents(repository, ledger, [])
     shortcut.update(repository, ledger)
-    if note := ranking.prepare(repository, history):
+    if note := scores.prepare(repository, history):
         print(note)
     if lines:
         log = repository.settings.log_path

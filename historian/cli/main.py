@@ -13,6 +13,9 @@ COMMANDS = {
     "record": "record a decision",
     "review": "confirm, correct or drop pending entries and drafts",
     "why": "answer a question, or explain a file, from past decisions",
+    "check": "find dead ends that a range of commits brings back",
+    "dismiss": "say that a warning was irrelevant",
+    "retry": "record that a dead end is knowingly tried again",
     "log": "list decisions",
     "show": "show one entry and its life across commits",
     "summary": "print the decision section of the next commit",
@@ -44,6 +47,7 @@ COMMANDS = {
 # before they begin. Any other fails at its first write, unless it deals with that itself, as `record` does.
 _READING = (
     "why",
+    "check",
     "log",
     "show",
     "summary",
@@ -100,7 +104,7 @@ def _reporting_errors(arguments: list[str]) -> int:
     except (KeyboardInterrupt, EOFError):
         print(file=sys.stderr)
         return 130
-    return 1
+    return 2 if arguments[:1] == ["check"] else 1  # from `check`, 1 means that it found something
 
 
 def _dispatch(arguments: list[str]) -> int:

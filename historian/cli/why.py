@@ -2,19 +2,29 @@
 
 import argparse
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+from historian.advice import answers
 from historian.cli import entry_rows, reading
 from historian.cli.screen import Row, note, print_rows
+from historian.protocols.entry import Entry, Record
 from historian.protocols.model import clean_line
-from historian.search import code, ranking
+from historian.search import code
 from historian.search.code import LinkedRecord
+from historian.search.filters import Filter
 from historian.search.history import Heading, History
 from historian.search.teammates import Shared, teammates_of
+from historian.storage.drafts import Draft
 from historian.workspace import Workspace
 
 _CARDS = 3
 _LIKE_A_PATH = re.compile(r"[\w.-]+(?:/[\w.-]+)+\.\w+(?::\d+)?|[\w./-]+\.\w+:\d+")
+
+
+class Found(NamedTuple):
+    leads: list[LinkedRecord]
+    drafts: Sequence[Draft] = ()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,48 +32,84 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", "--limit", type=reading.count, default=5, metavar="N", help="at most N entries")
     parser.add_argument("--team", action="store_true", help="also search what teammates have synced")
     parser.add_argument("--json", action="store_true", help="print one array of entries, best first")
+    parser.add_argument("--drafts", action="store_true", help="with --json: also drafts that hold the answer")
+    parser.add_argument("--no-judge", action="store_true", help="do not have a model pick among the nearest")
 
 
 def run(options: argparse.Namespace) -> int:
     question = " ".join(options.question)
     workspace = Workspace.discover()
     reading.current_history(workspace)
-    leads = _answer(workspace, question, options.limit)[: options.limit]
+    leads, drafts = _answer(workspace, question, options)
+    leads, drafts = leads[: options.limit], drafts[: min(options.limit, _CARDS)]
     shared = _from_team(workspace, question, options.limit) if options.team else []
     if options.json:
         team = {"team": None} if options.team else {}
         own = [reading.with_departures(workspace.history, lead.record) | team for lead in leads]
-        reading.print_json([*own, *map(reading.team_json, shared)])
-    elif leads or shared:
-        print_rows([*_rows(workspace, leads), *_team_rows(shared)][1:])
+        reading.print_json([*map(_draft_json, drafts), *own, *map(reading.team_json, shared)])
+    elif leads or shared or drafts:
+        print_rows([*_draft_rows(drafts), *_rows(workspace, leads), *_team_rows(shared)][1:])
     else:
         print("Nothing is recorded about that.")
     return 0
 
 
-def _answer(workspace: Workspace, question: str, limit: int) -> list[LinkedRecord]:
+def _answer(workspace: Workspace, question: str, options: argparse.Namespace) -> Found:
     if not question.strip():
         note("The question is empty.")
-        return []
+        return Found([])
     repository, history = workspace.repository, workspace.history
     if named := history.named(question):
-        return [LinkedRecord(record, "") for record in named]
+        return Found([LinkedRecord(record, "") for record in named])
     spot = code.find_location(repository, question)
     if spot is None:
         if _LIKE_A_PATH.fullmatch(question):
             note(f"There is no file {question} here or in history, so it was searched for as words.")
-        return _ranked(workspace, question, limit)
+        return _ranked(workspace, question, options)
     # `why auth` may well mean the subject, even where there is a folder of that name.
     if question.isalnum() and (repository.root / spot.path).is_dir():
-        return _ranked(workspace, question, limit) or code.explain(repository, history, spot)
+        found = _ranked(workspace, question, options)
+        return found._replace(leads=found.leads or code.explain(repository, history, spot))
     leads = code.explain(repository, history, spot)
-    return leads or (_mentions(history, spot.path, limit) if spot.line is None else [])
+    leads = leads or (_mentions(history, spot.path, options.limit) if spot.line is None else [])
+    on_file = (
+        each for each in _drafts(workspace, options) if Filter(path=spot.path).accepts(_as_entry(each))
+    )
+    return Found(leads, [] if leads else list(on_file))
 
 
-def _ranked(workspace: Workspace, question: str, limit: int) -> list[LinkedRecord]:
-    ranked = ranking.rank(workspace.repository, workspace.history, clean_line(question), limit)
+def _ranked(workspace: Workspace, question: str, options: argparse.Namespace) -> Found:
+    repository, drafts = workspace.repository, _drafts(workspace, options)
+    ranked = answers.answer(
+        repository, workspace.history, clean_line(question), options.limit, drafts, not options.no_judge
+    )
     note(ranked.note)
-    return [LinkedRecord(hit.record, "") for hit in ranked.hits]
+    return Found([LinkedRecord(hit.record, "") for hit in ranked.hits], ranked.drafts)
+
+
+def _drafts(workspace: Workspace, options: argparse.Namespace) -> list[Draft]:
+    return workspace.ledger.drafts.waiting() if options.drafts or not options.json else []
+
+
+def _as_entry(draft: Draft) -> Entry:
+    return Entry(id=f"DRAFT-{draft.number}", **draft.proposal.content())
+
+
+def _draft_json(draft: Draft) -> dict[str, Any]:
+    unknown = dict.fromkeys(("key", "revision", "parent", "revised", "area"))
+    own: dict[str, Any] = {
+        "id": draft.name,
+        "state": "draft",
+        "timestamp": draft.proposal.timestamp or None,
+        "elsewhere": [],
+    }
+    return reading.as_json(Record(entry=_as_entry(draft), state="pending")) | unknown | own
+
+
+def _draft_rows(drafts: Sequence[Draft]) -> Iterator[Row]:
+    for draft in drafts:
+        yield Row()
+        yield from entry_rows.draft_card(draft.name, _as_entry(draft), draft.proposal.quotes)
 
 
 def _from_team(workspace: Workspace, question: str, limit: int) -> list[Shared]:

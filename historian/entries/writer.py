@@ -183,6 +183,39 @@ class Writer:
             record = self.history.get(reference)
             return self._revise(record, despite=(*record.entry.despite, finding), confirmed=True)
 
+    def make_exception(self, reference: str, evidence: str) -> Entry:
+        """The user has found that this evidence does not go against the entry."""
+        with self._writing():
+            record = self.history.get(reference)
+            despite = (*record.entry.despite, self.ledger.paths.clean(evidence))
+            return record.entry if evidence in record.entry.despite else self._revise(record, despite=despite)
+
+    def record_exception(self, proposal: Proposal, dead_end: str) -> Entry:
+        """A decision that stands despite a dead end. The curator would merge it into that entry."""
+        proposal = redact_model(proposal, self.ledger.paths.clean)
+        with self._writing():
+            known = (
+                each
+                for each in self.log.related(proposal.title)
+                if each.status == "ACTIVE" and not each.retired
+            )
+            if entry := next(
+                (each for each in known if dead_end in each.despite and not each.replaced_by), None
+            ):
+                if proposal.why in ("", entry.why):
+                    return entry
+                entry = entry.revise(self.author, why=proposal.why)
+            else:
+                fields = proposal.content() | {
+                    "session": self.session,
+                    "turn": self.turn,
+                    "despite": (dead_end,),
+                }
+                id_ = self.log.new_id(proposal.area)
+                entry = Entry(**fields, id=id_, author=self.author, confirmed=self.author == "user")
+            self.log.save(entry)
+            return entry
+
     def record_mined(self, proposal: Proposal) -> Entry:
         """Make an unreviewed entry of a mined draft that the judge has found to be a decision."""
         with self._writing():

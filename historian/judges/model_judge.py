@@ -98,12 +98,14 @@ def _prompt_tokens(reply: Reply) -> int:
     return reply.tokens.prompt if reply.tokens else 0
 
 
-def make_judge(repository: Repository) -> ModelJudge | None:
+def make_judge(repository: Repository, share_of_budget: float = 1) -> ModelJudge | None:
     """None unless Historian calls a model itself. A missing key shows when the judge is first asked."""
     provider = _provider(repository)
     if not provider:
         return None
-    return ModelJudge(provider, Budget(repository.state_dir, repository.settings.daily_budget))
+    return ModelJudge(
+        provider, Budget(repository.state_dir, repository.settings.daily_budget * share_of_budget)
+    )
 
 
 def problem(repository: Repository) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, ConfigDict
 
-from historian.agents.grounding import StrictModel
+from historian.agents.grounding import StrictModel, questions_of
 from historian.judges.reading import Reader
 from historian.protocols.entry import Entry, Promotion
 from historian.protocols.model import Line, clean_line, shorten
@@ -40,7 +40,9 @@ confidence: from 0 to 1, how sure you are of that answer.
 reason: the passage of the message that says why, copied exactly. Empty if the message does not say.
 status: "BACKTRACKED" if it only gives up something that was tried; otherwise "ACTIVE".
 title: under 10 words, for a reader who has not seen the commit. For ACTIVE, the choice that now holds. For
-BACKTRACKED, what was given up. Mind that "Revert to X" brings X back."""
+BACKTRACKED, what was given up. Mind that "Revert to X" brings X back.
+asked_as: for a decision, three short questions that it answers, as a teammate might ask them months later, in
+other words than the message's."""
 
 
 class Assessment(BaseModel):
@@ -72,6 +74,7 @@ class Reading(StrictModel):
     reason: str
     status: AnyCaseStatus = "ACTIVE"
     title: Line = ""
+    asked_as: tuple[Line, ...] = ()
 
 
 def read_commit(judge: Reader, subject: str, draft: Proposal, known: Sequence[Entry]) -> Reading:
@@ -96,6 +99,7 @@ def as_judged(draft: Proposal, reading: Reading) -> Proposal:
         "status": status,
         "title": shorten(redact(reading.title), MAX_TITLE) or draft.title,
         "alternatives": draft.alternatives if status == draft.status else (),
+        "asked_as": questions_of(list(map(redact, reading.asked_as))),
         "why": "",
         "went_wrong": "",
     }

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from historian.agents.grounding import Verdict
 from historian.agents.ports import JudgeUnavailable
-from historian.judges import questions
+from historian.judges import doubts, questions
 from historian.judges.endpoint import Reply
 from historian.judges.reading import PART_SIZE, Reader, parse
 from historian.judges.usage import Reservation
@@ -24,7 +24,13 @@ from historian.storage.jobs import Job, Jobs, Lane, Lease, Queued
 MAX_TRIES = 3  # for one job; after that it counts as unread
 MAX_REPLY = 100_000
 LEASE_SECONDS = 90
-_SHAPES: dict[str, type[BaseModel]] = {"turn": Verdict, "past_turn": Verdict, "commit": questions.Reading}
+_SHAPES: dict[str, type[BaseModel]] = {
+    "turn": Verdict,
+    "past_turn": Verdict,
+    "commit": questions.Reading,
+    "doubt": doubts.Relapses,
+    "pick": doubts.Picks,
+}
 
 
 class Request(NamedTuple):
@@ -105,10 +111,10 @@ class Relay:
         return fault
 
     def _free(self, lane: Lane, holder: int, session: str) -> Iterator[tuple[Queued, Job]]:
-        """Only its own session can put a question to the main model."""
+        """Only its own session can put a question to the main model, or show its user a warning."""
         for queued in self.jobs.due(lane):
             job = None if is_taken(queued, holder) else self.jobs.job(queued)
-            if job and (job.kind != "question" or queued.session == session):
+            if job and (job.kind not in ("question", "doubt") or queued.session == session):
                 yield queued, job
 
 

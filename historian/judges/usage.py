@@ -9,6 +9,7 @@ from historian.storage.database import Database
 from historian.storage.schemas import LEDGER
 
 _READ = "SELECT calls, input_tokens, output_tokens, max(round(cost, 9), 0.0) FROM usage WHERE day = ?"
+SHARE_FOR_QUESTIONS = 0.7  # of the daily budget, so that turns can still be read after them
 _APART = " catch-up"  # after the day, for what the user allowed beyond the daily budget
 _ADD = """
     INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (day) DO UPDATE SET calls = calls + ?2,

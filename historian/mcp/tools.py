@@ -4,11 +4,11 @@ import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, ValidationError
 
-from historian.advice import wording
+from historian.advice import answers, feedback, wording
 from historian.agents.open_questions import still_open
 from historian.agents.prompts import RECORD_TOOL
 from historian.commits import pending
@@ -19,7 +19,6 @@ from historian.protocols.log_format import render_entry
 from historian.protocols.model import Line, Model, explain, shorten
 from historian.protocols.notes import ABANDONED_PARTS, ANSWERED, PRICE, STILL_IN_FORCE, note_text
 from historian.protocols.tools import Correction, RecordArguments
-from historian.search import ranking
 from historian.search.teammates import Shared, teammates_of
 from historian.storage.pauses import Pauses
 from historian.verify import proof
@@ -44,6 +43,7 @@ class Correct(Correction):
     id: Line
     from_user: bool = False
     drop: bool = False
+    warning: Literal["irrelevant", "retrying"] | None = None
 
 
 class Retire(Get):
@@ -74,7 +74,7 @@ def record(workspace: Workspace, arguments: RecordArguments) -> str:
 def search(workspace: Workspace, arguments: Search) -> str:
     _refresh(workspace)
     if arguments.query:
-        ranked = ranking.rank(workspace.repository, workspace.history, arguments.query, 5)
+        ranked = answers.answer(workspace.repository, workspace.history, arguments.query, 5)
         found = [_brief(hit.record) + _caveat(workspace, hit.record) for hit in ranked.hits]
         team = teammates_of(workspace.repository)
         found += [_brief(e.record) + _teammate(e) for e in team.search(arguments.query, 3)] if team else []
@@ -100,6 +100,10 @@ def get(workspace: Workspace, arguments: Get) -> str:
 
 def correct(workspace: Workspace, arguments: Correct) -> str:
     writer = workspace.agent_writer(arguments.from_user)
+    if arguments.warning == "irrelevant":
+        return feedback.dismiss(writer, workspace.advisor.told, arguments.id)
+    if arguments.warning == "retrying":
+        return feedback.retry(writer, workspace.advisor.told, arguments.id, arguments.why, arguments.title)
     if arguments.drop:
         return f"Dropped {writer.drop(arguments.id)}."
     entry = writer.correct(arguments.id, arguments)

@@ -35,7 +35,7 @@ _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 _HEADINGS = re.compile(
     r"\n(?:###.*|={8,}|~~\[REJECTED\]|\*\*Option \w+:|(?:Why|Question|Pros|Cons|Waiting on):)"
 )
-_LABELS = re.compile(r"(?:- |\| )(?:tags|files|constraint): ([^|\n]*)")
+_LABELS = re.compile(r"(?:- |\| )(?:tags|files|constraint|asked as): ([^|\n]*)")
 
 
 class Copy(NamedTuple):

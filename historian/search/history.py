@@ -116,6 +116,11 @@ class History:
         self._index.db.reopen_if_replaced()
         index_sources.read_ledger(self._index, self._ledger)
 
+    @_self_repairing
+    def is_behind(self) -> bool:
+        """Whether commits are being read at this moment."""
+        return bool(self._index.progress().walking)
+
     def shallow_notice(self) -> str:
         """Empty unless the clone lacks part of its history."""
         return _SHALLOW if shallow_boundary(self._repository) else ""

@@ -1,212 +1,166 @@
-"""Search by meaning and words together, or by words alone where there is no model."""
+"""The one search behind `why`, the MCP tool and the view: by meaning, or by words where there is no model."""
 
-import json
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from historian.git.repository import Repository
-from historian.hook_client import exchange
-from historian.protocols.entry import Entry, Record
+from historian.protocols.entry import Content, Entry, Record
 from historian.protocols.text import words
-from historian.search import embedding_model
-from historian.search.embedding_model import Embedder, NoModel
+from historian.search import embedding_model, scores
+from historian.search.embedding_model import NoModel
 from historian.search.history import ASIDE_WEIGHT, History, Hit
+from historian.storage.drafts import Draft
 
-if TYPE_CHECKING:
-    from historian.search.embedding_model import Vector
-    from historian.search.vectors import Vectors
-
-# What one word that only this entry holds adds to a cosine, and the most that all words add.
-WORD_WEIGHT = 0.035
-MAX_WORD_BONUS = 0.25
-LEAST_ANSWER = 0.2
-CLOSE_ANSWER = 0.3
-CANDIDATES = 40
-QUERY_TOKENS = 96
-ASKING_SECONDS = 3.0
-_JUST_RECORDED = 4
-_QUICK_SECONDS = 0.1
-_SIDECAR_SECONDS = 1.0
-_MOST_FROM_SIDECAR = 200
+# The best entry is an answer from this score, if it is that much more than the question's likeness to any
+# chore. Below CLOSE, one of the first three must also share a word with the question.
+LEAST, LEAST_BEYOND_CHORES, CLOSE = 0.2, 0.13, 0.3
+SHARE_OF_THE_BEST = 0.55  # that a further answer needs
+SHORTLIST = 15
+_MOST_DRAFTS = 8
+_WHY_NOT = re.compile(
+    r"\b(?:why\b.*(?:\bnot|n['’]?t|\bnever|\bno)|(?:stop|drop|abandon|remov|reject|replac|revert)\w*"
+    r"|g[ai]ve up|mov\w+ (?:away|off)|(?:switch|mov|migrat)\w* from|no longer|any ?more|wrong with|went wrong"
+    r"|tried|ever try|used to|happened to|original\w*|previous\w*)\b",
+    re.I,
+)
 
 
 class Ranking(NamedTuple):
     hits: list[Hit]
     semantic: bool
     note: str = ""
+    shortlist: Sequence[Record] = ()  # the nearest, whether or not they answer, for a judge to pick from
+    drafts: Sequence[Draft] = ()  # those that answer better than any entry
 
 
-class Scores(NamedTuple):
-    by_key: dict[str, float]  # best first; about a cosine
-    vector: "Vector"
-    entries: int
-
-
-class Question(NamedTuple):
-    """What a command asks the sidecar, whose model is loaded already."""
-
-    root: str
-    model: str
-    text: str
-    matched: dict[str, float]
-    limit: int
-
-
-class Answer(NamedTuple):
-    scores: dict[str, float]
-    waiting: int  # entries that have no vectors yet
-
-
-def rank(repository: Repository, history: History, text: str, limit: int) -> Ranking:
+def rank(
+    repository: Repository, history: History, text: str, limit: int, drafts: Sequence[Draft] = ()
+) -> Ranking:
     """The entries that answer `text`, best first; none if nothing does. Refresh the history first."""
-    setting = repository.settings.embedding_model
+    setting, size = repository.settings.embedding_model, max(limit, scores.CANDIDATES)
+    matched = dict(history.match(text, size))
+    drafts = sorted(drafts, key=lambda each: -_share_held(each.proposal, text))[:_MOST_DRAFTS]
     try:
         embedding_model.locate(setting)
         if not embedding_model.understands(setting, text):
             raise NoModel("the model reads English")
-        matched = dict(history.match(text, max(limit, CANDIDATES)))
-        question = Question(str(repository.root), setting, text, matched, max(limit, CANDIDATES))
-        answer = _ask_sidecar(repository, question)
-        scores, waiting = answer or _answer(history, embedding_model.load(setting), question)
+        others = [" ".join([f"{each.proposal.title}.", *each.proposal.texts()]) for each in drafts]
+        question = scores.Question(str(repository.root), setting, text, matched, size, others)
+        found = _by_meaning(history, question, scores.answer(repository, history, question), limit, drafts)
     except NoModel as missing:
-        found = _dead_ends_first(history.search(text, limit + 1), text)
-        return Ranking(found[:limit], False, f"Searched by words only: {missing}.")
-    least = max(LEAST_ANSWER, max(scores.values(), default=0) / 2)
-    chosen = {key: score for key, score in scores.items() if score >= least}
-    hits = [Hit(record, chosen[record.entry.key]) for record in history.by_keys(list(chosen)[: limit + 1])]
-    # A rare name or an id means nothing to the model, but an entry that holds every word is an answer.
-    literal = history.by_keys(list(matched)[:limit])
-    exact = [record for record in literal if _has_every_word(record.entry, text)]
-    hits += [Hit(record, least) for record in exact if record.entry.key not in chosen]
-    if waiting:
-        hits += [Hit(each, 0) for each in literal if each.entry.key not in scores and each not in exact]
-    hits.sort(key=lambda hit: (weighted(*hit), matched.get(hit.record.entry.key, 0)), reverse=True)
-    note = ""
-    if waiting:
-        note = f"{waiting:,} entries were searched by words only; `historian start` embeds them."
-    elif hits and not exact and max(hit.score for hit in hits) < CLOSE_ANSWER:
-        note = "Nothing recorded is close to this. These are the nearest."
-    return Ranking(_dead_ends_first(hits, text)[:limit], True, note)
+        found = _by_words(history, text, matched, limit, drafts)._replace(
+            note=f"Searched by words only: {missing}."
+        )
+    unknown = next((name for name in _names_in(text) if found.hits and not history.match(name, 1)), "")
+    note = " ".join(filter(None, [found.note, unknown and f"No entry mentions {unknown}."]))
+    return found._replace(hits=in_order_of_succession(history, found.hits, text)[:limit], note=note)
 
 
 def weighted(record: Record, score: float) -> float:
     return score if record.applies else score * ASIDE_WEIGHT
 
 
-def quick_scores(history: History, model: Embedder, text: str, matched: dict[str, float]) -> Scores:
-    """For hooks: scores from the vectors that exist already, and from what was recorded just now."""
-    with _vectors(history, model) as store:
-        if 0 < store.embed_changed(0) <= _JUST_RECORDED:
-            store.embed_changed(_QUICK_SECONDS, first=matched)
-        return _score(store, model, text, matched, CANDIDATES // 2, quick=True)
+def in_order_of_succession(history: History, hits: list[Hit], text: str) -> list[Hit]:
+    """What holds now comes before what it replaced, unless the question is about the replaced."""
+    asked, asks_why_not = set(words.query_terms(text)), bool(_WHY_NOT.search(text[:2000]))
+    ordered = {hit.record.entry.key: hit for hit in hits}
+    keys = list(ordered)
 
-
-def answer_quickly(repository: Repository, history: History, question: Question) -> Answer | None:
-    """For the sidecar, which has hooks waiting: None unless its model and vectors are ready."""
-    setting = repository.settings.embedding_model
-    model = embedding_model.loaded(setting)
-    if not model or question.model != setting or question.limit > _MOST_FROM_SIDECAR:
-        return None
-    answer = _answer(history, model, question, seconds=0)
-    return None if answer.waiting else answer
-
-
-@lru_cache(maxsize=256)
-def embedded(model: Embedder, text: str) -> "Vector":
-    return model.embed(text, QUERY_TOKENS)
-
-
-def embed_new(repository: Repository, history: History, seconds: float = math.inf) -> int:
-    """Load the model and embed what is new, for at most `seconds`. Returns how many entries are left."""
-    try:
-        model = embedding_model.load(repository.settings.embedding_model)
-    except NoModel:
-        return 0
-    with _vectors(history, model) as store:
-        waiting = store.embed_changed(seconds)
-        store.centres()
-    return waiting
-
-
-def prepare(repository: Repository, history: History) -> str:
-    """Download the model if it is missing. Returns a line for the user; search works either way."""
-    setting = repository.settings.embedding_model
-    try:
-        if not is_ready(repository) and not embedding_model.is_folder(setting):
-            embedding_model.download(setting)
-        embedding_model.load(setting)
-    except NoModel as missing:
-        return f"Search is by words only: {missing}."
-    # A clone's first session then has its latest entries; the sidecar does the rest.
-    embed_new(repository, history, ASKING_SECONDS)
-    return f"Search is by meaning and words, on this machine, with {setting or embedding_model.DEFAULT}."
-
-
-def is_ready(repository: Repository) -> bool:
-    with suppress(NoModel):
-        return bool(embedding_model.locate(repository.settings.embedding_model))
-    return False
-
-
-@contextmanager
-def _vectors(history: History, model: Embedder) -> Iterator["Vectors"]:
-    from historian.search.vectors import Vectors  # late: numpy is slow to load, and may be absent
-
-    with history.cache.recovering() as db:
-        yield Vectors(history, model, db)
-
-
-def _ask_sidecar(repository: Repository, question: Question) -> Answer | None:
-    """Loading the model takes longer than all the rest of a command."""
-    if embedding_model.loaded(question.model):
-        return None
-    with suppress(OSError, ValueError):
-        request = [b"meaning", json.dumps(question).encode()]
-        status, body = exchange(str(repository.state_dir), request, _SIDECAR_SECONDS)
-        return Answer(*json.loads(body)) if status == b"ok" else None
-    return None
-
-
-def _answer(history: History, model: Embedder, question: Question, seconds: float = ASKING_SECONDS) -> Answer:
-    with _vectors(history, model) as store:
-        waiting = store.embed_changed(seconds, first=question.matched)
-        scores = _score(store, model, question.text, question.matched, question.limit, quick=False)
-    return Answer(scores.by_key, waiting)
-
-
-def _score(
-    store: "Vectors", model: Embedder, text: str, matched: dict[str, float], limit: int, quick: bool
-) -> Scores:
-    vector, centres = embedded(model, text), store.centres(quick)
-    likeness = store.likeness(vector, {*store.nearest(vector, centres, limit), *matched})
-    # BM25 grows with the logarithm of the number of entries, and with the length of the text.
-    scale = math.log(max(len(centres.keys), 20)) * math.sqrt(max(len(words.query_terms(text)) / 10, 1))
-    for key in likeness.keys() & matched.keys():
-        likeness[key] += min(WORD_WEIGHT * matched[key] / scale, MAX_WORD_BONUS)
-    return Scores(dict(sorted(likeness.items(), key=lambda pair: -pair[1])), vector, len(centres.keys))
-
-
-def _dead_ends_first(hits: list[Hit], text: str) -> list[Hit]:
-    """A replacement names what it replaced, so it can outscore the very entry that was asked about."""
-    asked, ordered = set(words.query_terms(text)), list(hits)
-
-    def named(hit: Hit) -> int:
-        return len(asked.intersection(words.query_terms(hit.record.entry.title)))
+    def named(entry: Entry) -> int:
+        return len(asked.intersection(words.query_terms(entry.title)))
 
     for hit in hits:
-        if hit.record.entry.status == "BACKTRACKED" and (link := hit.record.entry.replaced_by):
-            ahead = ordered[: ordered.index(hit)]
-            successor = next((each for each in ahead if each.record.entry.key == link.key), None)
-            if successor and named(hit) > named(successor):
-                ordered.remove(hit)
-                ordered.insert(ahead.index(successor), hit)
-    return ordered
+        entry = hit.record.entry
+        if not (later := [each for each in history.successors(entry) if each.applies]):
+            continue
+        successor, lead = later[-1].entry, named(entry) - named(later[-1].entry)
+        # A backtrack is a record in force, and its replacement only repeats it.
+        is_backtrack = entry.status == "BACKTRACKED"
+        if lead > 0 if is_backtrack else asks_why_not and lead > 0:
+            first, second = entry.key, successor.key
+        elif not (asks_why_not or (is_backtrack and lead == 0)):
+            first, second = successor.key, entry.key
+            ordered.setdefault(first, Hit(later[-1], hit.score))
+            keys += [first] * (first not in keys)
+        else:
+            continue
+        if second in keys and keys.index(second) < keys.index(first):
+            keys.remove(first)
+            keys.insert(keys.index(second), first)
+    return [ordered[key] for key in keys]
 
 
-def _has_every_word(entry: Entry, text: str) -> bool:
-    fields = [entry.id, entry.title, *entry.tags, *entry.files, *entry.texts()]
-    held = words.searchable(" ".join(fields)).lower()
-    return all(term[: max(4, len(term) - 3)] in held for term in words.query_terms(text))
+def _by_meaning(
+    history: History, question: scores.Question, answer: scores.Answer, limit: int, drafts: Sequence[Draft]
+) -> Ranking:
+    text, matched = question.text, question.matched
+    records = history.by_keys([*list(answer.scores)[: max(limit, SHORTLIST) + 1], *list(matched)[:limit]])
+    nearest = [Hit(each, answer.scores.get(each.entry.key, 0)) for each in records]
+    nearest.sort(key=lambda hit: (weighted(*hit), matched.get(hit.record.entry.key, 0)), reverse=True)
+
+    def fits(score: float, shares_a_word: bool) -> bool:
+        return score >= max(LEAST if shares_a_word else CLOSE, answer.as_chore + LEAST_BEYOND_CHORES)
+
+    best = max((hit.score for hit in nearest), default=0)
+    is_answered = fits(
+        best, any(hit.record.entry.key in matched for hit in nearest[:3]) or len(text.split()) < 7
+    )
+    hits = [
+        hit
+        for hit in nearest
+        if (is_answered and hit.score >= best * SHARE_OF_THE_BEST)
+        # A rare name or an id means nothing to the model, but an entry that holds every word is an answer.
+        or (hit.record.entry.key in matched and _share_held(hit.record.entry, text) == 1)
+        or (answer.waiting and not hit.score and _shares_enough(hit.record.entry, text))
+    ]
+    scored = sorted(zip(drafts, answer.others, strict=True), key=lambda pair: -pair[1])
+    best_share = max((_share_held(hit.record.entry, text) for hit in hits), default=0)
+    better = [
+        draft
+        for draft, score in scored
+        if (share := _share_held(draft.proposal, text)) == 1 > best_share
+        or (fits(score, share > 0) and (not hits or score > best))
+    ]
+    note = f"{answer.waiting:,} entries were searched by words only; `historian start` embeds them."
+    return Ranking(
+        hits, True, note * bool(answer.waiting), [hit.record for hit in nearest[:SHORTLIST]], better
+    )
+
+
+def _by_words(
+    history: History, text: str, matched: dict[str, float], limit: int, drafts: Sequence[Draft]
+) -> Ranking:
+    records = history.by_keys(list(matched)[: max(limit, SHORTLIST) + 1])
+    nearest = [Hit(each, matched[each.entry.key]) for each in records]
+    nearest.sort(key=lambda hit: (hit.score, hit.record.entry.order), reverse=True)
+    hits = nearest if any(_shares_enough(hit.record.entry, text) for hit in nearest[:3]) else []
+    best = max((_share_held(hit.record.entry, text) for hit in hits), default=0)
+    better = [e for e in drafts if _shares_enough(e.proposal, text) and _share_held(e.proposal, text) > best]
+    return Ranking(hits, False, "", [hit.record for hit in nearest[:SHORTLIST]], better)
+
+
+def _shares_enough(content: Content, text: str) -> bool:
+    """Two of the question's words, or one of three."""
+    share = _share_held(content, text)
+    return share >= 1 / 3 or round(share * len(words.query_terms(text))) >= 2
+
+
+def _share_held(content: Content, text: str) -> float:
+    fields = [getattr(content, "id", ""), content.title, content.waiting_on, *content.tags, *content.files]
+    held = words.searchable(" ".join([*fields, *content.texts(), *content.asked_as]))
+    held, terms = words.without_accents(held), list(map(words.without_accents, words.query_terms(text)))
+    stems = words.whole_terms(held)
+    found = (
+        term[: max(4, len(term) - 3)] in held or not stems.isdisjoint(words.whole_terms(term))
+        for term in terms
+    )
+    return sum(found) / max(len(terms), 1)
+
+
+def _names_in(text: str) -> list[str]:
+    return [
+        name
+        for name in re.findall(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,30}\b", text[:500])
+        if words.query_terms(name)
+    ]

@@ -24,6 +24,7 @@ _SCALE = 254
 _QUICK_ROWS = 500
 WORDS = 60
 MAX_PASSAGES = 32
+_MOST_QUESTIONS = 6
 _NOISE = re.compile(r"```.*?(?:```|\Z)|<?https?://\S+", re.S)
 _BREAK = re.compile(r"(?<=[.?!])\s+|\n\s*\n|\n\s*[-*] ")
 
@@ -100,6 +101,11 @@ class Vectors:
             scores[key] = (cosines[0] + max(cosines[1:], default=cosines[0])) / 2
         return scores
 
+    def sizes(self, keys: Collection[str], dimensions: int) -> dict[str, int]:
+        """How many passages each has."""
+        query = f"SELECT key, length(vectors) / {dimensions:d} FROM passages WHERE key {AMONG}"
+        return dict(self.db.execute(query, (among(keys),)).fetchall())
+
     def _embed(self, rowid: int, key: str) -> None:
         record = self._history.by_key(key)
         texts = [text for text in passages(record.entry) if self._model.understands(text)] if record else []
@@ -131,11 +137,16 @@ def _unpacked(blob: bytes, rows: int) -> "Vector":
 
 
 def passages(entry: Entry) -> list[str]:
-    """The whole entry, its title, then each passage under the title. Each field's start comes first."""
+    """The whole entry, its title and questions, then each passage under the title, fields' starts first."""
     cut = [list(islice(_pieces(text), MAX_PASSAGES)) for text in entry.texts()]
     whole = " ".join([f"{entry.title}.", *chain.from_iterable(cut)])
     pieces = islice(filter(None, chain.from_iterable(zip_longest(*cut))), MAX_PASSAGES)
-    return [whole, entry.title, *(f"{entry.title}. {piece}" for piece in pieces)]
+    return [
+        whole,
+        entry.title,
+        *entry.asked_as[:_MOST_QUESTIONS],
+        *(f"{entry.title}. {piece}" for piece in pieces),
+    ]
 
 
 def _pieces(text: str) -> Iterator[str]:

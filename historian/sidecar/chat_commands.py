@@ -11,8 +11,8 @@ _RECORDING = "Historian is recording. `/historian pause` goes off the record."
 _PASSED_ON: dict[Request, str] = {
     "review": "Historian asked the agent to show what is pending.",
     "why": "Historian asked the agent to look that up.",
-    "correction": "Historian gave that to the agent as a correction. Its commands are review, why, pause and"
-    " resume.",
+    "correction": "Historian gave that to the agent as a correction. Its commands are review, why, dismiss,"
+    " retry, pause and resume.",
 }
 
 
@@ -23,15 +23,15 @@ def off_the_record(event: Event, pauses: Pauses) -> Reply | None:
         try:
             pauses.pause()
         except OSError as error:
-            return _told(
+            return told_to_both(
                 event, f"Historian could NOT pause ({error.strerror}). Only this message is off the record."
             )
-        return _told(event, PAUSED)
+        return told_to_both(event, PAUSED)
     if not pauses.covers(event.time):
         return None
     if request == "resume":
         pauses.resume()
-        return _told(event, RESUMED)
+        return told_to_both(event, RESUMED)
     if request:
         return _answer(event, request, _STILL_PAUSED)
     return Reply(id=event.id, notice=PAUSED if event.type == "session_start" and event.attended else "")
@@ -49,13 +49,13 @@ def _request(event: Event) -> Request | None:
 
 def _answer(event: Event, request: Request, state: str) -> Reply:
     if request not in FOR_THE_AGENT:
-        return _told(event, state)
+        return told_to_both(event, state)
     # A client expands the command only at the start of a prompt, and some have no such command.
     context = f"Historian: if the user's `/historian` line is meant as a command, {FOR_THE_AGENT[request]}"
     says_state = request == "correction" or state == _STILL_PAUSED
     return Reply(id=event.id, context=context, notice=f"{_PASSED_ON[request]} {state * says_state}".strip())
 
 
-def _told(event: Event, state: str) -> Reply:
+def told_to_both(event: Event, state: str) -> Reply:
     """The agent hears it too, since not every client shows a notice."""
     return Reply(id=event.id, notice=state, context=f"{state} The user is to hear this in a few words.")

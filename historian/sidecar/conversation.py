@@ -25,7 +25,7 @@ def needs_session(event: Event) -> bool:
         command = event.call.command
         ours = event.call.kind == "historian" or "historian" in command
         return bool(ours or makes_commit(command) or opens_pull_request(command))
-    return event.type not in ("message", "tool_end")
+    return event.type not in ("message", "tool_end", "subagent_start")
 
 
 @dataclass
@@ -110,7 +110,7 @@ class Conversation:
         if replying:
             return Reply(notice=self._notices())
         question = self._read_turn(turn, may_stop=not self.event.continued)
-        if not question and (text := self.workspace.advisor.at_turn_end(self.session.id, turn.turn)):
+        if not question and (text := self.workspace.advisor.guard.at_turn_end(self.session.id, turn.turn)):
             question = self.turns.ask(text)
         return Reply(question=question, notice=self._notices())
 

@@ -7,16 +7,17 @@ import os
 import signal
 import sqlite3
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
-from historian.hook_client import MOD_DEADLINE_SECONDS, exchange
+from historian.hook_client import COMMIT_WAIT_SECONDS, MOD_DEADLINE_SECONDS, WAITED, exchange, send_when_ready
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
 from historian.protocols.text.redaction import redact
 from historian.sidecar import control, log_edits
 from historian.sidecar.chat_commands import off_the_record
-from historian.sidecar.intake import HookRequest, UnreadablePayload, redacted, translate
+from historian.sidecar.intake import HookRequest, UnreadablePayload, announces_commit, redacted, translate
 from historian.storage.faults import Faults, unread_payloads
 from historian.storage.pauses import Pauses
 from historian.storage.spool import Spool
@@ -24,7 +25,7 @@ from historian.workspace import Workspace
 
 ALONE_SECONDS = 4
 GIT_ALONE_SECONDS = 10
-_SECONDS_FOR_THE_MODEL = 2.8
+_SECONDS_AFTER_THE_MODEL = 1.5
 
 
 class OutOfTime(BaseException):
@@ -37,6 +38,9 @@ def finish_alone(frames: list[bytes]) -> None:
     if request.arguments[0] == "judge":
         return _for_mod(frames, workspace)
     for_git = request.arguments[0] == "git"
+    if not for_git and _has_checked_in(frames, workspace):
+        return None
+    request = HookRequest.decode(frames)
     signal.signal(signal.SIGALRM, _out_of_time)
     signal.alarm(GIT_ALONE_SECONDS if for_git else ALONE_SECONDS)
     try:
@@ -60,6 +64,26 @@ def _for_mod(frames: list[bytes], workspace: Workspace) -> None:
         control.start(workspace.repository)
         status, output = exchange(str(workspace.repository.state_dir), frames, MOD_DEADLINE_SECONDS)
         sys.stdout.buffer.write(output if status == b"ok" else b"")
+
+
+def _has_checked_in(frames: list[bytes], workspace: Workspace) -> bool:
+    """Before a commit of unreviewed entries, wait for a sidecar: the check-in cannot come later."""
+    request, repository = HookRequest.decode(frames), workspace.repository
+    if b"commit" not in request.payload or request.stamp.endswith(WAITED):
+        return False
+    from historian.commits import pending
+
+    with suppress(HistorianError, OSError, ValueError, sqlite3.Error):
+        if any(announces_commit(event) and event.attended for event in translate(request).events) and (
+            repository.settings.check_ins
+            and any(not entry.confirmed for entry in pending.committable(repository, workspace.ledger))
+        ):
+            control.launch(repository)
+            left = COMMIT_WAIT_SECONDS - (time.time() - request.sent)
+            status, output = send_when_ready(str(repository.state_dir), frames, b"", left)
+            sys.stdout.buffer.write(output if status == b"ok" else b"")
+            return status == b"ok"
+    return False
 
 
 def _out_of_time(*_: object) -> None:
@@ -116,8 +140,6 @@ def _advice(event: Event, workspace: Workspace) -> Reply:
     from historian.sidecar.advice import advise
 
     workspace.history.refresh_pending()
-    advisor, seconds_left = workspace.advisor, signal.getitimer(signal.ITIMER_REAL)[0]
-    if event.type == "prompt" and seconds_left > _SECONDS_FOR_THE_MODEL:
-        advisor.load_model()
-    reply = advise(redacted(event), workspace)
+    spare = signal.getitimer(signal.ITIMER_REAL)[0] - _SECONDS_AFTER_THE_MODEL
+    reply = advise(redacted(event), workspace, seconds=max(spare, 0))
     return reply if event.attended else Reply(context=reply.context)

@@ -17,6 +17,7 @@ from historian.protocols.clients.registry import ADAPTERS, sender
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
 from historian.protocols.text.redaction import redact, redact_model
+from historian.protocols.text.shell import makes_commit
 from historian.protocols.transcripts.records import clip
 from historian.sidecar.surroundings import Surroundings
 from historian.storage.faults import unread_payloads
@@ -154,6 +155,10 @@ def _well_formed(data: bytes) -> Json:
     if not isinstance(payload, dict):
         raise TypeError
     return payload
+
+
+def announces_commit(event: Event) -> bool:
+    return bool(event.type == "tool_start" and event.call and makes_commit(event.call.command))
 
 
 def size_of(path: str) -> int:

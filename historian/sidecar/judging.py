@@ -1,8 +1,11 @@
 """Queues running sessions' turns for a model judge, and takes what it finds to the graph."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+import json
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from historian.agents import scout
@@ -12,18 +15,25 @@ from historian.git.commits import read_log, resolve
 from historian.git.repository import Repository
 from historian.imports.past_turns import mark_judged_live
 from historian.imports.source_turns import journal_turn, said_before
+from historian.judges import doubts
+from historian.judges.reading import Reader
+from historian.judges.usage import SHARE_FOR_QUESTIONS
 from historian.mining import drafting
+from historian.protocols.entry import now
 from historian.protocols.events import Event
 from historian.protocols.text.redaction import redact_model
+from historian.protocols.turns import Turn
 from historian.sidecar import rewinds
+from historian.sidecar.advice import request_of
 from historian.sidecar.background import Worker
 from historian.sidecar.live_turns import LiveTurn, once_in_transcript, turn_so_far
 from historian.sidecar.turn_runner import TurnRunner, commit_just_made
 from historian.sidecar.worktrees import Worktrees
-from historian.storage.jobs import MAX_LIVE_JOBS, Job, Jobs
+from historian.storage.jobs import MAX_LIVE_JOBS, Job, Jobs, Lane
 from historian.storage.journal import Journal, Session
-from historian.storage.mod_state import ModState
+from historian.storage.mod_state import ModState, call_mod
 from historian.storage.pauses import Pauses
+from historian.storage.told import Words
 from historian.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -49,6 +59,7 @@ class Judging:
     def __post_init__(self) -> None:
         self.jobs = Jobs(self.journal.db)
         self.worker = Worker("judge", self.report)
+        self.quick_worker = Worker("doubts", self.report)  # a doubt must not wait behind a long turn
 
     def reads(self, workspace: Workspace, session: str) -> bool:
         repository = workspace.repository
@@ -112,10 +123,37 @@ class Judging:
             self.journal.save_session(session, workspace.repository.worktree)
         return worth_waiting and self.jobs.count("live", session.id) > 0
 
+    def doubt(self, workspace: Workspace, event: Event, keys: Sequence[str]) -> None:
+        """Ask whether a prompt or plan brings back a dead end of these entries, if a user is there."""
+        repository, told = workspace.repository, workspace.advisor.told
+        if not (event.attended and self.reads(workspace, event.session)) or event.id in told.keys(
+            event.session, "doubted"
+        ):
+            return
+        told.add(event.session, "doubted", [event.id])
+        turn = Turn(session=event.session, prompt=request_of(event), started=event.time)
+        self.jobs.add(
+            f"doubt {event.id}", Job(kind="doubt", root=str(repository.root), turn=turn, doubted=tuple(keys))
+        )
+        if repository.settings.calls_model:
+            self.quick_worker.submit("quick", partial(self._work, "quick"))
+        else:
+            call_mod(repository.state_dir)
+
+    def settle_doubt(self, job: Job, judge: Reader, workspace: Workspace) -> None:
+        """Raises JudgeUnavailable. A warning that comes long after its prompt would only puzzle."""
+        advisor, session = workspace.advisor, job.turn.session
+        if job.kind == "pick":
+            advisor.owed.add_words(session, Words(json.dumps(doubts.pick(judge, job.question))))
+        elif job.turn.started and (now() - job.turn.started).total_seconds() < _OVERDUE_SECONDS:
+            advisor.owed.add_words(
+                session, advisor.guard.confirm(session, job.turn.prompt, job.doubted, judge)
+            )
+
     def start(self, workspace: Workspace) -> None:
         """Have the judge's thread work through the queue, if Historian calls the model itself."""
         if workspace.repository.settings.calls_model:
-            self.worker.submit("live", self._work)
+            self.worker.submit("live", partial(self._work, "live"))
 
     def read(self, job: Job, judge: Judge, lock: Lock | None = None) -> None:
         """Raises JudgeUnavailable. With no `lock`, the caller holds it, and the mod can put a question."""
@@ -165,10 +203,10 @@ class Judging:
         workspace.history.refresh_pending()
         self.journal.save_session(session, repository.worktree)
 
-    def _work(self) -> None:
+    def _work(self, lane: Lane) -> None:
         while True:
             with self.lock:
-                queued = next(iter(self.jobs.due("live")), None)
+                queued = next(iter(self.jobs.due(lane)), None)
                 job = queued and self.jobs.job(queued)
                 judge = job and self.worktrees.around(job.root).judge
             if not (queued and job and judge):
@@ -176,11 +214,22 @@ class Judging:
             try:
                 if job.kind == "turn":
                     self.read(job, judge, self.lock)
+                elif lane == "quick":
+                    self._settle_alone(job)
             except Exception as error:
                 with self.lock:
                     self.report(error)  # before the job is finished, so that the next hook shows it
             with self.lock:
                 self.jobs.finish(queued)
+
+    def _settle_alone(self, job: Job) -> None:
+        """With a workspace of its own, it needs no lock. A fault shows when the turn is read."""
+        from historian.judges.model_judge import make_judge  # late, for start-up time
+
+        workspace = Workspace.discover(Path(job.root))
+        with suppress(JudgeUnavailable):
+            if judge := make_judge(workspace.repository, SHARE_FOR_QUESTIONS):
+                self.settle_doubt(job, judge, workspace)
 
 
 def _commit_since(repository: Repository, job: Job) -> str:

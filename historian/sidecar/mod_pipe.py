@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -14,7 +15,7 @@ from historian.judges.endpoint import MAX_OUTPUT_TOKENS, Tokens
 from historian.judges.model_judge import FAILURES_BEFORE_PAUSE, PAUSE_SECONDS
 from historian.judges.reading import input_tokens
 from historian.judges.relay import Due, Relay, Replayed, Request, is_taken
-from historian.judges.usage import Budget, Reservation
+from historian.judges.usage import SHARE_FOR_QUESTIONS, Budget, Reservation
 from historian.protocols.clients import claude_code
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event
@@ -27,14 +28,14 @@ from historian.sidecar.mod_messages import Answer, Call, arguments_for
 from historian.sidecar.service import Service
 from historian.storage.files import is_running
 from historian.storage.jobs import Job
-from historian.storage.mod_state import ModState
+from historian.storage.mod_state import MOD_CALL, ModState, call_mod
 from historian.storage.pauses import Pauses
 from historian.workspace import Workspace
 
 # Work stops when one of the plan's windows is this full, in percent, so that the rest is the user's.
-PLAN_LIMITS = {"turn": 95, "question": 80, "past_turn": 80, "commit": 80}
-QUESTION_SHARE = 0.7  # of the daily budget, so that turns can still be read after a question
+PLAN_LIMITS = {"turn": 95, "question": 80, "past_turn": 80, "commit": 80, "doubt": 80, "pick": 80}
 RETRY_SECONDS = 20
+_OTHER_SESSION_SECONDS = 15  # that a doubt waits for its session's mod
 _MOST_RETRIES = 8  # by the clock; after that, only the end of a turn tries again
 _FAILED = "Its model did not answer"
 _ASSUMED_ANSWER_TOKENS = 500
@@ -63,6 +64,8 @@ class ModPipe:
         if workspace.repository.settings.judge != "client":
             return b"{}"
         service.deliver_spool()
+        if call.lane == "quick":
+            return json.dumps(self._next_quick(call, workspace, request.parent)).encode()
         if call.op == "commit":
             return json.dumps({"wait": self._holds_commit(call, workspace)}).encode()
         return json.dumps(self._next(call, workspace, request.parent)).encode()
@@ -82,6 +85,22 @@ class ModPipe:
             transcript_size=size_of(transcript),
         )
         return self._service.judging.before_commit(workspace, event)
+
+    def _next_quick(self, call: Call, workspace: Workspace, holder: int) -> Json:
+        """What cannot be asked now is dropped, and holds nothing else up."""
+        state_dir = workspace.repository.state_dir
+        if call.answer:
+            self._take(call.answer, state_dir)
+        reply, _ = self._offer(call, workspace, holder)
+        (state_dir / MOD_CALL).unlink(missing_ok=True)
+        self._jobs.expire("quick", _OTHER_SESSION_SECONDS)
+        if any(
+            not each.progress.lease for each in self._jobs.due("quick")
+        ):  # it is for another session's mod
+            call_mod(state_dir)
+        return reply | {
+            "lines": [each.for_user for each in workspace.advisor.owed.take_words(call.session, False)]
+        }
 
     def _next(self, call: Call, workspace: Workspace, holder: int) -> Json:
         repository, ledger = workspace.repository, workspace.ledger
@@ -108,7 +127,7 @@ class ModPipe:
             self._service.with_log(working_log.refresh, workspace)
             self._service.update_in_background(repository.root)
         ModState.load(state_dir).change(state_dir, hold=hold)
-        return reply | {"lines": self._notices(call, workspace)}
+        return reply | {"lines": self._notices(call, workspace), "watch": str(state_dir / MOD_CALL)}
 
     def _offer(self, call: Call, workspace: Workspace, holder: int) -> tuple[Json, str]:
         """The next request, or else why there is none though work is waiting."""
@@ -121,9 +140,12 @@ class ModPipe:
                     "request": {"ticket": due.queued.ticket, **arguments_for(due.request)},
                     "status": status,
                 }, ""
-            if due.job.kind != "question":
+            if due.job.lane == "quick":
+                self._jobs.finish(due.queued)
+            elif due.job.kind == "question":
+                self._relay.take(due.queued, due.job, "")  # the entry stays without a reason
+            else:
                 return {}, reserved
-            self._relay.take(due.queued, due.job, "")  # the entry stays without a reason
         is_shared = call.lane == "live" and any(is_taken(each, holder) for each in self._jobs.due("live"))
         return {"again": 1000} if is_shared else {}, ""
 
@@ -143,11 +165,11 @@ class ModPipe:
             size, is_warm = int(call.context.get("tokens") or 0), call.prompt_cache.get("isWarm")
             tokens = Tokens(0, _ASSUMED_ANSWER_TOKENS, *((0, size) if is_warm else (size, 0)))
             most = prices.bill(tokens, prices.ASSUMED)
-        limit = repository.settings.daily_budget * (QUESTION_SHARE if job.kind == "question" else 1)
+        limit = repository.settings.daily_budget * (1 if job.kind == "turn" else SHARE_FOR_QUESTIONS)
         budget = (
             catch_up.budget(repository, job) if job.lane == "past" else Budget(repository.state_dir, limit)
         )
-        spent = f"The daily budget of ${limit:g} is spent." if job.lane == "live" else catch_up.SPENT
+        spent = f"The daily budget of ${limit:g} is spent." if job.lane != "past" else catch_up.SPENT
         return budget.reserve(most.cost) or spent
 
     def _take(self, answer: Answer, state_dir: Path) -> str:
@@ -167,7 +189,7 @@ class ModPipe:
             self._failures = 0 if result.is_answered else self._failures
             self._relay.take(queued, job, result.text)
             return ""
-        self._relay.release(queued)
+        (self._jobs.finish if job.lane == "quick" else self._relay.release)(queued)
         self._failures, self._failed_at = self._failures + 1, time.monotonic()
         cause = f"HTTP {result.status}" if result.status else shorten(result.reason, 40)
         return f"{_FAILED} ({cause})."
@@ -180,6 +202,9 @@ class ModPipe:
                 self._unread_in_a_row = 0
             elif job.kind == "turn":
                 judging.read(job, judge)
+            elif job.lane == "quick":
+                with suppress(JudgeUnavailable):
+                    judging.settle_doubt(job, judge, workspace)
             elif judging.is_open(job):
                 judging.answer(job, judge.reply_to(Request("", job.question, None)))
         except JudgeUnavailable as error:

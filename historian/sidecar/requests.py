@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING
 from historian.hook_client import WAITED, socket_path
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
-from historian.protocols.text.shell import makes_commit
-from historian.search import ranking
+from historian.search import scores
 from historian.sidecar.conversation import needs_session
 from historian.sidecar.git_hooks import run_hook
-from historian.sidecar.intake import HookRequest, UnreadablePayload, translate
+from historian.sidecar.intake import HookRequest, UnreadablePayload, announces_commit, translate
 from historian.sidecar.service import Service
 from historian.storage.faults import unread_payloads
 from historian.workspace import Workspace
@@ -88,9 +87,10 @@ def _command(service: Service, frames: Frames) -> Frames:
             if frames == [b"ping"]:
                 return [b"ok", json.dumps(_status(service)).encode()]
             if frames[0] == b"meaning":
-                return _rank(service, ranking.Question(*json.loads(frames[1]))) or refusal(frames)
+                return _rank(service, scores.Question(*json.loads(frames[1]))) or refusal(frames)
             if frames[0] == b"unread":
-                return [b"ok", b"%d" % service.judging.jobs.count("live", frames[1].decode(errors="replace"))]
+                unread = service.judging.jobs.count("live", frames[1].decode(errors="replace"))
+                return [b"ok", b"%d" % (unread if frames[1] else not service.has_graph)]
             return _hook(service, HookRequest.decode(frames))
         except Exception as error:
             _report(service, error)
@@ -118,11 +118,11 @@ def _status(service: Service) -> dict[str, object]:
     }
 
 
-def _rank(service: Service, question: ranking.Question) -> Frames:
+def _rank(service: Service, question: scores.Question) -> Frames:
     service.worktrees.reload()
     workspace = service.worktrees.around(question.root)
     workspace.history.refresh_pending()
-    answer = ranking.answer_quickly(workspace.repository, workspace.history, question)
+    answer = scores.answer_quickly(workspace.repository, workspace.history, question)
     return [b"ok", json.dumps(answer).encode()] if answer else []
 
 
@@ -137,28 +137,36 @@ def _hook(service: Service, request: HookRequest) -> Frames:
         unread_payloads(service.state_dir).report(str(error))
         return [b"ok", b""]
     service.deliver_spool()
-    replies = []
+    replies, is_live = [], request.is_awaited()
     for event in translation.events:
         workspace = service.worktrees.around(event.cwd, otherwise=request.root)
-        if _should_wait(service, workspace, request, event):
-            return [b"wait", event.session.encode()]
+        if announces_commit(event) and (hold := _before_commit(service, workspace, request, event)):
+            return hold
         root = workspace.repository.root
-        (reply,) = service.handle([event.model_copy(update={"cwd": str(root)})], request.is_awaited())
-        if reply.notice and event.type == "turn_end" and not request.is_awaited():
-            service.tell_later(event.session, reply.notice)
-            reply = reply.model_copy(update={"notice": ""})
+        (reply,) = service.handle([event.model_copy(update={"cwd": str(root)})], is_live)
         replies.append(reply)
         if event.type in _UPDATE_AFTER:
             service.update_in_background(root)
-    return [b"ok", translation.output(replies)]
+    if request.is_awaited():
+        return [b"ok", translation.output(replies)]
+    for event, reply in zip(translation.events, replies, strict=True):
+        service.tell_later(event.session, reply)
+    # If the hook is still there, it advises by itself and takes what is owed.
+    return [b"ok", translation.output([])] if is_live else [b"down", b""]
 
 
-def _should_wait(service: Service, workspace: Workspace, request: HookRequest, event: Event) -> bool:
-    """For the judge to read the turn of a commit. With the `client` judge, the mod has waited already."""
-    if not (event.type == "tool_start" and event.call and makes_commit(event.call.command)):
-        return False
-    is_due = workspace.repository.settings.calls_model and not request.stamp.endswith(WAITED)
-    return is_due and request.is_awaited() and service.judging.before_commit(workspace, event)
+def _before_commit(service: Service, workspace: Workspace, request: HookRequest, event: Event) -> Frames:
+    """A check-in cannot come later, so the hook is to wait for the graph, or for the judge to read the turn.
+
+    With the `client` judge, the mod has waited already.
+    """
+    if request.stamp.endswith(WAITED):
+        return []
+    if not request.is_awaited():
+        return [b"down", b""]  # the hook sends it again
+    if workspace.repository.settings.calls_model and service.judging.before_commit(workspace, event):
+        return [b"wait", event.session.encode()]
+    return [b"wait", b""] if event.attended and not service.has_graph else []
 
 
 @cache

@@ -13,13 +13,15 @@ from weakref import WeakValueDictionary
 
 import structlog
 
+from historian.advice import related
+from historian.agents.interviewer import with_next_prompt
 from historian.entries import working_log
 from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
 from historian.protocols.text import redaction
 from historian.sidecar import control, left_pending, log_edits, rewinds
-from historian.sidecar.advice import advise, joined
+from historian.sidecar.advice import advise, is_advised, joined
 from historian.sidecar.background import Worker, check_after_commit
 from historian.sidecar.chat_commands import off_the_record
 from historian.sidecar.conversation import Conversation, needs_session
@@ -32,6 +34,7 @@ from historian.storage.journal import Journal, Session
 from historian.storage.ledger import Ledger
 from historian.storage.pauses import Pauses
 from historian.storage.spool import Spool
+from historian.storage.told import Owed, Words
 from historian.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -58,6 +61,7 @@ class Service:
         self._sessions: WeakValueDictionary[str, Session] = WeakValueDictionary()
         self._rate: Counter[tuple[str, int]] = Counter()
         self._prune_at = 0
+        self._has_libraries = threading.Event()
         self._runner = cache(self._load_runner)
         self.judging = Judging(
             self.journal, self.worktrees, self.lock, self._runner, self.session, self.report
@@ -68,12 +72,17 @@ class Service:
 
     @property
     def busy(self) -> bool:
-        return any(worker.backlog for worker in (self.judging.worker, self._updater, self._syncer))
+        return any(
+            worker.backlog
+            for worker in (self.judging.worker, self.judging.quick_worker, self._updater, self._syncer)
+        )
 
     def recover(self) -> None:
         """Finish what an earlier sidecar left, and start loading what the first turn will need."""
-        self.update_in_background(self.worktrees.around("").repository.root)
-        self._updater.submit("libraries", _load_libraries)
+        repository = self.worktrees.around("").repository
+        related.start_loading(repository)
+        self.update_in_background(repository.root)
+        self._updater.submit("libraries", partial(_load_libraries, self._has_libraries))
         for seq, event in self.journal.unfinished():
             self._act(event, seq, live=False)
         self.deliver_spool()
@@ -103,11 +112,15 @@ class Service:
             replies[-1] = left_pending.added_to(replies[-1], self.worktrees.around(events[-1].cwd))
         return replies
 
-    def tell_later(self, session_id: str, notice: str) -> None:
-        """For a notice whose hook stopped waiting while the graph was loading."""
-        session = self.session(session_id)
-        session.chat.notices.append(notice)
-        self.journal.save_session(session, self.worktrees.around(session.root).repository.worktree)
+    def tell_later(self, session: str, reply: Reply) -> None:
+        """For a reply whose hook has stopped waiting."""
+        question = with_next_prompt(reply.question.text) if reply.question else ""
+        words = Words(joined(reply.context, question), joined(reply.notice, reply.confirm))
+        Owed(self.journal.db).add_words(session, words)
+
+    @property
+    def has_graph(self) -> bool:
+        return self._has_libraries.is_set()
 
     def update_in_background(self, root: Path) -> None:
         """The index, the vectors, proofs, mining and the team's copy."""
@@ -156,7 +169,10 @@ class Service:
         if not events:
             return []
         with self.journal.db.reopen_if_replaced().transaction():
-            places = [self.journal.append(event, done=not needs_session(event)) for event in events]
+            places = [
+                0 if _is_only_advised(e) else self.journal.append(e, done=not needs_session(e))
+                for e in events
+            ]
         replies = [
             Reply(id=event.id) if seq is None else self._act(event, seq, live)
             for event, seq in zip(events, places, strict=True)
@@ -173,6 +189,8 @@ class Service:
                 reply = self._converse(event, seq, live).model_copy(update={"id": event.id})
             if live and event.type != "message":
                 reply = self._with_advice(reply, event)
+            elif is_advised(event):
+                Owed(self.journal.db).add_event(event)
         except Exception as error:
             if isinstance(error, HistorianError) and event.type in ("decision", "answer") and live:
                 reply = Reply(id=event.id, error=str(error))
@@ -211,7 +229,8 @@ class Service:
         return session
 
     def _with_advice(self, reply: Reply, event: Event) -> Reply:
-        advice = advise(event, self.worktrees.around(event.cwd))
+        workspace = self.worktrees.around(event.cwd)
+        advice = advise(event, workspace, partial(self.judging.doubt, workspace))
         talking = event.attended and event.type in ("session_start", "prompt", "turn_end")
         fault = self.faults.take_unshown() if talking else ""
         notice = joined(reply.notice, advice.notice, fault and f"Historian had a problem: {fault}")
@@ -255,7 +274,19 @@ def _sync(repository: Repository) -> None:
     sync_if_due(workspace.repository, workspace.ledger, workspace.history)
 
 
-def _load_libraries() -> None:
-    import historian.entries.graph_runner  # noqa: F401
+def _load_libraries(done: threading.Event) -> None:
+    try:
+        import historian.entries.graph_runner  # noqa: F401
 
-    redaction.warm()
+        redaction.warm()
+    finally:
+        done.set()
+
+
+def _is_only_advised(event: Event) -> bool:
+    """An agent reads many files. Stored, they would crowd its edits out of the turn."""
+    return event.type == "subagent_start" or (
+        event.type == "tool_end"
+        and event.client == "claude-code"
+        and bool(event.call and event.call.kind == "read")
+    )

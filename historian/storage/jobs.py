@@ -10,14 +10,14 @@ from historian.protocols.turns import Turn
 from historian.storage.database import Database
 from historian.storage.journal import Mark
 
-Lane = Literal["live", "past"]
+Lane = Literal["quick", "live", "past"]  # someone is waiting for the first
 MAX_LIVE_JOBS = 500
 
 
 class Job(BaseModel):
     """Its texts are redacted before it is stored."""
 
-    kind: Literal["turn", "question", "past_turn", "commit"]
+    kind: Literal["turn", "question", "past_turn", "commit", "doubt", "pick"]
     root: str  # the work tree
     turn: Turn = Turn()
     describes: str = ""  # the commit that holds the work
@@ -31,7 +31,8 @@ class Job(BaseModel):
     head: str = ""  # before the commit that the turn is about to make
     since: int = 0  # the earliest time at which its work may have been committed
     thread: str = ""  # the graph's, which waits for the answer to `question`
-    question: str = ""
+    question: str = ""  # also the request of a pick
+    doubted: tuple[str, ...] = ()  # the keys of the entries whose dead ends the turn's prompt may bring back
 
     # Of the past:
     source: str = ""
@@ -41,6 +42,8 @@ class Job(BaseModel):
 
     @property
     def lane(self) -> Lane:
+        if self.kind in ("doubt", "pick"):
+            return "quick"
         return "live" if self.kind in ("turn", "question") else "past"
 
 
@@ -83,7 +86,7 @@ class Jobs:
 
     def due(self, lane: Lane) -> list[Queued]:
         """Those that wait for no other: each running session's oldest, or the first of the past."""
-        group = "GROUP BY session" if lane == "live" else ""
+        group = "GROUP BY session" if lane != "past" else ""
         return self._select(f"number IN (SELECT min(number) FROM jobs WHERE lane = ? {group})", lane)
 
     def by_ticket(self, ticket: str) -> Queued | None:
@@ -101,6 +104,18 @@ class Jobs:
 
     def finish(self, queued: Queued) -> None:
         self._db.execute("DELETE FROM jobs WHERE number = ?", (queued.number,))
+
+    def is_begun(self, name: str) -> bool:
+        return not self._db.column("SELECT 1 FROM jobs WHERE name = ? AND progress = '{}'", name)
+
+    def withdraw(self, name: str) -> None:
+        self._db.execute("DELETE FROM jobs WHERE name = ?", (name,))
+
+    def expire(self, lane: Lane, seconds: float) -> None:
+        """Drop those that nobody has begun in this time."""
+        self._db.execute(
+            "DELETE FROM jobs WHERE lane = ? AND progress = '{}' AND added < ?", (lane, time.time() - seconds)
+        )
 
     def clear(self, lane: Lane) -> None:
         self._db.execute("DELETE FROM jobs WHERE lane = ?", (lane,))

@@ -188,7 +188,8 @@ class Journal:
             "DELETE FROM events WHERE done AND (received < ? OR seq <= (SELECT max(seq) FROM events) - ?)",
             (cutoff, MAX_EVENTS),
         )
-        self.db.execute("DELETE FROM jobs WHERE added < ?", (cutoff,))
+        for table in ("jobs", "owed"):
+            self.db.execute(f"DELETE FROM {table} WHERE added < ?", (cutoff,))
         self.db.execute(
             "DELETE FROM sessions WHERE seen < ? AND NOT json_array_length(body, '$.questions')", (cutoff,)
         )

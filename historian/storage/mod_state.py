@@ -9,6 +9,7 @@ from historian.protocols.errors import HistorianError
 from historian.storage.files import read_state, write_atomically
 
 _FILE = "mod.json"
+MOD_CALL = "mod-is-wanted"
 _MOST_SESSIONS = 50
 
 
@@ -31,6 +32,12 @@ class ModState(BaseModel):
 
     def without(self, session: str) -> dict[str, int]:
         return dict([each for each in self.sessions.items() if each[0] != session][-_MOST_SESSIONS:])
+
+
+def call_mod(state_dir: Path) -> None:
+    """Someone is waiting for the model. The mod looks for this file, which costs it no process."""
+    with suppress(OSError):
+        (state_dir / MOD_CALL).touch()
 
 
 def note_heartbeat(state_dir: Path, session: str, process: int | None) -> None:

@@ -128,6 +128,13 @@ JOURNAL = Schema(
         );
         CREATE INDEX jobs_by_lane ON jobs (lane, number);
         """,
+        """
+        CREATE TABLE owed (
+            number INTEGER PRIMARY KEY, session TEXT NOT NULL, added REAL NOT NULL, event_id TEXT UNIQUE,
+            event BLOB, for_agent TEXT NOT NULL, for_user TEXT NOT NULL
+        );
+        CREATE INDEX owed_by_session ON owed (session);
+        """,
     ],
     earlier_files={
         "checkpoints.db": {"checkpoints": "checkpoints", "writes": "writes"},
@@ -207,6 +214,21 @@ CACHE = Schema(
         """,
         # Proofs that were made by looser rules are checked again.
         "INSERT OR IGNORE INTO due_proofs SELECT worktree, key FROM proofs;",
+        """
+        CREATE TABLE named (term INTEGER, key TEXT, time TEXT, PRIMARY KEY (term, key)) WITHOUT ROWID;
+        CREATE INDEX named_by_key ON named (key);
+        CREATE TABLE due_code (key TEXT UNIQUE);
+        CREATE TABLE removed_code (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, digest INTEGER, path TEXT, commit_id TEXT,
+            kinds BLOB, names BLOB, gone BLOB, UNIQUE (key, digest, commit_id)
+        );
+        CREATE TABLE stretches (
+            stretch INTEGER, passage INTEGER, PRIMARY KEY (stretch, passage)
+        ) WITHOUT ROWID;
+        CREATE INDEX stretches_by_passage ON stretches (passage);
+        DELETE FROM dead_ends;
+        UPDATE dead_end_progress SET cursor = 0;
+        """,
     ],
     earlier_files={
         "vectors.db": {

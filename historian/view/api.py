@@ -12,7 +12,9 @@ from pydantic import Field, validate_call
 from historian.entries import working_log
 from historian.git import worktree
 from historian.protocols.errors import HistorianError
+from historian.protocols.model import clean_line
 from historian.protocols.tools import Correction
+from historian.search import ranking
 from historian.view import pages, search
 from historian.view.catalogue import MOST_SHARED, Catalogue
 from historian.view.reviewing import Review
@@ -22,6 +24,7 @@ from historian.workspace import Workspace
 Query = Annotated[list[search.Clause], Field(max_length=64)]
 Limit = Annotated[int, Field(ge=0)]
 
+_MOST_RANKED, _MOST_ANSWERS = 30, 5
 _SLICE = 10  # entries made searchable at a time, since calls wait meanwhile
 
 
@@ -38,7 +41,8 @@ class Api:
         self._seen: object = None
         self._log_stamp: object = None
         self._log_problem = ""
-        reading = (self.overview, self.find, self.complete, self.outline, self.cards, self.entry, self.turn)
+        searching = (self.find, self.answers, self.complete)
+        reading = (self.overview, *searching, self.outline, self.cards, self.entry, self.turn)
         reviewing = (self.waiting, self.correct, self.drop, self.uphold, self.retire, self.restore)
         self.calls: dict[str, Callable[..., Any]] = {f.__name__: f for f in (*reading, *reviewing)}
         self._refresh()
@@ -73,6 +77,14 @@ class Api:
             self._unprepared.set()
         rows = self._catalogue.find_so_far(query)
         return {"total": len(rows), "partial": partial, "cards": self._catalogue.cards(rows[:limit])}
+
+    @validate_call
+    def answers(self, question: Annotated[str, Field(max_length=2000)], filters: Query) -> Json:
+        """What `historian why` finds for the words of a query, among the entries that its filters allow."""
+        catalogue = self._catalogue
+        found = ranking.rank(self._repository, self._workspace.history, clean_line(question), _MOST_RANKED)
+        rows = [row for hit in found.hits if (row := catalogue.row(hit.record.entry.key))]
+        return {"cards": catalogue.cards(catalogue.among(rows, filters)[:_MOST_ANSWERS])}
 
     @validate_call
     def complete(self, start: str) -> list[str]:

@@ -165,6 +165,9 @@ class Catalogue:
     def find(self, clauses: Sequence[search.Clause]) -> list[Row]:
         return [self.rows[at] for at in search.matching(self.texts(), clauses)] if clauses else self.rows
 
+    def among(self, rows: Sequence[Row], clauses: Sequence[search.Clause]) -> list[Row]:
+        return [rows[at] for at in search.matching(self._texts_of(rows), clauses)]
+
     def texts_so_far(self) -> list[str]:
         """As `texts`, but only the newest rows' until the catalogue is `ready`."""
         self.prepare(len(self.rows) if self.ready else max(_LIKELIEST - len(self._texts), 0))

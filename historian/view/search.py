@@ -4,7 +4,6 @@ assets/query.js turns what is typed into the substrings, so that the served view
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -12,10 +11,10 @@ from pydantic import Field
 
 from historian.protocols.entry import Entry
 from historian.protocols.model import Model
+from historian.protocols.text.words import without_accents
 from historian.search.copies import mark_of
 from historian.view.rows import Row, is_unreviewed
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _BETWEEN_WORDS = re.compile(r"[^a-z0-9+#\u00c0-\u1fff\u3040-\U0001d7ff]+")
 _CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _PROSE = (
@@ -43,7 +42,9 @@ def text_of(entry: Entry) -> str:
         labels += [f"tail:{'/'.join(parts[at:])}" for at in range(1, len(parts))]
     prose = " ".join(_prose(entry))
     compounds = [word for word in prose.split() if not (word.islower() or word.istitle() or word.isupper())]
-    words = _BETWEEN_WORDS.sub(" ", _fold(f"{prose} {_CAMEL_CASE_BREAK.sub(' ', ' '.join(compounds))}"))
+    words = _BETWEEN_WORDS.sub(
+        " ", without_accents(f"{prose} {_CAMEL_CASE_BREAK.sub(' ', ' '.join(compounds))}")
+    )
     return f"{_lines(labels)} {words} "
 
 
@@ -88,8 +89,4 @@ def _prose(entry: Entry) -> Iterator[str]:
 
 
 def _lines(labels: list[str]) -> str:
-    return _fold("".join(f"\n{label}" for label in labels if not label.endswith(":"))) + "\n"
-
-
-def _fold(text: str) -> str:
-    return (text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).lower()
+    return without_accents("".join(f"\n{label}" for label in labels if not label.endswith(":"))) + "\n"

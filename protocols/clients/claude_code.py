@@ -17,7 +17,7 @@ from historian.protocols.transcripts.records import as_str, parse_record
 NAME = "claude-code"
 PLUGIN_SERVER = ["historian", "mcp"]
 _SETTINGS = ".claude/settings.local.json"
-_TOOLS = "Bash|Edit|MultiEdit|Write|NotebookEdit|AskUserQuestion|ExitPlanMode"
+_TOOLS = "Bash|Read|Edit|MultiEdit|Write|NotebookEdit|AskUserQuestion|ExitPlanMode"
 MATCHERS = {
     "SessionStart": "",
     "UserPromptSubmit": "",
@@ -25,15 +25,23 @@ MATCHERS = {
     "PermissionRequest": "mcp__historian__.*",
     "PostToolUse": _TOOLS,
     "PostToolUseFailure": "Bash",
+    "SubagentStart": "",
     "SubagentStop": "",
     "Stop": "",
     "SessionEnd": "",
 }
 _UNUSED = (
-    "UserPromptExpansion PermissionRequest PostToolBatch MessageDisplay Notification SubagentStart"
+    "UserPromptExpansion PermissionRequest PostToolBatch MessageDisplay Notification"
     " SubagentStop PreCompact PostCompact"
 )
-_TAKES_CONTEXT = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure")
+_TAKES_CONTEXT = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "SubagentStart",
+)
 # In any other mode, such as `auto`, the user expects no dialog and may have walked away.
 _MODES_THAT_ASK = (None, "default", "manual", "acceptEdits", "plan")
 _OWN_TOOL = re.compile(r"mcp__(?:plugin_historian_)?historian__[a-z]+_decisions?")
@@ -54,6 +62,7 @@ def events(hook: Hook) -> list[Event]:
         _own_fields(hook),
         attended=_attended(hook.env),
         subagent=bool(hook.payload.get("agent_id")),
+        agent=as_str(hook.payload.get("agent_id"))[:200],
         transcript=hook.payload.get("transcript_path") or "",
     )
 
@@ -74,6 +83,8 @@ def _own_fields(hook: Hook) -> list[Json]:
             return [{"type": "tool_end", **_call(hook, payload.get("tool_response"))}]
         case "PostToolUseFailure":
             return [{"type": "tool_end", **_call(hook, payload.get("error"), ok=False)}]
+        case "SubagentStart":
+            return [{"type": "subagent_start"}]
         case "SubagentStop" if payload.get("agent_type"):  # compaction stops a nameless one
             return [{"type": "message", "text": final_message, "subagent": True}]
         case "Stop":

@@ -6,9 +6,11 @@ const PIPE = __PIPE__
 const PLAN = __PLAN__
 const COMMIT_WAIT_MS = 7000 // as the hooks wait for any other judge
 const POLL_MS = 50
+const WATCH_MS = 250
 const MOST_BEFORE_EXIT = 20
 
-const busy = { live: false, past: false }
+const busy = { quick: false, live: false, past: false }
+let watched // a file that the sidecar makes when someone is waiting for the model
 let interactive = false
 let cutAt
 
@@ -42,6 +44,7 @@ async function drain($, lane) {
       const last = lane === 'live' && !interactive && count >= MOST_BEFORE_EXIT
       const reply = await pipe($, { op: 'next', lane, answer, last, cutAt })
       for (const line of reply.lines ?? []) interactive ? $.ui.log(line) : lines.push(line)
+      watched = reply.watch ?? watched
       if (lane === 'past') $.ui.status(reply.status || undefined)
       if (reply.again && interactive) later($, lane, reply.again)
       if (!reply.request) break
@@ -58,6 +61,12 @@ async function drain($, lane) {
 // From a timer, the work holds nothing up, and Esc does not end it.
 function later($, lane, milliseconds = 0) {
   $.clock.after(milliseconds, () => drain($, lane))
+}
+
+function watch($) {
+  return $.clock.every(WATCH_MS, async () => {
+    if (watched && !busy.quick && (await $.fs.exists(watched).catch(() => false))) await drain($, 'quick')
+  })
 }
 
 // The settings hooks inherit this, and so tell the sidecar that the session's turns will be read.
@@ -83,6 +92,7 @@ export function register(on) {
       argumentHint: '[estimate | stop | DOLLARS]',
     })
     if (interactive) later($, 'live', 2000)
+    if (interactive) watch($)
     return next(e)
   })
 

@@ -13,9 +13,7 @@ _COMMENT = (
     r"|(?<![:\\])//.*|(?<!\S)#(?!include|\[).*|^[ \t]*(?:--|\*) .*"
 )
 _LONG_STRING = r'"""(?s:.*?)(?:"""|\Z)|' + r"'''(?s:.*?)(?:'''|\Z)"
-_STRING_OR_COMMENT = re.compile(
-    rf"(?P<comment>{_COMMENT})|(?P<long>{_LONG_STRING})|{_STRING}", re.M
-)
+_STRING_OR_COMMENT = re.compile(rf"(?P<comment>{_COMMENT})|(?P<long>{_LONG_STRING})|{_STRING}", re.M)
 _TOKEN = re.compile(rf"{_STRING}|\w+|\S")
 
 

@@ -41,7 +41,7 @@ _IMPORTS = {
         r"""["'](?:node:|npm:)?(@?\w[\w@/.-]*)["']"""
     ),
     r"go": r'^\s*(?:import\s+\(?\s*)?(?:(?!return|case)[\w.]+\s+)?"([\w.~/-]+)"\s*\)?\s*$',
-    r"rs": r"^\s*(?:pub(?:\(\w+\))?\s+)?(?:use|extern crate)\s+(?:::)?(?!(?:crate|self|super)\b)(\w+(?:::\w+)*)",
+    r"rs": r"^\s*(?:pub\S*\s+)?(?:use|extern crate)\s+(?:::)?(?!(?:crate|self|super)\b)(\w+(?:::\w+)*)",
     r"rb|rake": r"""^\s*require[ (]+["']([\w/.-]+)["']""",
     r"java|kt|kts|scala|groovy": r"^\s*import\s+(?:static\s+)?(\w+(?:\.\w+)*)",
     r"cs|fs|vb|razor|cshtml": (
@@ -114,7 +114,11 @@ def _in_tables(lines: Iterator[tuple[int, str]]) -> Iterator[Package]:
         key = assigned[1] if assigned else key
         if assigned and not assigned[3].startswith("["):
             is_versioned = re.match(rf"""\{{|true|["'](?:{_VERSION})""", assigned[3])
-            if is_versioned and not key.endswith("require") and (not table or _HOLDS_PACKAGES.search(f"{table} ")):
+            if (
+                is_versioned
+                and not key.endswith("require")
+                and (not table or _HOLDS_PACKAGES.search(f"{table} "))
+            ):
                 yield Package(key, number)
         elif not (table or key) or _HOLDS_PACKAGES.search(f"{table} {key}"):
             yield from (Package(found[2], number) for found in _QUOTED_REQUIREMENT.finditer(line))

@@ -158,6 +158,13 @@ def everyday_terms() -> frozenset[str]:
     return frozenset(whole_terms(_EVERYDAY))
 
 
+def without_accents(text: str) -> str:
+    """And in lower case."""
+    return (
+        text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    ).lower()
+
+
 def searchable(text: str) -> str:
     """What the full-text index stores: `text`, and after it the parts of each compound name in it."""
     text = _spell_symbols(text)

@@ -1,0 +1,109 @@
+"""What the user says of a warning: that it was irrelevant, or that they are knowingly trying again."""
+
+import json
+import zlib
+from typing import NamedTuple
+
+from historian.advice.evidence import Evidence, in_file
+from historian.advice.rulings import exception_to
+from historian.agents.rules.dead_ends import dead_ends
+from historian.entries.writer import Writer
+from historian.protocols.entry import Record
+from historian.protocols.errors import HistorianError
+from historian.protocols.model import shorten
+from historian.protocols.proposal import MAX_TITLE, Proposal
+from historian.protocols.text.words import whole_terms
+from historian.storage.told import EVERY_SESSION, Told
+
+_LIKE_A_DISMISSED_REQUEST = 0.5  # the share of their words that two requests have in common
+
+
+class Warned(NamedTuple):
+    key: str
+    name: str  # of the dead end
+    dismissal: str  # empty for a request, whose words must not be committed
+    words: list[int]  # a request's, as checksums
+
+
+def remember(told: Told, session: str, shown: list[Evidence]) -> None:
+    """So that the user need not name the warning that they answer."""
+    told.add(session, "evidence", [json.dumps(_warned(each)) for each in reversed(shown)])
+
+
+def is_dismissed(told: Told, evidence: Evidence) -> bool:
+    new = _warned(evidence)
+    for old in (Warned(*json.loads(each)) for each in told.keys(EVERY_SESSION, "dismissed")):
+        shared, either = set(old.words) & set(new.words), {*old.words, *new.words}
+        is_alike = shared and len(shared) >= _LIKE_A_DISMISSED_REQUEST * len(either)
+        if old.key == new.key and (
+            is_alike or old.dismissal in filter(None, [new.dismissal, in_file(evidence.path)])
+        ):
+            return True
+    return False
+
+
+def dismiss(writer: Writer, told: Told, reference: str = "", path: str = "", session: str = "") -> str:
+    """With a `path`, nothing in that file brings the entry back. Returns what to say."""
+    record, warned, heard_in = _meant(writer, told, reference, session)
+    if path:
+        warned = Warned(record.entry.key, "", in_file(path), [])
+    elif not warned:
+        raise HistorianError(
+            f"{record.entry.id} has drawn no warning here. Name the file that `check` reported."
+        )
+    told.add(EVERY_SESSION, "dismissed", [json.dumps(warned)])
+    # The session's one warning was a false one, so a true one may still come.
+    told.remove(heard_in, "warned", f"{warned.key} {warned.name}")
+    told.remove(heard_in, "noted", f"user {warned.key} {warned.name}")
+    said = f"{record.entry.id} no longer warns about {warned.dismissal or 'requests like that one'}."
+    if warned.dismissal and record.applies and record.state in ("pending", "committed"):
+        writer.make_exception(record.entry.key, warned.dismissal)
+        return f"{said} Once that is committed, it holds for teammates and for `historian check`."
+    return said
+
+
+def retry(
+    writer: Writer, told: Told, reference: str = "", why: str = "", option: str = "", session: str = ""
+) -> str:
+    """Record a decision that takes the dead end up again. Returns what to say."""
+    record, warned, _ = _meant(writer, told, reference, session)
+    entry, ends = record.entry, list({each.name: each for each in dead_ends(record.entry)}.values())
+    if not ends:
+        raise HistorianError(f"{entry.id} rules nothing out, so there is nothing to try again.")
+    if option:
+        meant = [e for e in ends if e.name.lower() == option.lower()] or [
+            e for e in ends if option.lower() in e.name.lower()
+        ]
+    else:
+        meant = [each for each in ends if warned and each.name == warned.name] or ends
+        meant = [each for each in meant if each.name == entry.title] or meant
+    if len(meant) != 1:
+        listed = "".join(f"\n  {shorten(each.name, 100)}" for each in ends)
+        raise HistorianError(
+            f"Name one of what {entry.id} rules out, as in `historian retry {entry.id} NAME`:{listed}"
+        )
+    (end,) = meant
+    title = f"{'Make an exception to' if end.kind == 'constraint' else 'Try again'}: {end.name}"
+    context = f"{entry.id} had ruled this out{f': {shorten(end.reason, 600)}' if end.reason else '.'}"
+    proposal = Proposal(title=shorten(title, MAX_TITLE), context=context, why=why, area=entry.area)
+    new = writer.record_exception(proposal, exception_to(end))
+    return f"Recorded {new.id}, “{new.title}”. While it stands, {entry.id} draws no warning about that."
+
+
+def _meant(writer: Writer, told: Told, reference: str, session: str) -> tuple[Record, Warned | None, str]:
+    """The entry, its latest warning, and the session that heard it."""
+    named = writer.history.get(reference) if reference else None
+    for heard_in, text in told.latest("evidence"):
+        warned = Warned(*json.loads(text))
+        is_meant = warned.key == named.entry.key if named else session in ("", heard_in)
+        if is_meant and (record := writer.history.by_key(warned.key)):
+            return record, warned, heard_in
+    if not named:
+        raise HistorianError("There is no warning to answer. Name the entry, as in AUTH-001.")
+    return named, None, ""
+
+
+def _warned(evidence: Evidence) -> Warned:
+    is_request = evidence.kind == "request"
+    words = sorted(zlib.crc32(term.encode()) & 0xFFFF for term in whole_terms(evidence.subject) if is_request)
+    return Warned(evidence.end.key, evidence.end.name, "" if is_request else evidence.dismissal, words)

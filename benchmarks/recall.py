@@ -1,15 +1,17 @@
 """How well and how quickly past decisions come back.
 
-usage: python benchmarks/recall.py quality FOLDER [--misses] [--held-out]
-       python benchmarks/recall.py speed [DECISIONS]
+    python -m benchmarks.recall collect CLONES FOLDER SPLIT
+    python -m benchmarks.recall quality FOLDER... [--misses] [--leave-one-out] [--judge FOLDER]
+    python -m benchmarks.recall speed [DECISIONS]
 
-FOLDER holds queries.jsonl and adrs/<repo>/. With --held-out, each repository is also scored with the
-settings that are best on the others.
+A FOLDER holds queries.jsonl and adrs/REPOSITORY/. `collect` makes one from adr_sources.csv and the
+model-written adr_questions.csv; CLONES holds each repository at OWNER/NAME. With --leave-one-out, each
+repository is also scored with the word weight that is best on the others. stand_in.py describes --judge.
 """
 
 import argparse
 import contextlib
-import itertools
+import csv
 import json
 import os
 import statistics
@@ -22,19 +24,16 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import index
-from commit import wait_until_idle
-
-from historian.advice import related
+from benchmarks import index
+from benchmarks.commit import wait_until_idle
+from benchmarks.stand_in import FolderJudge
+from historian.advice import answers
 from historian.advice.advisor import Advisor
 from historian.protocols.turns import ToolCall
-from historian.search import documents, embedding_model, ranking
+from historian.search import documents, embedding_model, ranking, scores
 from historian.workspace import Workspace
 
-Query = dict[str, Any]
-Setting = tuple[float, float]
-WEIGHTS = (0.0, 0.015, 0.035, 0.06)
-THRESHOLDS = (0.21, 0.24, 0.27, 0.3, 0.33, 0.36)
+WEIGHTS = (0.0, 0.01, 0.02, 0.035, 0.06)
 # Model-written, and about no repository in particular.
 CHORES = Path(__file__).with_name("ordinary_prompts.txt").read_text().splitlines()
 
@@ -47,75 +46,95 @@ def scratch_workspace() -> Iterator[Workspace]:
         yield Workspace.discover()
 
 
-def score(ws: Workspace, queries: list[Query], misses: bool = False) -> Counter[str]:
-    advisor, tally = ws.advisor, Counter[str]()
+def rows_of(name):
+    return list(csv.DictReader(Path(__file__).with_name(name).read_text().splitlines()))
+
+
+def copy_adrs(clone, source, folder):
+    folder.mkdir(parents=True)
+    git = ["git", "-C", clone]
+    listing = subprocess.check_output(
+        [*git, "ls-tree", "-rz", "--name-only", source["commit"], source["folder"]]
+    )
+    for path in listing.decode().split("\0"):
+        if Path(path).name in source["files"].split("|"):
+            (folder / Path(path).name).write_bytes(
+                subprocess.check_output([*git, "show", f"{source['commit']}:{path}"])
+            )
+
+
+def collect(clones, folder, split):
+    sources = {each["repository"]: each for each in rows_of("adr_sources.csv") if each["split"] == split}
+    for name, source in sources.items():
+        copy_adrs(clones / name, source, folder / "adrs" / name.replace("/", "__"))
+    with (folder / "queries.jsonl").open("w") as file:
+        for row in (each for each in rows_of("adr_questions.csv") if each["repository"] in sources):
+            own = {"repo": row["repository"].replace("/", "__"), "expected": row["expected"].split("|")}
+            print(json.dumps(row | own | ({} if row["expected"] else {"expected": []})), file=file)
+
+
+def search(ws, question, judge=None):
+    found = ranking.rank(ws.repository, ws.history, question, 5)
+    if judge:
+        found = answers.picked(ws.history, found, question, 5, answers.by_judge(judge))
+    return [hit.record.entry for hit in found.hits]
+
+
+def score(ws, queries, judge=None, misses=False):
+    tally = Counter()
     names = {each.entry.id: Path(each.entry.source).name for each in ws.history.records()}
     for query in queries:
-        context = advisor.on_prompt(uuid.uuid4().hex, query["query"]).for_agent
+        context = ws.advisor.on_prompt(uuid.uuid4().hex, query["query"]).for_agent
         shown = {name for id_, name in names.items() if id_ in context}
-        hits = [
-            names[hit.record.entry.id] in query["expected"]
-            for hit in ranking.rank(ws.repository, ws.history, query["query"], 5).hits
-        ]
+        hits = [names[entry.id] in query["expected"] for entry in search(ws, query["query"], judge)]
         if query["expected"]:
-            found = {
-                "first": any(hits[:1]),
-                "five": any(hits),
-                "unasked": bool(shown & set(query["expected"])),
-            }
-            tally.update(questions=1, shown=len(shown), **found)
+            unasked = bool(shown & set(query["expected"]))
+            tally.update(questions=1, first=int(any(hits[:1])), five=int(any(hits)), unasked=int(unasked))
         else:
-            tally.update(ordinary=1, disturbed=bool(shown), answered=bool(hits))
+            tally.update(ordinary=1, disturbed=int(bool(shown)), answered=int(bool(hits)))
         if misses and (not any(hits[:1]) if query["expected"] else shown):
             print(f"  {query['query']} | {sorted(shown)}")
-    return Counter({name: int(count) for name, count in tally.items()})
+    return tally
 
 
-def merit(tally: Counter[str]) -> float:
-    """A disturbed prompt costs as much as three questions answered."""
-    return tally["first"] + tally["five"] + tally["unasked"] - 3 * tally["disturbed"]
+def quality(folders, options):
+    total, by_weight = Counter(), {}
+    judge = options.judge and FolderJudge(options.judge, "adrs")
+    for folder in folders:
+        queries = [json.loads(line) for line in (folder / "queries.jsonl").read_text().splitlines()]
+        for repo in sorted({query["repo"] for query in queries}):
+            own = [query for query in queries if query["repo"] == repo]
+            with scratch_workspace() as ws:
+                documents.import_documents(ws.repository, folder / "adrs" / repo)
+                ws.history.refresh()
+                how = scores.prepare(ws.repository, ws.history)
+                while ws.advisor.warm():
+                    pass
+                total += (tally := score(ws, own, judge, options.misses))
+                print(f"{repo}: {dict(tally)}")
+                for weight in WEIGHTS if options.leave_one_out else ():
+                    with mock.patch.object(scores, "WORD_WEIGHT", weight):
+                        by_weight.setdefault(repo, {})[weight] = score(ws, own)
+    print(f"{how}\nas shipped: {dict(total)}")
+    if judge:
+        print(f"requests without an answer: {judge.unanswered}")
+    if by_weight:
+        leave_one_out(by_weight)
 
 
-def quality(folder: Path, misses: bool, held_out: bool) -> None:
-    queries = [json.loads(line) for line in (folder / "queries.jsonl").read_text().splitlines()]
-    settings = list(itertools.product(WEIGHTS, THRESHOLDS)) if held_out else []
-    shipped, tried = Counter[str](), {}
-    for repo in sorted({query["repo"] for query in queries}):
-        own = [query for query in queries if query["repo"] == repo]
-        with scratch_workspace() as ws:
-            print(ranking.prepare(ws.repository, ws.history))
-            documents.import_documents(ws.repository, folder / "adrs" / repo)
-            ws.history.refresh()
-            ranking.embed_new(ws.repository, ws.history)
-            ws.advisor.warm()
-            shipped += (tally := score(ws, own, misses))
-            chores = score(ws, [{"query": text, "expected": []} for text in CHORES], misses)
-            shipped.update(more_ordinary=chores["ordinary"], more_disturbed=chores["disturbed"])
-            print(f"{repo}: {dict(tally)}")
-            tried[repo] = {setting: score_with(ws, own, *setting) for setting in settings}
-    print(f"as shipped: {dict(shipped)}")
-    if held_out:
-        leave_one_out(tried, settings)
-
-
-def leave_one_out(tried: dict[str, dict[Setting, Counter[str]]], settings: list[Setting]) -> None:
-    held_out = Counter[str]()
-    for repo, own_scores in tried.items():
-        others = [scores for other, scores in tried.items() if other != repo]
-        best = max(settings, key=lambda setting, others=others: sum(merit(each[setting]) for each in others))
-        print(f"without {repo}, the best word weight and threshold are {best}")
-        held_out += own_scores[best]
-    print(f"leaving one repository out: {dict(held_out)}")
-
-
-def score_with(ws: Workspace, queries: list[Query], weight: float, threshold: float) -> Counter[str]:
-    with mock.patch.object(ranking, "WORD_WEIGHT", weight), mock.patch.object(related, "LEAST", threshold):
-        return score(ws, queries)
+def leave_one_out(by_weight):
+    total, chosen = Counter(), Counter()
+    for repo, own in by_weight.items():
+        others = [each for other, each in by_weight.items() if other != repo]
+        best = max(WEIGHTS, key=lambda w, others=others: sum(e[w]["first"] + e[w]["five"] for e in others))
+        total += own[best]
+        chosen[best] += 1
+    print(f"leaving one repository out: {dict(total)}; the weights chosen: {dict(chosen)}")
 
 
 def speed(decisions: int) -> None:
     with scratch_workspace() as ws:
-        print(ranking.prepare(ws.repository, ws.history))
+        print(scores.prepare(ws.repository, ws.history))
         index.add_commits(decisions // index.PER_COMMIT, resume=False)
         index.run("git", "gc", "-q")
         ws.history.refresh()
@@ -179,15 +198,19 @@ def time_hooks(ws: Workspace, advisor: Advisor) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["quality", "speed"])
-    parser.add_argument("subject", nargs="?", default="10000", metavar="FOLDER or DECISIONS")
+    parser.add_argument("what", choices=["collect", "quality", "speed"])
+    parser.add_argument("arguments", nargs="*")
     parser.add_argument("--misses", action="store_true")
-    parser.add_argument("--held-out", action="store_true")
+    parser.add_argument("--leave-one-out", action="store_true")
+    parser.add_argument("--judge", type=lambda path: Path(path).resolve(), metavar="FOLDER")
     options = parser.parse_args()
-    if options.what == "quality":
-        quality(Path(options.subject).resolve(), options.misses, options.held_out)
+    paths = [Path(each).resolve() for each in options.arguments]
+    if options.what == "collect":
+        collect(*paths[:2], options.arguments[2])
+    elif options.what == "quality":
+        quality(paths, options)
     else:
-        speed(int(options.subject))
+        speed(int(*options.arguments or ["10000"]))
 
 
 if __name__ == "__main__":

@@ -56,7 +56,9 @@ def private_home(tmp_path_factory, monkeypatch):
         "[historian]\nembedding-model = off\n"
     )
     for name in list(os.environ):
-        if name.startswith(("HISTORIAN_", "CLAUDE", "ANTHROPIC_", "OPENAI_", "XDG_", "GIT_")):
+        if name.startswith(
+            ("HISTORIAN_", "CLAUDE", "ANTHROPIC_", "OPENAI_", "XDG_", "GIT_", "GITHUB_ACTIONS")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -57,13 +57,15 @@ class Fingerprint(NamedTuple):
     def line_in(self, code: Shape) -> int:
         """Where the code holds enough of what was removed; 0 if it does not."""
         own = Shape(self.kinds, array("H", self.names), ())
-        found, lines = set[int](), []
+        found, repeating, lines = set[int](), set[int](), []
         for start, other, length in _runs(own, _places(own), code):
             if gone := [at for at in range(start, start + length) if self.gone[at]]:
                 found.update(gone)
+                repeating.update(other + at - start for at in gone)
                 lines.append((-len(gone), code.lines[other + gone[0] - start]))
         needed = min(max(sum(self.gone) * 0.6, SMALLEST), ENOUGH)
-        return min(lines)[1] if len(found) >= needed else 0
+        # One line can match every line of a repetitive passage, and still counts once.
+        return min(lines)[1] if min(len(found), len(repeating)) >= needed else 0
 
 
 def shape_of(code: str) -> Shape:

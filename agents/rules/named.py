@@ -17,6 +17,8 @@ _AFTER_A_CUE = re.compile(
     r"|add(?:ing)?|install\w*|or|and))\W*(?:(?:the|a|an) )?`?$",
     re.I,
 )
+# "Use click" names a library. "In the log" does not.
+_NAMES_A_TOOL = re.compile(r"(?:^|\b(?:use|using|adopt|with|import|install|or) )$", re.I)
 _STANDS_ALONE = re.compile(
     r"`?(?:\(\))?`?\s*(?:$|[,.;:()]|(?:for|as|in|on|to|with|from|or|and|anywhere|directly|here|again|library"
     r"|package|crate|gem|module|client|sdk|framework|driver|orm|dependency)\b)",
@@ -30,6 +32,7 @@ _PLATFORMS = """
     typescript ui windows
 """
 _WIDESPREAD = frozenset(_PLATFORMS.split())
+_KINDS_OF_PRODUCT = "cloud cluster connector driver framework platform queue"
 # Packages whose names do not hold their product's.
 _PRODUCTS = {
     "postgres": "postgresql psycopg asyncpg pg pgx pq npgsql",
@@ -143,6 +146,13 @@ def _names(text: str, prose: str) -> Iterator[Name]:
     text = re.sub(r"(?<=[A-Za-z])/(?=[A-Z][a-z])", " or ", text)
     capitalised = {word for each in text.split(". ") for word in proper_names(each, prose, shortest_title=4)}
     words = list(_WORD.finditer(text))
+    if (
+        words[1:]
+        and words[0][0].istitle()
+        and words[1][0] in capitalised
+        and not text[words[0].end() : words[1].start()].strip()
+    ):
+        capitalised.add(words[0][0])
     for at, found in enumerate(words):
         word, before, after = found[0], text[: found.start()].rpartition(". ")[2], text[found.end() :]
         is_quoted, is_cued = before.endswith("`"), bool(_AFTER_A_CUE.search(before))
@@ -154,10 +164,14 @@ def _names(text: str, prose: str) -> Iterator[Name]:
             yield Name("word", word.removesuffix(".js"), is_cued)
         elif _FILE.search(word) and "/" not in word.partition(".")[2]:
             continue
+        elif coordinate := re.fullmatch(r"[\w.-]+:([\w-]+)(?::[\w.]+)?", word):  # Maven's
+            yield Name("product", coordinate[1], is_cued)
         elif re.search(r"[./:]", word):
             yield Name("path", word, is_cued)
         elif word in capitalised or (not word.istitle() and not word.islower() and "_" not in word):
             yield from _product(words, at, capitalised, is_cued, is_adopted)
+        elif is_everyday and not is_quoted and not _NAMES_A_TOOL.search(before):
+            continue
         elif is_quoted or is_adopted or not (before or is_everyday or word.endswith(("ing", "ed"))):
             yield Name("word", word, is_cued)
         is_code = _AS_CODE.search(word) or (is_quoted and not is_everyday) or after.startswith("()")
@@ -181,8 +195,8 @@ def _product(
     first, text = words[at][0], " ".join(each[0] for each in words[at : last + 1])
     if last > at:
         yield Name("product", text, is_cued)
-    if not whole_terms(first) <= everyday_terms():
-        yield Name("product", first, is_cued or (at > 0 and words[at - 1][0].lower() in _WIDESPREAD))
+    if not whole_terms(first) <= everyday_terms() | whole_terms(_KINDS_OF_PRODUCT):
+        yield Name("product", first, is_cued or (at == 1 and words[0][0] in capitalised))
     elif is_adopted:
         yield Name("word", first, True)
 

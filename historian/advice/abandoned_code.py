@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from datetime import timedelta
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,16 +15,18 @@ from historian.git.kinds import kind_of
 from historian.git.patches import GIT, PATCH, FileChange, parse_patch
 from historian.git.repository import Repository
 from historian.git.worktree import touches
-from historian.protocols.entry import Entry, Record
+from historian.protocols.entry import Entry, Record, now
 from historian.protocols.text.code import MAX_CODE
 from historian.protocols.text.words import all_terms, everyday_terms
 from historian.storage.journal import Journal
 from historian.storage.schemas import JOURNAL
 
+FRESH = timedelta(hours=1)
 _MOST_PASSAGES = 40
 _MOST_FILES = 40
 _FEW_FILES = 3  # in a commit this small, all that is removed belongs to its backtrack
 _CALLS_SEARCHED = 300
+_READ_FOR_WORDS = 20_000  # characters of a file
 
 
 class Passage(NamedTuple):
@@ -33,7 +36,8 @@ class Passage(NamedTuple):
 
 
 def is_code(path: str) -> bool:
-    return kind_of(path) in ("source", "test", "other")
+    """Configuration too, but not the documents among tests."""
+    return kind_of(path) in ("source", "test", "other") and not path.endswith((".md", ".rst", ".txt"))
 
 
 def on_disk(repository: Repository, path: str) -> str:
@@ -57,13 +61,18 @@ def find(
         return text
 
     commit = resolve(repository, entry.describes) if entry.describes else rulings.first(record).commit
+    # Soon after an entry is written, what the work tree has lost is that entry's doing. Later it is not.
+    is_fresh = now() - entry.revised < FRESH and not (entry.source or entry.describes or record.branch)
+    found = []
     if commit:
         found = _near_commit(repository, rulings, entry, commit)
-    else:
+    elif is_fresh:
         found = _uncommitted(repository, entry, text_now, [edit.path for edit in undo])
-    if not commit and not found and not record.branch:
-        found = _in_neighbours(repository, rulings, entry, ["HEAD"])
-    return [*found, *islice(_never_committed(repository, entry, text_now), _MOST_PASSAGES)]
+        found = found or _in_neighbours(repository, rulings, entry, ["HEAD"])
+    return [
+        *found,
+        *islice(_never_committed(repository, entry, text_now) if is_fresh else (), _MOST_PASSAGES),
+    ]
 
 
 def _near_commit(repository: Repository, rulings: Rulings, entry: Entry, commit: str) -> list[Passage]:
@@ -153,10 +162,8 @@ def _relevant(entry: Entry, changes: Sequence[FileChange]) -> list[FileChange]:
     source = [each for each in shrunk if kind_of(each.old_path) == "source"]
     if not entry.files and len(source) <= _FEW_FILES:
         return source
-    subject = _subject(entry)
-    return _largest(
-        [e for e in source if len(subject & all_terms(f"{e.old_path} {e.removed[:MAX_CODE]}")) > 1]
-    )
+    texts = ((each, f"{each.old_path} {each.removed[:_READ_FOR_WORDS]}") for each in _largest(source))
+    return [each for each, text in texts if len(_subject(entry) & all_terms(text)) > 1]
 
 
 def _subject(entry: Entry) -> set[str]:

@@ -77,8 +77,8 @@ class Advisor:
         """For a plan too. It waits this long for the embedding model to load."""
         self._history.refresh_pending()
         request = wanted(text)
-        worded = self._context.by_words(Effect(request, []))
         about = related.find(self._repository, self._history, text, seconds)
+        worded = self._context.by_words(Effect(request, []))
         near = [each for each in about.matches if each.margin >= 0][: related.MOST]
         context = self._context.on_matches(session, worded or [], near, "this request")
         records = [each.record for each in worded or ()] + [each.record for each in about.matches]

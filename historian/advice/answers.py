@@ -2,8 +2,10 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING
 
 from historian.agents.ports import JudgeUnavailable
 from historian.git.repository import Repository
@@ -19,6 +21,10 @@ from historian.storage.mod_state import ModState, call_mod
 from historian.storage.pauses import Pauses
 from historian.storage.schemas import JOURNAL
 
+if TYPE_CHECKING:
+    from historian.judges.reading import Reader
+
+Pick = Callable[[str], list[int]]  # from a shortlist to the places in it of the answers
 _FETCH_SECONDS = 2.0  # for the mod to take the request
 _ANSWER_SECONDS = 10.0
 
@@ -35,21 +41,35 @@ def answer(
     found = ranking.rank(repository, history, text, limit, drafts)
     if not (judged and found.shortlist[1:] and _has_model(repository)):
         return found
-    from historian.judges import doubts, model_judge, usage  # late, for start-up time
+    from historian.judges import model_judge, usage  # late, for start-up time
 
-    request = doubts.shortlist(text, [each.entry for each in found.shortlist])
+    judge = model_judge.make_judge(repository, usage.SHARE_FOR_QUESTIONS)
+    return picked(
+        history, found, text, limit, by_judge(judge) if judge else partial(_through_mod, repository)
+    )
+
+
+def picked(history: History, found: Ranking, text: str, limit: int, pick: Pick) -> Ranking:
+    """What the judge picks comes first. If it picks none, nothing answers."""
+    from historian.judges import doubts  # late, for start-up time
+
     try:
-        judge = model_judge.make_judge(repository, usage.SHARE_FOR_QUESTIONS)
-        places = doubts.pick(judge, request) if judge else _through_mod(repository, request)
+        places = pick(doubts.shortlist(text, [each.entry for each in found.shortlist]))
     except JudgeUnavailable as error:
         return found._replace(note=f"{found.note} The judge did not pick among these. {error}".strip())
-    picked = [Hit(found.shortlist[at], 1) for at in places if 0 <= at < len(found.shortlist)]
-    if places and not picked:
+    best = [Hit(found.shortlist[at], 1) for at in places if 0 <= at < len(found.shortlist)]
+    if places and not best:
         return found
-    rest = [hit for hit in found.hits if picked and all(hit.record != each.record for each in picked)]
-    hits = ranking.in_order_of_succession(history, picked + rest, text)[:limit]
-    said = f"The judge's model picked {len(picked) or 'none'} of the {len(found.shortlist)} nearest entries."
+    rest = [hit for hit in found.hits if best and all(hit.record != each.record for each in best)]
+    hits = ranking.in_order_of_succession(history, best + rest, text)[:limit]
+    said = f"The judge's model picked {len(best) or 'none'} of the {len(found.shortlist)} nearest entries."
     return found._replace(hits=hits, note=said)
+
+
+def by_judge(judge: "Reader") -> Pick:
+    from historian.judges import doubts  # late, for start-up time
+
+    return partial(doubts.pick, judge)
 
 
 def _has_model(repository: Repository) -> bool:

@@ -49,7 +49,7 @@ class Context:
         records = {each.entry.key: each for each in self._rulings.records(keys)}
         ends = added(change, [end for record in records.values() for end in guarded(record)])
         found = (Worded(records[end.key], end) for end in ends[: related.MOST])
-        return [each for each in found if self._rulings.holds(*each)]
+        return [each for each in found if self._is_meant(change, each.end) and self._rulings.holds(*each)]
 
     def on_matches(self, listener: str, worded: list[Worded], near: list[related.Match], subject: str) -> str:
         """An entry is told once. One with a dead end is told again if a request comes clearly closer."""
@@ -104,6 +104,13 @@ class Context:
         lines = (wording.dead_end(*each) for each in ends.values() if self._rulings.holds(*each))
         kept = wording.within(wording.SUBAGENT_BUDGET - len(opening), lines)
         return "\n".join([opening, *kept]) if kept else ""
+
+    def _is_meant(self, change: Effect, end: DeadEnd) -> bool:
+        """Everyday words meet by chance in a sentence. A product's name does not."""
+        if change.added[0].kind != "prose" or len(end.terms) == 1:
+            return True
+        sentences = [each.text for each in change.added if added(Effect([each], []), [end])][:2]
+        return any(related.means_it(self.repository, self.history, each, end.key) for each in sentences)
 
     def _tell(self, listener: str, heading: str, lines: dict[str, tuple[float, str]], budget: int) -> str:
         """`lines` has, by each entry's key, how strongly it matched and what to say."""

@@ -15,7 +15,7 @@ from historian.agents.rules.fingerprints import Shape, shape_of
 from historian.agents.rules.intent import Edit
 from historian.agents.rules.named import Name, Named, named_by, terms_of
 from historian.git.commits import read_texts
-from historian.git.kinds import kind_of
+from historian.git.kinds import is_source, kind_of
 from historian.git.patches import GIT
 from historian.git.repository import Repository
 from historian.git.worktree import touches
@@ -85,8 +85,8 @@ class _Written:
 
     @cached_property
     def lines(self) -> list[str]:
-        is_source = kind_of(self.path) in ("source", "test") and not is_manifest(self.path)
-        return [without_strings(e) for e in without_comments(self._text).split("\n")] if is_source else []
+        lines = without_comments(self._text).split("\n") if is_source(self.path) else []
+        return list(map(without_strings, lines))
 
     @cached_property
     def shape(self) -> Shape:
@@ -173,7 +173,19 @@ class Search:
             return name.is_adopted
         if name.is_adopted and path and not is_manifest(path) and touches(record.entry.files, {path}):
             return True
+        # A built-in such as localStorage comes into any project some day, for one purpose or another.
+        if (
+            name.kind == "identifier"
+            and scope
+            and not scope & all_terms(f"{path} {self._lines_with(name, path)}")
+        ):
+            return False
         return not self._is_in_use(only, spelt, by_manifest=is_manifest(path))
+
+    def _lines_with(self, name: Name, path: str) -> str:
+        return " ".join(
+            line for e in self.edits if e.path == path for line in e.after.split("\n") if name.is_in(line)
+        )
 
     def _is_in_use(self, named: Named, spelt: str, by_manifest: bool) -> bool:
         """A dependency that was left in its manifest is not in use, unless another manifest is to have it."""
@@ -232,4 +244,4 @@ class Search:
 
 
 def _is_checked(path: str) -> bool:
-    return is_code(path) or kind_of(path) == "manifest"
+    return is_code(path) or (is_manifest(path) and kind_of(path) not in ("vendored", "prose"))

@@ -24,7 +24,7 @@ from historian.verify import proof
 from historian.verify.proof import Proofs
 
 MOST_WARNINGS = 2
-MOST_DOUBTED = 4
+MOST_DOUBTED = 8
 
 
 @dataclass

@@ -10,6 +10,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import PurePosixPath
 
 from historian.advice import abandoned_code
@@ -20,7 +21,7 @@ from historian.agents.rules.fingerprints import Fingerprint, Shape
 from historian.agents.rules.intent import Edit, Piece
 from historian.agents.rules.named import named_by
 from historian.git.repository import GitError, Repository
-from historian.protocols.entry import Entry
+from historian.protocols.entry import Entry, header_time, now
 from historian.protocols.text.words import whole_terms
 from historian.search.filters import Filter
 from historian.search.history import History
@@ -76,7 +77,9 @@ class Lookup:
 
     def recheck_recent_code(self) -> None:
         """An approach's code may be removed after its entry was written."""
-        recent = self._history.headings(Filter(status="BACKTRACKED", in_force=True, limit=_RECENT_BACKTRACKS))
+        since = header_time(now() - timedelta(days=1))
+        wanted = Filter(status="BACKTRACKED", in_force=True, since=since, limit=_RECENT_BACKTRACKS)
+        recent = self._history.headings(wanted)
         query = "SELECT 1 FROM removed_code WHERE key = ? AND commit_id != ''"
         for each in (each for each in recent if not self._db.column(query, each.key)):
             self._fingerprint(each.key, ())

@@ -1,6 +1,7 @@
 """Which past decisions a prompt is about."""
 
 import math
+import re
 import threading
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from historian.agents.rules.intent import typed
 from historian.git.repository import Repository
 from historian.protocols.entry import Entry, Record
 from historian.protocols.text.words import all_terms, everyday_terms, sentences, whole_terms
-from historian.search import chores, embedding_model, ranking, scores
+from historian.search import chores, embedding_model, scores
 from historian.search.copies import mark_of
 from historian.search.embedding_model import Embedder
 from historian.search.filters import Filter
@@ -17,13 +18,16 @@ from historian.search.history import History
 
 MOST = 3
 # The score from which an entry is brought up unasked. The rest move it, each time that something doubles:
-LEAST = 0.32
+LEAST = 0.28
 PER_HISTORY = 0.015  # past 30 entries, since the best of many unrelated ones scores higher
-PER_PROMPT = 0.15  # past 20 terms, since a long prompt resembles many entries a little
+PER_PROMPT = 0.15  # past 10 terms, since a long prompt resembles many entries a little
 PER_ENTRY = -0.05  # past 4 passages and up to 16, since a long entry resembles no prompt much
-FOR_FEW_WORDS = 0.15  # "yes, do that" says too little to be about anything
-# A judge is asked about entries this far below the bar too, since it can tell.
-DOUBTFUL = 0.12
+FOR_A_REPLY = 0.1  # "yes, do that" is about the conversation, whatever it resembles
+# A judge can tell, so it is asked about any entry from this score.
+DOUBTFUL = 0.15
+_REPLY = re.compile(r"\W*(?:yes|yeah|yep|no|nope|ok|okay|k|ah|oh|hm+|ugh|uh|so|and|but|or|also|well)\b", re.I)
+_FOR_ANOTHER_BRANCH = 0.05
+_MOST_MATCHES = 8
 _WORD_HITS = 10
 _OPENING = 600  # characters
 _MOST_SENTENCES = 4
@@ -36,7 +40,7 @@ class Match(NamedTuple):
 
 
 class Related(NamedTuple):
-    matches: list[Match]  # best first, down to DOUBTFUL below the bar
+    matches: list[Match]  # best first, also the doubtful ones below the bar
     is_complete: bool = True
 
 
@@ -71,21 +75,33 @@ def find(repository: Repository, history: History, prompt: str, seconds: float) 
             return Related([], False)
     matched = dict(history.match(text[:_OPENING], _WORD_HITS))
     model = embedding_model.loaded(setting)
-    margins, waiting = (
-        _by_meaning(history, model, text, matched) if model and model.understands(text) else ({}, 0)
-    )
-    near = [key for key, margin in margins.items() if margin >= -DOUBTFUL][: MOST * 2]
-    unembedded = [key for key in list(matched)[: MOST * 2] if key not in margins and (waiting or not margins)]
-    matches = []
-    for record in history.by_keys([*near, *unembedded]):
-        key = record.entry.key
-        margin = margins[key] if key in margins else _by_words(record.entry, text)
-        if not mark_of(record.entry) and margin >= -DOUBTFUL:
-            matches.append(Match(record, margin))
+    margins, waiting = dict[str, float](), 0
+    by_words = list(matched)[:_MOST_MATCHES]
+    if model and model.understands(text):
+        found = _scores(history, model, text, matched)
+        margins, waiting = _margins(found, text), found.waiting
+        by_words = [key for key in by_words if waiting and key not in found.scores]
+    records = [each for each in history.by_keys([*margins, *by_words]) if not mark_of(each.entry)]
+    matches = [
+        Match(r, margins[r.entry.key] if r.entry.key in margins else _by_words(r.entry, text))
+        for r in records
+    ]
     matches.sort(
-        key=lambda m: (ranking.weighted(m.record, LEAST + m.margin), m.record.entry.order), reverse=True
+        key=lambda each: (
+            each.margin - _FOR_ANOTHER_BRANCH * (not each.record.applies),
+            each.record.entry.order,
+        ),
+        reverse=True,
     )
     return Related(matches, not waiting)
+
+
+def means_it(repository: Repository, history: History, sentence: str, key: str) -> bool:
+    """Whether a sentence that has an entry's words is also about it. True if there is no model to tell."""
+    model = embedding_model.loaded(repository.settings.embedding_model)
+    if not (model and model.understands(sentence)):
+        return True
+    return scores.unasked(history, model, [sentence], {key: 0}).scores.get(key, 1) >= LEAST + FOR_A_REPLY
 
 
 def _load(setting: str) -> None:
@@ -93,26 +109,28 @@ def _load(setting: str) -> None:
         chores.mean(embedding_model.load(setting))
 
 
-def _by_meaning(
-    history: History, model: Embedder, text: str, matched: dict[str, float]
-) -> tuple[dict[str, float], int]:
+def _scores(history: History, model: Embedder, text: str, matched: dict[str, float]) -> scores.Unasked:
     """One sentence can bring back a dead end in a prompt that is mostly about something else."""
     each = [sentence for sentence in sentences(text[:_OPENING]) if len(whole_terms(sentence)) > 1]
-    found = scores.unasked(
+    return scores.unasked(
         history, model, [text[:_OPENING], *(each[:_MOST_SENTENCES] if each[1:] else ())], matched
     )
+
+
+def _margins(found: scores.Unasked, text: str) -> dict[str, float]:
     terms = len(whole_terms(text[:3000]))
-    bar = LEAST + PER_HISTORY * _doublings(found.entries, 30) + PER_PROMPT * _doublings(terms, 20)
-    bar += FOR_FEW_WORDS * (terms < 4)
-    margins = {
-        key: score - bar - PER_ENTRY * min(_doublings(found.passages[key], 4), 2)
+    bar = LEAST + PER_HISTORY * _doublings(found.entries, 30) + PER_PROMPT * _doublings(terms, 10)
+    bar += FOR_A_REPLY * (bool(_REPLY.match(text)) + (terms < 4))
+    lifted = {
+        key: score - PER_ENTRY * min(_doublings(found.passages[key], 4), 2)
         for key, score in found.scores.items()
     }
-    return dict(sorted(margins.items(), key=lambda pair: -pair[1])), found.waiting
+    best = sorted(lifted, key=lambda key: -lifted[key])[:_MOST_MATCHES]
+    return {key: lifted[key] - bar for key in best if lifted[key] >= DOUBTFUL}
 
 
 def _by_words(entry: Entry, text: str) -> float:
-    """Without a model: by the words that a sentence shares with the entry's headlines. Rare ones count more."""
+    """Without a model: by the words that a sentence shares with its headlines. Rare ones count more."""
     headlines = [
         entry.title,
         entry.question,

@@ -28,6 +28,11 @@ _PATTERNS: dict[Kind, str] = {
 _KINDS = [(kind, re.compile(pattern)) for kind, pattern in _PATTERNS.items()]
 
 
+def is_source(path: str) -> bool:
+    """By its ending alone, so also a test or an example."""
+    return bool(re.search(_PATTERNS["source"], path))
+
+
 @lru_cache(maxsize=50_000)
 def kind_of(path: str) -> Kind:
     return next((kind for kind, pattern in _KINDS if pattern.search(path)), "other")

@@ -134,7 +134,8 @@ def _by_words(
     records = history.by_keys(list(matched)[: max(limit, SHORTLIST) + 1])
     nearest = [Hit(each, matched[each.entry.key]) for each in records]
     nearest.sort(key=lambda hit: (hit.score, hit.record.entry.order), reverse=True)
-    hits = nearest if any(_shares_enough(hit.record.entry, text) for hit in nearest[:3]) else []
+    is_short = len(words.query_terms(text)) <= 3  # the index also knows other branches' wording
+    hits = nearest if is_short or any(_shares_enough(hit.record.entry, text) for hit in nearest[:3]) else []
     best = max((_share_held(hit.record.entry, text) for hit in hits), default=0)
     better = [e for e in drafts if _shares_enough(e.proposal, text) and _share_held(e.proposal, text) > best]
     return Ranking(hits, False, "", [hit.record for hit in nearest[:SHORTLIST]], better)
@@ -149,7 +150,10 @@ def _shares_enough(content: Content, text: str) -> bool:
 def _share_held(content: Content, text: str) -> float:
     fields = [getattr(content, "id", ""), content.title, content.waiting_on, *content.tags, *content.files]
     held = words.searchable(" ".join([*fields, *content.texts(), *content.asked_as]))
-    held, terms = words.without_accents(held), list(map(words.without_accents, words.query_terms(text)))
+    held, terms = (
+        " ".join(words.without_accents(held).split()),
+        list(map(words.without_accents, words.query_terms(text))),
+    )
     stems = words.whole_terms(held)
     found = (
         term[: max(4, len(term) - 3)] in held or not stems.isdisjoint(words.whole_terms(term))

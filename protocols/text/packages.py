@@ -12,7 +12,8 @@ from historian.protocols.text.code import MAX_CODE, without_comments
 _LONGEST_LINE = 2000
 _REQUIREMENT = r"([A-Za-z][\w.-]*)(?:\[[\w, -]*\])?\s*(?:[<>=!~;@(][^\n]*?)?"
 _QUOTED_REQUIREMENT = re.compile(rf"""(["']){_REQUIREMENT}\1(?!\s*[:=])""")
-_VERSION = r"[\^~<>=*v ]*[\d*]|latest|next|workspace:|catalog:|npm:|git|file:"
+_ARGUMENT = re.compile(r"[(,]\s*(?=\w+=[^=])")
+_VERSION = r"[\^~<>=*v ]*[\d*]|(?:latest|next)\"|workspace:|catalog:|npm:|git|file:"
 _MAVEN = r"""["']([\w.-]+:[\w.-]+)[:"']"""
 _NOT_PACKAGES = {"version", "node", "npm", "python", "php", "edition", "rust-version", "requires-python"}
 _HOLDS_PACKAGES = re.compile(r"dependenc|require|^(?:dev-)?packages $|^libraries ", re.I)
@@ -31,6 +32,8 @@ _MANIFESTS = {
         r"""<(?:PackageReference|PackageVersion|package)\b[^>]*?\b(?:Include|id)=["']([\w.-]+)"""
     ),
 }
+# The Go modules that only other modules need, and what Maven is told to leave out.
+_NOT_DECLARED = re.compile(r"^.*// indirect|<exclusion>[\s\S]{0,500}?</exclusion>", re.M)
 _TABLES = re.compile(r"pyproject\.toml|Pipfile|Cargo\.toml|setup\.py")
 
 # By file ending: what imports a package on one line.
@@ -67,10 +70,13 @@ def is_manifest(path: str) -> bool:
 def packages_in(path: str, text: str) -> list[Package]:
     name = _file_name(path)
     if _TABLES.fullmatch(name):
-        found = _in_tables(_lines(without_comments(text)))
+        # In setup.py, each argument is read as a line of its own.
+        arguments = (
+            (at, part) for at, line in _lines(without_comments(text)) for part in _ARGUMENT.split(line)
+        )
+        found = _in_tables(arguments if name == "setup.py" else _lines(without_comments(text)))
     elif pattern := _pattern(_MANIFESTS, name):
-        # Go marks with a comment the modules that only other modules need.
-        direct = re.sub(r"(?m)^.*// indirect", "", text[:MAX_CODE])
+        direct = _NOT_DECLARED.sub(lambda each: "\n" * each[0].count("\n"), text[:MAX_CODE])
         found = _matches(pattern, _lines(without_comments(direct)))
     elif pattern := _pattern(_IMPORTS, name.rpartition(".")[2]):
         found = _matches(pattern, _lines(without_comments(text)))

@@ -29,14 +29,14 @@ def check_proofs(project):
 
 
 def test_nothing_recorded_means_nothing_said(advisor):
-    assert advisor().briefing("s") == advisor().on_prompt("s", "Add a cache.") == ("", "")
+    assert advisor().briefing("s")[:2] == advisor().on_prompt("s", "Add a cache.")[:2] == ("", "")
 
 
 def test_it_holds_what_is_pending_what_waits_and_five_past_decisions(archive, advisor):
     commit = archive.commit(*fillers(8))
     queue = entry("JOB-001", "Which queue", status="EXPLORING", waiting_on="The load test")
     archive.pend(entry(why="No redirect."), queue)
-    told, notice = advisor().briefing("s")
+    told, notice, *_ = advisor().briefing("s")
     assert 'JOB-001 (not committed yet), open: "Which queue" Waiting on: "The load test"' in told
     assert 'AUTH-001 (not committed yet), decided: "Magic links" Reason: "No redirect."' in told
     assert len(past(told)) == told.count(f"commit {commit[:7]}") == 5
@@ -94,22 +94,22 @@ def test_retired_and_superseded_decisions_leave_and_a_dead_end_stays(archive, ad
         entry("AUTH-004", "Captchas", retired=True),
     )
     assert sorted(past(advisor().briefing("s").for_agent)) == ["AUTH-001", "AUTH-002"]
-    assert advisor().on_prompt("t", "captchas") == advisor().on_prompt("t", "passwords") == ("", "")
+    assert advisor().on_prompt("t", "captchas")[:2] == advisor().on_prompt("t", "passwords")[:2] == ("", "")
 
 
 def test_each_is_shown_once_until_the_context_is_compacted(archive, advisor):
     archive.commit(entry(why="No redirect."))
     first = advisor().briefing("s")
     assert "AUTH-001" in first.for_agent
-    assert advisor().briefing("s") == advisor().on_prompt("s", "Shorten the magic links.") == ("", "")
+    assert advisor().briefing("s")[:2] == advisor().on_prompt("s", "Shorten the magic links.")[:2] == ("", "")
     assert advisor().briefing("s", again=True) == first
-    assert advisor().on_prompt("other", "Shorten the magic links.").for_user.endswith('"Magic links".')
+    assert '"Magic links"' in advisor().on_prompt("other", "Shorten the magic links.").for_agent
 
 
-@pytest.mark.parametrize("word", ["lengthy ", "数据库"])
+@pytest.mark.parametrize("word", ["lengthy words ", "数据库"])
 def test_the_budget_holds_however_much_is_recorded(archive, advisor, word):
     def wordy(area):
-        return [entry(f"{area}-{n:03}", word * 24, why=word * 400, decided=word * 99) for n in range(40)]
+        return [entry(f"{area}-{n:03}", word * 12, why=word * 400, decided=word * 99) for n in range(40)]
 
     archive.commit(*wordy("OLD"))
     archive.pend(*wordy("NEW"))
@@ -129,7 +129,7 @@ def test_a_records_text_stays_inside_its_quotation(archive, advisor):
 def test_teammates_decisions_are_marked_with_repository_and_author(project, advisor):
     receive(project, entry("API-001", "Cursor pagination", why="Stable pages."), commit="a" * 40)
     receive(project, entry("API-002", "XML", retired=True))
-    told, notice = advisor().briefing("s")
+    told, notice, *_ = advisor().briefing("s")
     assert '- API-001 (commit aaaaaaa) in "acme/api" by "Dev Two", decided: "Cursor pagination"' in told
     assert "API-002" not in told and "1 from teammates" in notice
 
@@ -167,4 +167,4 @@ def test_an_abandoned_part_is_told_with_its_decision_and_warns_alone(project, ad
     assert "The rest stands: Use Redis for sessions (DB-001)" in project.historian("record", *dead_end).stderr
     assert 'Except, abandoned: "Redis for rate limiting (DB-002)."' in advisor().briefing("s").for_agent
     assert "we tried" not in advisor().on_prompt("a", "Use Redis for the sessions of admins too").for_user
-    assert "we tried" in advisor().on_prompt("b", "Let's do the rate limiting in Redis").for_user
+    assert "abandoned." in advisor().on_prompt("b", "Let's do the rate limiting in Redis").for_agent

@@ -1,10 +1,10 @@
-"""Warnings about dead ends, by words alone."""
+"""Context on words and warnings on evidence, with no embedding model."""
 
 import pytest
 
-from historian.advice import guard
-from historian.protocols.tools import RecordArguments
+from historian.advice import lookup
 from historian.protocols.turns import ToolCall, Turn
+from tests.advice.acts import advice_on, edit, record, shell, warning
 from tests.support.archive import entry
 
 REDIS = entry(
@@ -25,23 +25,6 @@ HISTORY = [
     entry("DOC-001", "Status in front matter", alternatives=[{"name": "Use text line"}, {"name": "Tables"}]),
     entry("DB-001", "Which store", status="EXPLORING", options=[{"name": "MongoDB"}]),
 ]
-
-
-def shell(command, **fields):
-    return ToolCall(kind="shell", command=command, **fields)
-
-
-def edit(after, before="", path="app.py"):
-    return ToolCall(kind="edit", path=path, before=before, after=after)
-
-
-def warning(advisor, act, session="s"):
-    advice = advisor.on_prompt(session, act) if isinstance(act, str) else advisor.on_tool(session, act)
-    return advice.for_agent.partition("This forbids")[0] if "Historian warning" in advice.for_agent else ""
-
-
-def record(project, **arguments):
-    return project.workspace().writer("agent", "s").record(RecordArguments(**arguments)).entry
 
 
 BROUGHT_BACK = [
@@ -82,17 +65,43 @@ LEFT_ALONE = [
 ]
 
 
-@pytest.mark.parametrize("warmed", [True, False])
-def test_what_brings_a_dead_end_back_and_what_does_not(archive, advisor, monkeypatch, warmed):
+def test_words_reach_the_agent_and_only_evidence_the_user(archive, advisor):
     archive.commit(*HISTORY)
-    if warmed:
-        watching = advisor()
-    else:  # as a hook with no sidecar sees a long history
-        monkeypatch.setattr(guard, "QUICK_CHANGES", 0)
-        archive.history()
-        watching = archive.project.workspace().advisor
-    assert [act for id_, act in BROUGHT_BACK if id_ not in warning(watching, act, str(act))] == []
+    watching = advisor()
+    told = [(id_, act, advice_on(watching, act, str(act))) for id_, act in BROUGHT_BACK]
+    assert [act for id_, act, advice in told if id_ not in advice.for_agent] == []
+    for _, act, advice in told:
+        assert bool(advice.for_user) == (not isinstance(act, str) and act.kind != "plan"), act
     assert [act for act in LEFT_ALONE if warning(watching, act, str(act))] == []
+
+
+def test_questions_and_pasted_output_are_not_put_to_a_judge(archive, advisor):
+    archive.commit(*HISTORY)
+    pasted = (
+        "Why is this failing?\n2026-01-02 10:00 cache sessions in Redis\n```\ncache sessions in Redis\n```"
+    )
+    assert advisor().on_prompt("s", pasted)[:3] == ("", "", [])
+    assert not advisor().on_prompt("s", LEFT_ALONE[0]).doubted
+    assert advisor().on_prompt("s", "Cache sessions in Redis.").doubted == [REDIS.key]
+
+
+def test_context_uses_up_neither_a_closer_match_nor_the_warning(archive, advisor):
+    archive.commit(REDIS)
+    watching = advisor()
+    assert "CACHE-001" in watching.on_prompt("s", "Why was the session cache in Redis?").for_agent
+    assert "abandoned" in watching.on_prompt("s", "Cache sessions in Redis.").for_agent
+    assert not watching.on_prompt("s", "Cache sessions in Redis.").for_agent
+    assert warning(watching, shell("pip install redis"))
+
+
+def test_a_long_history_that_is_not_indexed_yet_leaves_the_advice_incomplete(archive, advisor, monkeypatch):
+    archive.commit(*HISTORY)
+    monkeypatch.setattr(lookup, "QUICK_CHANGES", 0)
+    archive.history()
+    early = archive.project.workspace().advisor
+    assert not (early.is_ready() or early.on_tool("s", shell("pip install redis")).is_complete)
+    advisor()
+    assert early.is_ready() and warning(early, shell("pip install redis"))
 
 
 def test_a_package_named_after_a_dead_end_brings_it_back(archive, advisor):
@@ -117,7 +126,7 @@ def test_dead_ends_are_filed_once_without_their_words_and_again_when_damaged(arc
     files = list((archive.project.root / ".git/historian").glob("cache.db*"))
     assert files and not any(b"docopt" in file.read_bytes() for file in files)
     with monkeypatch.context() as patch:
-        patch.setattr(guard.DeadEndIndex, "_rows", None)  # filing any of them again would fail
+        patch.setattr(lookup.Lookup, "_rows", None)  # filing any of them again would fail
         assert "CLI-001" in warning(advisor(), shell("pip install docopt"))
     for file in files:
         file.unlink()
@@ -127,14 +136,14 @@ def test_dead_ends_are_filed_once_without_their_words_and_again_when_damaged(arc
 
 def test_both_are_told_what_was_tried_why_it_failed_and_in_which_commit(archive, advisor):
     commit = archive.commit(REDIS)[:7]
-    for_agent, for_user = advisor().on_tool("s", shell("npm install redis"))
+    for_agent, for_user, *_ = advisor().on_tool("s", shell("npm install redis"))
     assert for_agent.split("\n")[1] == (
         f'- CACHE-001 (commit {commit}): "Redis for the session cache" was tried and abandoned.'
-        ' Reason: "Eviction logged users out." Instead: "A PostgreSQL table."'
+        ' Reason: "Eviction logged users out." Instead: "A PostgreSQL table." The change depends on "redis".'
     )
     assert for_user == (
         f'Historian: we tried "Redis for the session cache" in CACHE-001 (commit {commit}):'
-        " Eviction logged users out."
+        " Eviction logged users out. (/historian dismiss or retry)"
     )
 
 
@@ -170,11 +179,11 @@ def test_superseding_frees_the_option_that_won_and_no_other(archive, advisor):
 def test_going_ahead_raises_the_question_once(archive, advisor):
     archive.commit(REDIS)
     turn = Turn(steps=(edit("import redis"),))
-    assert advisor().at_turn_end("s", turn) == ""  # it was never warned
-    warning(advisor(), "Cache the sessions in Redis.")
-    assert advisor().at_turn_end("s", Turn(steps=(edit("import os"),))) == ""
-    assert "supersedes=CACHE-001" in advisor().at_turn_end("s", turn)
-    assert advisor().at_turn_end("s", turn) == ""
+    assert advisor().guard.at_turn_end("s", turn) == ""  # it was never warned
+    warning(advisor(), shell("pip install redis"))
+    assert advisor().guard.at_turn_end("s", Turn(steps=(edit("import os"),))) == ""
+    assert "supersedes=CACHE-001" in advisor().guard.at_turn_end("s", turn)
+    assert advisor().guard.at_turn_end("s", turn) == ""
 
 
 @pytest.mark.parametrize(
@@ -188,14 +197,14 @@ def test_going_ahead_raises_the_question_once(archive, advisor):
 def test_turning_back_raises_no_question(archive, advisor, steps):
     archive.commit(REDIS)
     assert warning(advisor(), steps[0])
-    assert advisor().at_turn_end("s", Turn(steps=steps)) == ""
+    assert advisor().guard.at_turn_end("s", Turn(steps=steps)) == ""
 
 
 def test_an_agent_that_has_superseded_it_is_not_asked(archive, advisor):
     archive.commit(REDIS)
     assert warning(advisor(), edit("import redis"))
     record(archive.project, title="Redis without eviction", why="It has room now.", supersedes="CACHE-001")
-    assert advisor().at_turn_end("s", Turn(steps=(edit("import redis"),))) == ""
+    assert advisor().guard.at_turn_end("s", Turn(steps=(edit("import redis"),))) == ""
 
 
 @pytest.mark.parametrize(

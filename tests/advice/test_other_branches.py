@@ -28,11 +28,11 @@ def spiked(archive):
 
 def test_advice_changes_with_the_branch_at_once(spiked, advisor):
     running, prompt = advisor(), "Use PostgreSQL for storage of the invoices too"
-    assert "Historian warning" in running.on_prompt("one", prompt).for_agent
+    assert "tried and abandoned" in running.on_prompt("one", prompt).for_agent
     spiked.git("switch", "-q", "main")
     assert running.on_tool("two", install("postgresql")).for_agent == ""
     told = running.on_prompt("two", prompt).for_agent
-    assert "Historian warning" not in told
+    assert "tried and abandoned" not in told
     assert 'decided: "Use PostgreSQL for storage"' in told and "Marked BACKTRACKED (only on branch" in told
     briefing = running.briefing("three").for_agent
     assert [line[2:8] for line in briefing.splitlines() if line.startswith("- ")] == ["DB-001"]
@@ -43,7 +43,7 @@ def test_another_branchs_dead_end_warns_and_its_choices_do_not(spiked, advisor):
     running = advisor()
     warned = running.on_tool("s", install("redis")).for_agent
     assert r'only on branch "‹b›\"spike"' in warned and "Eviction." in warned
-    assert running.at_turn_end("s", Turn(steps=(install("redis"),))) == ""
+    assert running.guard.at_turn_end("s", Turn(steps=(install("redis"),))) == ""
     assert running.on_tool("s", install("sqlite")).for_agent == ""
     assert 'not in force here: "Use MongoDB' in running.on_prompt("s", "Use MongoDB for storage").for_agent
 

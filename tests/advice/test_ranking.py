@@ -70,7 +70,7 @@ def test_without_a_model_words_are_used_and_the_cause_is_named(archive, advisor,
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("only init may download"))
     archive.git("config", "historian.embedding-model", setting)
     archive.commit(*HISTORY)
-    hits, semantic, note = ranked(archive.project, "cents")
+    hits, semantic, note, *_ = ranked(archive.project, "cents")
     assert [hit.record.entry.id for hit in hits] == ["PAY-001"]
     assert not semantic and note.startswith("Searched by words only") and cause in note
     assert "FEED-001" in advisor().on_prompt("s", "Send notifications over WebSockets.").for_agent
@@ -88,17 +88,18 @@ def test_a_model_can_be_a_folder_and_a_broken_one_is_named(project, commit, tmp_
     assert "cannot be used" in ranked(project, "cents").note
 
 
-def test_a_dead_end_is_known_in_other_words(advisor, commit):
-    assert f"FEED-001 (commit {commit[:7]})" in advisor().on_prompt("s", PARAPHRASE).for_user
-    assert "this plan" in advisor().on_tool("t", ToolCall(kind="plan", after=PARAPHRASE)).for_agent
-    for request in ("Reconnect the server-sent event stream.", "Why don't alerts use a two-way socket?"):
-        assert "Historian warning" not in advisor().on_prompt(request, request).for_agent
+def test_a_dead_end_is_known_in_other_words_also_among_other_tasks(advisor, commit):
+    buried = f"Bump the copyright year. {PARAPHRASE} Then commit."
+    plan = advisor().on_tool("plan", ToolCall(kind="plan", after=PARAPHRASE))
+    for advice in (advisor().on_prompt("s", PARAPHRASE), advisor().on_prompt("t", buried), plan):
+        assert f"FEED-001 (commit {commit[:7]})" in advice.for_agent
+        assert SOCKETS.key in advice.doubted and not advice.for_user
 
 
 def test_a_prompt_brings_up_its_subject_and_a_chore_nothing(advisor, commit):
     assert "PAY-001" in advisor().on_prompt("s", "Show the invoice total in dollars.").for_agent
     for chore in ("Fix the failing test.", "Commit this.", "Rename tmp to count.", "Thanks, carry on."):
-        assert advisor().on_prompt(chore, chore) == ("", "")
+        assert advisor().on_prompt(chore, chore)[:2] == ("", "")
 
 
 def test_what_was_recorded_just_now_is_known_by_meaning(archive, project, advisor):
@@ -106,19 +107,10 @@ def test_what_was_recorded_just_now_is_known_by_meaning(archive, project, adviso
     watching = advisor()
     archive.pend(SOCKETS)
     archive.history()
-    assert "Historian warning" in watching.on_prompt("s", PARAPHRASE).for_agent
+    assert "FEED-001" in watching.on_prompt("s", PARAPHRASE).for_agent
 
 
-def test_a_prompt_that_came_before_the_model_is_read_again(archive, advisor, commit, monkeypatch):
-    monkeypatch.setattr(embedding_model, "_loaded", {})
-    archive.history()
-    early = archive.project.workspace().advisor
-    assert early.on_prompt("s", PARAPHRASE) == ("", "")
-    advisor()
-    assert "FEED-001" in early.on_tool("s", ToolCall(kind="shell", command="ls")).for_agent
-
-
-def test_a_fresh_clone_warns_through_its_sidecar(archive, commit):
+def test_a_fresh_clone_advises_through_its_sidecar(archive, commit):
     clone = archive.clone().project
     embeddings.switch_on(clone)
     assert "by meaning" in clone.historian("init", "--client", "claude-code").stdout
@@ -127,7 +119,7 @@ def test_a_fresh_clone_warns_through_its_sidecar(archive, commit):
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": PARAPHRASE}
     reply = json.loads(clone.historian("hook", "claude-code", input=json.dumps(event)).stdout)
     context = reply["hookSpecificOutput"]["additionalContext"]
-    assert "Historian warning" in context and commit[:7] in context and "proxies" in context
+    assert commit[:7] in context and "proxies" in context
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ EVERYTHING = {
     "options": [Option(name="B", detail="d", pros="p", cons="c")],
     "notes": [Note(heading="H", text="T")],
     "type": "library",
+    "asked_as": ["Why this, | and not that?"],
     "confidence": 0.5,
     "origin": "judge",
     "describes": "a" * 40,

@@ -84,3 +84,20 @@ def test_the_agents_commit_waits_for_the_judge(wired, judged_by):
         agent.prompt(PROMPT)
         agent.write("jobs.py", "import sqlite3\n")
         assert "Keep jobs in SQLite" in agent.before_tool("Bash", {"command": "git commit -am x"}).reason
+
+
+@pytest.mark.slow
+def test_a_relapse_is_confirmed_in_the_background_and_told_with_the_next_hook(wired, judged_by):
+    wired.historian("record", "Redis for the session cache", "--status", "BACKTRACKED", "--why", "Evictions.")
+    release = threading.Event()
+
+    def confirming(request):
+        release.wait(120)
+        return [text(json.dumps({"relapses": [{"quote": "cache the sessions in Redis", "number": 1}]}))]
+
+    with MockAnthropic([], doubts=[confirming]) as api:
+        agent = judged_by(api)
+        assert "we tried" not in agent.prompt("Please cache the sessions in Redis.").notice
+        release.set()
+        wired.wait_until_idle()
+        assert "we tried" in agent.stop("I will.").notice

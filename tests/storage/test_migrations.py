@@ -7,7 +7,6 @@ from datetime import date
 
 import pytest
 
-from historian.advice.advisor import Told
 from historian.judges import usage
 from historian.protocols.errors import HistorianError
 from historian.protocols.proposal import Proposal
@@ -16,6 +15,7 @@ from historian.storage.database import Database
 from historian.storage.faults import Faults
 from historian.storage.git_state import BranchState, WorkTreeState
 from historian.storage.ledger import Ledger
+from historian.storage.told import Told
 from historian.team.replica import Progress, Replica
 from tests.support.archive import entry
 from tests.support.sidecar import eventually, state_dir
@@ -111,7 +111,7 @@ def test_what_sessions_were_told_is_kept_and_a_damaged_file_is_set_aside(tmp_pat
         tmp_path / "told.db", "CREATE TABLE told (number, session, what, key);", told=[(1, "s", "shown", "k")]
     )
     (tmp_path / "checkpoints.db").write_bytes(b"not a database" * 500)
-    assert Told(tmp_path).keys("s", "shown") == {"k"}
+    assert Told(Database(tmp_path, schemas.JOURNAL)).keys("s", "shown") == {"k"}
     assert "damaged-checkpoints.db" in Faults(tmp_path).latest()
     assert sorted(path.name for path in tmp_path.glob("*.db")) == ["damaged-checkpoints.db", "journal.db"]
 
@@ -135,11 +135,14 @@ def test_proofs_vectors_and_scores_need_not_be_worked_out_again(tmp_path):
     for name, tables in files.items():
         script = "".join(f"CREATE TABLE {table} ({columns});" for table, columns in tables.items())
         released(tmp_path / name, script, **{t: [[1] * len(c.split())] for t, c in tables.items()})
-    cache = Database(tmp_path, schemas.CACHE)
+    cache, made_again = (
+        Database(tmp_path, schemas.CACHE),
+        ("dead_ends", "named", "due_code", "removed_code", "stretches"),
+    )
     for table in cache.column(
         "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
     ):
-        assert cache.column(f"SELECT count(*) FROM {table}") == [table != "dead_ends"], table
+        assert cache.column(f"SELECT count(*) FROM {table}") == [table not in made_again], table
     assert cache.column("SELECT cursor FROM dead_end_progress") == [0]
     assert [path.name for path in tmp_path.glob("*.db")] == ["cache.db"]
 

@@ -35,9 +35,12 @@ class Mod:
         self.transcript.touch()
         self.usage, self.lines, self.asked, self.beats = {}, [], [], True
 
-    def hook(self, name, **fields):
+    def payload(self, name, **fields):
         known = {"session_id": self.session, "transcript_path": str(self.transcript), "cwd": str(self.root)}
-        return self._send("claude-code", {"hook_event_name": name, **known, **fields})
+        return {"hook_event_name": name, **known, **fields}
+
+    def hook(self, name, **fields):
+        return self._send("claude-code", self.payload(name, **fields))
 
     def turn(self, prompt, answer="Done."):
         heard = self.hook("UserPromptSubmit", prompt=prompt)
@@ -76,12 +79,15 @@ class Mod:
             reply = self.answer(request, next(results, verdict()), lane)
         return reply
 
-    def _send(self, client, payload):
+    def exchange(self, client, payload):
         stamp = f"{int(now().timestamp() * 1e9)}-{new_token()}"
         where = "\0".join([str(self.root), client, str(self.root), str(self.process)])
         env = f"{HEARTBEAT}={self.session}" if self.beats else ""
         frames = [b"hook", stamp.encode(), where.encode(), env.encode(), json.dumps(payload).encode()]
+        return next(requests.answer_all(self.service, [frames]))
+
+    def _send(self, client, payload):
         with patch.object(HookRequest, "is_awaited", return_value=True):  # however busy the machine is
-            ((status, output),) = requests.answer_all(self.service, [frames])
+            status, output = self.exchange(client, payload)
         assert status == b"ok", self.service.faults.latest()
         return json.loads(output or "{}")

@@ -56,12 +56,16 @@ def _events(message: Json) -> Iterator[Json]:
 
 
 class MockAnthropic(Loopback):
-    def __init__(self, script, judge=None, aside=None) -> None:
-        """`judge` is a script for the requests of Historian's mod, and `aside` for its questions."""
+    def __init__(self, script, judge=None, aside=None, doubts=()) -> None:
+        """`judge` is a script for the turns that the mod has read, and `aside` for its questions.
+
+        `doubts` answers any judge's question whether a prompt is a relapse.
+        """
         super().__init__()
         self.requests: list[Json] = []
         self._script = iter(script)
         self._judge, self._aside = (None if each is None else iter(each) for each in (judge, aside))
+        self._doubts = iter(doubts)
         self.judged: list[Json] = []
         self.asked_aside: list[Json] = []
         self._lock = threading.Lock()
@@ -86,6 +90,8 @@ class MockAnthropic(Loopback):
         wants_schema = "format" in body.get("output_config", {})
         if "<summary>" in tail and "<task-notification>" not in tail and not wants_schema:
             return [text("<summary>Earlier work, summarised.</summary>")]
+        if '"relapses"' in json.dumps(body.get("output_config", {})):
+            return next(self._doubts, [text('{"relapses": []}')])
         if self._judge and "haiku" in body["model"] and wants_schema and not body.get("stream"):
             self.judged.append(body)
             return next(self._judge, [text('{"findings": []}')])

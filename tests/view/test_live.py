@@ -7,7 +7,7 @@ import pytest
 from historian.protocols.proposal import Proposal
 from tests.support.archive import entry
 from tests.support.team_copy import receive
-from tests.view.viewer import search, settled, texts, visit
+from tests.view.viewer import search, settled, sign_in_story, texts, visit
 
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
 
@@ -148,3 +148,14 @@ def test_teammates_decisions_are_marked_and_read_only(page, archive, serve):
     page.click(".back")
     assert texts(settled(page), ".trail strong") == ["Theirs"]
     assert texts(visit(page, url, "map"), ".topic h2") == ["AUTH", "AUTH"]
+
+
+def test_a_question_gets_the_answers_of_why(page, archive, serve):
+    sign_in_story(archive)
+    question = "why didn't OAuth redirects suit our customers?"
+    ids = [each["id"] for each in json.loads(archive.project.historian("why", "--json", question).stdout)]
+    visit(page, serve(archive.project).url).fill("#search", question)
+    expect(page.locator(".answers small")).to_have_text(ids)
+    assert ids[0] == "AUTH-001"
+    page.fill("#search", f"{question} status:active")
+    expect(page.locator(".answers small")).to_have_text(["AUTH-002"])

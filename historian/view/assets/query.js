@@ -33,6 +33,14 @@ function parseQuery(text) {
   return [...[...groups.values()].map(filterClause), ...(telling.length ? telling : words).map(wordClause)];
 }
 
+// What is asked in words, for the search behind `historian why`, and the clauses that narrow its answers.
+function parseQuestion(text) {
+  const isWord = ({ filter, negated, exact }) => !filter && !negated && !exact;
+  const tokens = tokensOf(text).slice(0, MOST_TOKENS);
+  const joined = (chosen) => chosen.map(({ whole }) => whole).join(" ");
+  return { question: joined(tokens.filter(isWord)).slice(0, 2000), filters: parseQuery(joined(tokens.filter((each) => !isWord(each)))) };
+}
+
 function wordClause({ value, exact, negated }) {
   const words = wordsOf(value);
   const stem = exact ? words : words.replace(/(?<=[a-z]{4})(?:ing|ed|ies|es|s)$/, "");

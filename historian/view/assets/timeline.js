@@ -3,6 +3,9 @@
 const FACETS = { status: "Status", branch: "Branches", area: "Topics", repo: "Teammates" };
 const PLACES = { pending: "Not committed yet", external: "Imported documents", global: "Your personal decisions" };
 
+const ANSWER_DELAY_MS = 250;
+let answered = { q: null, cards: [] };
+
 async function timelinePage(route, overview) {
   if (!overview.total) return { body: nothingYet() };
   const { total, partial, cards } = await call("find", { query: parseQuery(route.q), limit: shownIn(route) });
@@ -10,7 +13,29 @@ async function timelinePage(route, overview) {
   const list = total || partial
     ? h("div", { "aria-busy": partial }, h("h1.tally", partial ? `${count(total, "match", "matches")} so far. Reading older decisions…` : heading), h("ol.timeline", runsOf(cards).map(commitGroup)), moreButton(route, total - cards.length))
     : nothingMatches(route);
-  return { body: h("div.with-facets", list, facets(route, overview)) };
+  const body = h("div.with-facets", list, facets(route, overview));
+  if (LIVE) addAnswers(body, route, total || partial);
+  return { body };
+}
+
+// They follow once typing has paused, since the model takes longer than a keystroke.
+async function addAnswers(body, route, hasMatches) {
+  const asked = parseQuestion(route.q);
+  if (!asked.question || (hasMatches && !asked.question.includes(" "))) return;
+  if (answered.q !== route.q) await new Promise((resolve) => setTimeout(resolve, ANSWER_DELAY_MS));
+  const show = (cards) => {
+    answered = { q: route.q, cards };
+    if (!cards.length) return;
+    const section = h("section.answers", h("h2", "Best answers"), h("ol", cards.map(answerItem)));
+    if (hasMatches) body.firstChild.prepend(section);
+    else body.firstChild.replaceWith(h("div", section));
+  };
+  if (answered.q === route.q) show(answered.cards);
+  else if (body.isConnected) show((await call("answers", asked).catch(() => ({ cards: [] }))).cards);
+}
+
+function answerItem(card) {
+  return h("li", h("a", { href: entryAddress(card.ref) }, card.title), " ", h("small", card.id), " ", badges(card), card.reason && h("p", card.reason));
 }
 
 function runsOf(cards) {

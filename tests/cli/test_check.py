@@ -1,0 +1,127 @@
+"""`historian check`, and answering what it finds."""
+
+import json
+
+import pytest
+
+from tests.advice.acts import KEPT, POLLING, RENAMED
+from tests.support.archive import Archive, entry
+
+POLLED = entry("JOB-001", "Polling for jobs", status="BACKTRACKED", went_wrong="It hit 100% of the\nlimit.")
+QUEUE = entry(
+    "JOB-002", "Queue jobs in PostgreSQL", alternatives=[{"name": "Redis", "reason": "A second store."}]
+)
+RULE = entry("WEB-001", "Built-in fetch", why="Nothing to audit.", constraints=["Do not use axios"])
+RELAPSES = {
+    "a,b.py": f"X = 1\n\n{RENAMED}",
+    "requirements.txt": "flask\nredis>=5\n",
+    "web.ts": "import 'axios'\n",
+}
+
+
+@pytest.fixture
+def archive(project):
+    made = Archive(project)
+    project.commit("Start", {"jobs.py": KEPT + POLLING})
+    made.commit(POLLED, QUEUE, RULE, files={"jobs.py": KEPT})
+    made.git("switch", "-qc", "feature")
+    return made
+
+
+def check(project, *arguments):
+    return project.historian("check", *arguments, check=False)
+
+
+def found(project, span="main..HEAD"):
+    done = check(project, span, "--json")
+    findings = [(each["file"], each["line"], each["id"]) for each in json.loads(done.stdout)]
+    assert done.returncode == bool(findings)
+    return findings
+
+
+def test_a_fresh_clone_names_each_with_file_line_id_and_reason(archive):
+    archive.project.commit("Relapse", RELAPSES)
+    clone = archive.clone().project
+    done, ruled = check(clone, "origin/main..HEAD"), archive.git("rev-parse", "main")[:7]
+    assert done.returncode == 1
+    assert done.stdout.splitlines() == [
+        f'a,b.py:3: JOB-001 (commit {ruled}) abandoned "Polling for jobs". The change repeats code that was'
+        ' removed from "jobs.py". Reason: It hit 100% of the limit.',
+        f'requirements.txt:2: JOB-002 (commit {ruled}) rejected "Redis". The change depends on "redis".'
+        " Reason: A second store.",
+        f'web.ts:1: WEB-001 (commit {ruled}) has the constraint "Do not use axios". The change depends on'
+        ' "axios". Reason: Nothing to audit.',
+    ]
+    assert clone.git("status", "--porcelain") == ""
+    first = check(clone, "origin/main...HEAD", "--github").stdout.splitlines()[0]
+    assert first.startswith("::error file=a%2Cb.py,line=3,title=Ruled out by JOB-001::") and "100%25" in first
+
+
+def test_only_what_the_range_leaves_behind_counts(archive, project):
+    project.commit("Relapse", RELAPSES)
+    project.commit("Unrelated", {"web.ts": "import 'axios'\nimport 'zod'\n", "README.md": "import redis"})
+    archive.git("mv", "a,b.py", "moved.py")
+    archive.git("mv", "web.ts", "api.ts")
+    archive.git("commit", "-qm", "Move")
+    assert found(project, "HEAD~2..HEAD") == found(project, "HEAD^!") == []
+    archive.git("rm", "-q", "moved.py", "api.ts", "requirements.txt")
+    archive.git("commit", "-qm", "Think again")
+    assert found(project) == found(project, "HEAD^!") == []
+    assert len(found(project, "HEAD~3^!")) == 3
+
+
+def test_a_name_alone_includes_uncommitted_work(archive, project):
+    (project.root / "new.py").write_text("\nimport redis\n")
+    assert found(project, "HEAD") == [("new.py", 2, "JOB-002")]
+    assert found(project) == []
+
+
+def test_the_range_decides_what_is_in_force_wherever_head_is(archive, project):
+    project.commit("Relapse", {"a.py": "import celery\nimport redis\n"})
+    archive.commit(entry("JOB-003", "Queue jobs in Redis", timestamp="2099-01-01 00:00"))
+    archive.git("switch", "-q", "main")
+    archive.commit(entry("JOB-004", "Celery", status="REJECTED"))
+    assert found(project, "main..feature") == [("a.py", 1, "JOB-004")]
+    assert found(project, "main~..feature~") == [("a.py", 2, "JOB-002")]
+
+
+@pytest.mark.parametrize(
+    ("command", "is_cleared"),
+    [
+        (["record", "Queue jobs in Redis", "--supersedes", "JOB-002", "--why", "Locks."], True),
+        (["record", "Use Redis", "--supersedes", "JOB-002"], True),
+        (["record", "Replace the PostgreSQL job queue with Redis", "--why", "Locks."], True),
+        (["retry", "JOB-002", "--why", "We run it anyway."], True),
+        (["dismiss", "JOB-002", "a.py"], True),
+        (["retire", "JOB-002"], True),
+        (["dismiss", "JOB-002", "jobs.py"], False),
+        (["record", "Queue jobs in SQS", "--supersedes", "JOB-002"], False),
+        (["record", "Still no Redis for jobs"], False),
+    ],
+)
+def test_a_later_entry_clears_it_for_every_clone(archive, project, command, is_cleared):
+    project.commit("Relapse", {"a.py": "import redis\n"})
+    project.historian("init", "--client", "claude-code")
+    project.historian(*command)
+    project.historian("commit")
+    assert bool(found(archive.clone().project, "origin/main..HEAD")) != is_cleared
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["Polling for jobs, with a higher limit", "--supersedes", "JOB-001"], ["Poll for jobs again"]],
+)
+def test_abandoned_code_is_cleared_by_an_entry_that_revives_it(archive, project, arguments):
+    project.commit("Relapse", {"a.py": RENAMED})
+    assert found(project)
+    project.historian("record", *arguments)
+    assert found(project) == []
+
+
+def test_misuse_is_exit_2_and_names_the_cause(archive, project):
+    for span in ("nowhere..HEAD", "", "--all", "main..--output=x"):
+        done = check(project, "--", span)
+        assert (done.returncode, done.stdout) == (2, "") and "is not a branch or commit" in done.stderr
+    assert check(project).returncode == 2
+    done = check(archive.clone("--depth=1").project, "HEAD~..HEAD")
+    assert done.returncode == 2 and "git fetch --unshallow" in done.stderr

@@ -1,0 +1,131 @@
+"""The order of answers, drafts among them, and a judge's pick."""
+
+import json
+import threading
+
+import pytest
+
+from historian.mcp.tools import run_tool
+from historian.protocols.proposal import Proposal
+from historian.storage.mod_state import MOD_CALL
+from tests.support import embeddings
+from tests.support.archive import entry
+from tests.support.loopback import Raw
+from tests.support.mod import Mod, finding, verdict
+from tests.support.scripted_anthropic import MockAnthropic, text
+from tests.support.sidecar import eventually, state_dir
+from tests.view.viewer import chain
+
+MONGO = entry(
+    "DB-001", "Store orders in MongoDB", why="Orders vary in shape, and the storage needs no schema."
+)
+POSTGRES = entry("DB-002", "Move to PostgreSQL", why="Reports need joins.")
+MAIL = entry("MAIL-001", "Send receipts for orders with Postmark", why="It is quick.")
+
+
+@pytest.fixture(params=["words", "meaning"])
+def shop(archive, request):
+    if request.param == "meaning":
+        embeddings.switch_on(archive.project)
+    archive.commit(*chain(MONGO, POSTGRES), MAIL, path=".decisions/1.md")
+    return archive.project
+
+
+def test_a_successor_comes_first_unless_the_question_is_why_not(shop, historian):
+    for question in ("where do we store orders?", "MongoDB"):
+        assert historian.ids("why", question)[:2] == ["DB-002", "DB-001"]
+    for question in ("why not MongoDB?", "why don't we store orders in MongoDB any more?"):
+        assert historian.ids("why", question)[0] == "DB-001"
+
+
+def test_when_nothing_fits_it_says_so(shop, historian):
+    for question in (
+        "why did we pick Kubernetes?",
+        "fix the failing test",
+        "what colour is the quick search button?",
+    ):
+        assert historian("why", question).out == "Nothing is recorded about that.\n"
+    assert "No entry mentions Mailgun." in historian("why", "why not send receipts with Mailgun?").err
+
+
+def test_a_draft_answers_a_person_when_no_entry_does(shop, historian):
+    draft = Proposal(title="Remove support for MySQL", why="Nobody runs it.", files=["README.md"])
+    shop.workspace().ledger.drafts.add(draft, "fingerprint")
+    question = "why did we drop MySQL?"
+    for asked in (question, "README.md"):
+        said = historian("why", asked).out
+        assert (
+            said.startswith("draft:1  ACTIVE  Remove support for MySQL  (draft)")
+            and "Nobody runs it." in said
+        )
+    assert "draft:1" not in historian.ids("why", question)
+    first = historian("why", question, "--json", "--drafts").json[0]
+    assert (first["id"], first["state"], first["reason"]) == ("draft:1", "draft", "Nobody runs it.")
+    assert "draft" not in historian("why", "Postmark").out
+    assert "Nobody" not in run_tool("search_decisions", {"query": question}, shop.root)[0]
+
+
+def test_the_questions_that_a_judge_wrote_are_committed_and_searched(shop, archive, historian):
+    shop.historian("init", "--client", "claude-code")
+    mod, said = Mod(shop), "Keep the amounts as integers: rounding errors reached invoices."
+    asked_as = ["Why is a price 1999 | and not 19.99?", said]
+    mod.turn(said)
+    mod.drain(
+        verdict(finding("Integer amounts", "Keep the amounts as integers", area="PAY", asked_as=asked_as))
+    )
+    shop.historian("commit")
+    clone = archive.clone().project
+    assert historian.ids("why", "price 1999", cwd=clone.root)[0] == "PAY-001"
+    assert clone.workspace().history.get("PAY-001").entry.asked_as == (
+        asked_as[0],
+    )  # the other is the user's own sentence
+
+
+def picking(title):
+    def answer(request):
+        records = json.loads(request if isinstance(request, str) else request["messages"][0]["content"])[
+            "records"
+        ]
+        return json.dumps({"numbers": [each["number"] for each in records if each["title"] == title]})
+
+    return answer
+
+
+@pytest.mark.slow
+def test_a_judge_picks_among_the_nearest_and_why_says_so(archive, project, historian, monkeypatch):
+    archive.commit(MONGO, MAIL)
+    script = [lambda request: [text(picking(MAIL.title)(request))], [text('{"numbers": []}')], Raw(401, "{}")]
+    with MockAnthropic(script) as api:
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+        project.historian("config", "judge", "anthropic")
+        project.historian("config", "base-url", api.url)
+        assert (
+            historian.ids("why", "store orders", "--no-judge") == ["DB-001", "MAIL-001"] and not api.requests
+        )
+        done = historian("why", "store orders", "--json")
+        assert [each["id"] for each in done.json] == [
+            "MAIL-001",
+            "DB-001",
+        ] and "picked 1 of the 2" in done.err
+        assert historian("why", "store orders").out == "Nothing is recorded about that.\n"
+        failed = historian("why", "store orders")
+        assert failed.out.startswith("DB-001") and "did not pick" in failed.err
+
+
+def test_an_open_claude_code_picks_too(archive, project, monkeypatch):
+    monkeypatch.setattr("historian.advice.answers._FETCH_SECONDS", 90)
+    monkeypatch.setattr("historian.advice.answers._ANSWER_SECONDS", 90)
+    archive.commit(MONGO, MAIL, path=".decisions/1.md")
+    project.historian("init", "--client", "claude-code")
+    mod = Mod(project)
+    mod.hook("UserPromptSubmit", prompt="Hello.")
+
+    def watch():
+        eventually((state_dir(project) / MOD_CALL).exists)
+        request = mod.pipe(lane="quick")["request"]
+        mod.answer(request, picking(MAIL.title)(request["complete"]["prompt"]), "quick")
+
+    (watching := threading.Thread(target=watch)).start()
+    lines = run_tool("search_decisions", {"query": "store orders"}, project.root)[0].splitlines()
+    watching.join()
+    assert lines[1].startswith("- MAIL-001") and "picked 1 of the 2" in lines[-1]

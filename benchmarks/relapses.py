@@ -27,9 +27,10 @@ def cases(split):
     return {f"CASE-{number:03}": case for number, case in enumerate(every) if case["split"] == split}
 
 
-def add_entries(ws, split):
+def add_entries(ws, split, judged=False):
     for id_, case in cases(split).items():
         entry = Entry(id=id_, key=id_, timestamp="2026-01-01 00:00", source="relapses.toml", **case["entry"])
+        entry = entry.model_copy(update={"asked_as": tuple(case["asked_as"]) if judged else ()})
         ws.ledger.add(entry, Owner.here(ws.repository))
 
 
@@ -72,7 +73,7 @@ def main():
     }
     judge, picker = (options.judge and FolderJudge(options.judge, name) for name in ("relapses", "questions"))
     with scratch_workspace() as ws:
-        add_entries(ws, options.split)
+        add_entries(ws, options.split, judged=bool(judge))
         ws.history.refresh()
         print(scores.prepare(ws.repository, ws.history))
         while ws.advisor.warm():

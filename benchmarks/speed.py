@@ -102,6 +102,7 @@ def hooks() -> None:
             command = installed[event][-1]["hooks"][0]["command"]
             timings.take(name, target, "sh", "-c", command, input=payload)
 
+        named = [each["files"][0] for each in json.loads(index.run(*HISTORIAN, "log", "--json", "-n", "500"))]
         for _ in range(ROUNDS):
             hook("prompt hook", 3, "UserPromptSubmit", prompt=f"Please add {' '.join(index.question(14))}.")
             shell = {"tool_name": "Bash", "tool_input": {"command": f"pip install {index.question(1)[0]}"}}
@@ -110,6 +111,14 @@ def hooks() -> None:
             code = "".join("{} = {}({})\n".format(*index.question(3)) for _ in range(20))
             edit = {"file_path": str(Path("app.py").absolute()), "old_string": "pass", "new_string": code}
             hook("tool hook, after an edit", 1.5, "PostToolUse", tool_name="Edit", tool_input=edit)
+            lines = "".join(f"{index.sentence(8)}\n" for _ in range(300))
+            for name, stem in (("with", index.RANDOM.choice(named)), ("without", new_token())):
+                read = {
+                    "tool_input": {"file_path": str(Path(stem).absolute())},
+                    "tool_response": {"file": {"content": lines}},
+                }
+                hook(f"Read, {name} decisions", 1.5, "PostToolUse", tool_name="Read", **read)
+            hook("subagent start", 3, "SubagentStart", agent_id=new_token(), agent_type="Explore")
             said = " ".join(f"{index.sentence(12)}." for _ in range(6))
             with transcript.open("a") as file:
                 file.write(transcript_line(index.sentence(40)) + transcript_line(said))

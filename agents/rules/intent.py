@@ -86,9 +86,14 @@ def typed(prompt: str) -> str:
 
 def wanted(text: str) -> list[Piece]:
     """The sentences that ask for something, each without what it asks to remove or to avoid."""
-    sentences = (each[:500] for each in re.split(r"(?<=[.?!;])\s+|[\n。？！；]", typed(text)))
-    kept = (without_removals(each) for each in sentences if not _ONLY_ASKS.match(each))
+    kept = map(without_removals, requests_in(text))
     return [Piece("prose", each) for each in kept if re.search(r"\w", each)]
+
+
+def requests_in(text: str) -> list[str]:
+    """Its sentences, but for questions and what was pasted."""
+    sentences = (each[:500] for each in re.split(r"(?<=[.?!;])\s+|[\n。？！；]", typed(text)))
+    return [each for each in sentences if each.strip() and not _ONLY_ASKS.match(each)]
 
 
 def without_removals(sentence: str) -> str:

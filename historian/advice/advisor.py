@@ -8,7 +8,7 @@ from historian.advice import lookup, related
 from historian.advice.briefing import brief
 from historian.advice.context import Context
 from historian.advice.guard import Guard
-from historian.agents.rules.intent import Effect, effect_of, wanted
+from historian.agents.rules.intent import Effect, effect_of, requests_in, wanted
 from historian.git.repository import Repository
 from historian.protocols.turns import ToolCall
 from historian.search import scores
@@ -76,13 +76,12 @@ class Advisor:
     def on_prompt(self, session: str, text: str, seconds: float = MODEL_WAIT_SECONDS) -> Advice:
         """For a plan too. It waits this long for the embedding model to load."""
         self._history.refresh_pending()
-        request = wanted(text)
         about = related.find(self._repository, self._history, text, seconds)
-        worded = self._context.by_words(Effect(request, []))
+        worded = self._context.by_words(Effect(wanted(text), []))
         near = [each for each in about.matches if each.margin >= 0][: related.MOST]
         context = self._context.on_matches(session, worded or [], near, "this request")
         records = [each.record for each in worded or ()] + [each.record for each in about.matches]
-        doubted = self.guard.doubted(session, records) if request else []
+        doubted = self.guard.doubted(session, records) if requests_in(text) else []
         return self._advice(Words(context), worded is not None and about.is_complete)._replace(
             doubted=doubted
         )

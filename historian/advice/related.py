@@ -75,25 +75,24 @@ def find(repository: Repository, history: History, prompt: str, seconds: float) 
             return Related([], False)
     matched = dict(history.match(text[:_OPENING], _WORD_HITS))
     model = embedding_model.loaded(setting)
-    margins, waiting = dict[str, float](), 0
-    by_words = list(matched)[:_MOST_MATCHES]
-    if model and model.understands(text):
-        found = _scores(history, model, text, matched)
-        margins, waiting = _margins(found, text), found.waiting
-        by_words = [key for key in by_words if waiting and key not in found.scores]
-    records = [each for each in history.by_keys([*margins, *by_words]) if not mark_of(each.entry)]
+    found = _scores(history, model, text, matched) if model and model.understands(text) else None
+    by_meaning = [key for key, score in found.scores.items() if score >= DOUBTFUL] if found else []
+    by_words = [key for key in matched if not found or (found.waiting and key not in found.scores)]
     matches = [
-        Match(r, margins[r.entry.key] if r.entry.key in margins else _by_words(r.entry, text))
-        for r in records
+        Match(
+            each,
+            _margin(found, each.entry, text)
+            if found and each.entry.key in found.scores
+            else _by_words(each.entry, text),
+        )
+        for each in history.by_keys([*by_meaning[:_MOST_MATCHES], *by_words[:_MOST_MATCHES]])
+        if not mark_of(each.entry)
     ]
     matches.sort(
-        key=lambda each: (
-            each.margin - _FOR_ANOTHER_BRANCH * (not each.record.applies),
-            each.record.entry.order,
-        ),
+        key=lambda m: (m.margin - _FOR_ANOTHER_BRANCH * (not m.record.applies), m.record.entry.order),
         reverse=True,
     )
-    return Related(matches, not waiting)
+    return Related(matches, not (found and found.waiting))
 
 
 def means_it(repository: Repository, history: History, sentence: str, key: str) -> bool:
@@ -117,16 +116,13 @@ def _scores(history: History, model: Embedder, text: str, matched: dict[str, flo
     )
 
 
-def _margins(found: scores.Unasked, text: str) -> dict[str, float]:
-    terms = len(whole_terms(text[:3000]))
+def _margin(found: scores.Unasked, entry: Entry, text: str) -> float:
+    terms, passages = len(whole_terms(text[:3000])), found.passages[entry.key] - len(entry.asked_as)
     bar = LEAST + PER_HISTORY * _doublings(found.entries, 30) + PER_PROMPT * _doublings(terms, 10)
-    bar += FOR_A_REPLY * (bool(_REPLY.match(text)) + (terms < 4))
-    lifted = {
-        key: score - PER_ENTRY * min(_doublings(found.passages[key], 4), 2)
-        for key, score in found.scores.items()
-    }
-    best = sorted(lifted, key=lambda key: -lifted[key])[:_MOST_MATCHES]
-    return {key: lifted[key] - bar for key in best if lifted[key] >= DOUBTFUL}
+    bar += PER_ENTRY * min(_doublings(passages, 4), 2) + FOR_A_REPLY * (
+        bool(_REPLY.match(text)) + (terms < 4)
+    )
+    return found.scores[entry.key] - bar
 
 
 def _by_words(entry: Entry, text: str) -> float:

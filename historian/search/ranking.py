@@ -14,7 +14,7 @@ from historian.storage.drafts import Draft
 
 # The best entry is an answer from this score, if it is that much more than the question's likeness to any
 # chore. Below CLOSE, one of the first three must also share a word with the question.
-LEAST, LEAST_BEYOND_CHORES, CLOSE = 0.2, 0.13, 0.3
+LEAST, LEAST_BEYOND_CHORES, CLOSE = 0.18, 0.12, 0.3
 SHARE_OF_THE_BEST = 0.55  # that a further answer needs
 SHORTLIST = 15
 _MOST_DRAFTS = 8

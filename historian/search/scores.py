@@ -141,12 +141,15 @@ def _vectors(history: History, model: Embedder) -> Iterator["Vectors"]:
 
 
 def _answer(history: History, model: Embedder, question: Question, seconds: float) -> Answer:
+    """Half by the question as it was asked, and half by its telling words alone."""
+    telling = " ".join(word for word in words.words(question.text) if word.lower() not in words.COMMON)
+    vectors = embedded(model, question.text), embedded(model, telling or question.text)
+    vector = (vectors[0] + vectors[1]) / 2
     with _vectors(history, model) as store:
-        waiting = store.embed_changed(seconds, first=question.matched)
-        vector, centres = embedded(model, question.text), store.centres()
-        likeness = store.likeness(
-            vector, {*store.nearest(vector, centres, question.limit), *question.matched}
-        )
+        waiting, centres = store.embed_changed(seconds, first=question.matched), store.centres()
+        near = {*store.nearest(vector, centres, question.limit), *question.matched}
+        whole, bare = (store.likeness(each, near) for each in vectors)
+    likeness = {key: (whole[key] + bare[key]) / 2 for key in whole.keys() & bare.keys()}
     scores = _with_words(likeness, question.text, question.matched, len(centres.keys))
     others = [float(embedded(model, text) @ vector) for text in question.others]
     return Answer(scores, waiting, float(chores.mean(model) @ vector), others)

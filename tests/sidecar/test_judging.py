@@ -97,7 +97,7 @@ def test_a_relapse_is_confirmed_in_the_background_and_told_with_the_next_hook(wi
 
     with MockAnthropic([], doubts=[confirming]) as api:
         agent = judged_by(api)
-        assert "we tried" not in agent.prompt("Please cache the sessions in Redis.").notice
+        assert "we tried" not in agent.prompt("Please cache the sessions in Redis.").for_user
         release.set()
         wired.wait_until_idle()
-        assert "we tried" in agent.stop("I will.").notice
+        assert "we tried" in agent.stop("I will.").for_user

@@ -19,7 +19,8 @@ from pathlib import Path
 from benchmarks import relapses
 from benchmarks.recall import copy_adrs, rows_of, scratch_workspace
 from historian.advice import check, lookup
-from historian.advice.evidence import Project, Search
+from historian.advice.evidence import Search
+from historian.advice.project import Project
 from historian.advice.rulings import Rulings
 from historian.agents.rules import fingerprints
 from historian.agents.rules.intent import Edit
@@ -63,7 +64,7 @@ def restored(ws, entry, commit, file):
     (old,) = read_texts(ws.repository, file.before[:1]).values()
     edit = Edit(f"elsewhere/new{Path(file.old_path).suffix}", "", renamed(old))
     with lookup.opened(ws.repository, ws.history) as index:
-        found = Search(Project(ws.repository, commit.id), Rulings(ws.history), index, [edit]).run()
+        found = list(Search(Project(ws.repository, commit.id), Rulings(ws.history), index, [edit]).run())
     return any(each.end.key == entry.key for each in found)
 
 

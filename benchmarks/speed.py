@@ -102,12 +102,15 @@ def hooks() -> None:
             command = installed[event][-1]["hooks"][0]["command"]
             timings.take(name, target, "sh", "-c", command, input=payload)
 
-        named = [each["files"][0] for each in json.loads(index.run(*HISTORIAN, "log", "--json", "-n", "500"))]
+        entries = json.loads(index.run(*HISTORIAN, "log", "--json", "-n", "500"))
+        named, lost = [e["files"][0] for e in entries], (e["alternatives"][0]["name"] for e in entries)
         for _ in range(ROUNDS):
             hook("prompt hook", 3, "UserPromptSubmit", prompt=f"Please add {' '.join(index.question(14))}.")
-            shell = {"tool_name": "Bash", "tool_input": {"command": f"pip install {index.question(1)[0]}"}}
+            shell = {"tool_name": "Bash", "tool_input": {"command": f"pip install x{new_token()}"}}
             hook("tool hook, before a command", 1.5, "PreToolUse", **shell, tool_use_id=new_token())
             hook("tool hook, after an install", 1.5, "PostToolUse", **shell, tool_response={"stdout": "Done"})
+            shell["tool_input"] = {"command": f"pip install {next(lost).split()[0]}"}
+            hook("the same, of a dead end", 3, "PostToolUse", **shell, tool_response={"stdout": "Done"})
             code = "".join("{} = {}({})\n".format(*index.question(3)) for _ in range(20))
             edit = {"file_path": str(Path("app.py").absolute()), "old_string": "pass", "new_string": code}
             hook("tool hook, after an edit", 1.5, "PostToolUse", tool_name="Edit", tool_input=edit)
@@ -118,7 +121,7 @@ def hooks() -> None:
                     "tool_response": {"file": {"content": lines}},
                 }
                 hook(f"Read, {name} decisions", 1.5, "PostToolUse", tool_name="Read", **read)
-            hook("subagent start", 3, "SubagentStart", agent_id=new_token(), agent_type="Explore")
+            hook("subagent start", 5, "SubagentStart", agent_id=new_token(), agent_type="Explore")
             said = " ".join(f"{index.sentence(12)}." for _ in range(6))
             with transcript.open("a") as file:
                 file.write(transcript_line(index.sentence(40)) + transcript_line(said))

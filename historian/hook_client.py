@@ -34,11 +34,11 @@ def main(arguments: list[str]) -> int:
         if sys.stderr:
             sys.stderr.write(f"historian: hook skipped ({type(error).__name__})\n")
     if sys.flags.no_site and "site" not in sys.modules:  # only built-in modules were used
-        _exit_at_once()
+        exit_at_once()
     return 0
 
 
-def _exit_at_once() -> None:
+def exit_at_once() -> None:
     """Shutting the interpreter down in good order would add a fifth to a hook's time."""
     try:
         for stream in filter(None, (sys.stdout, sys.stderr)):

@@ -116,9 +116,17 @@ def named_by(end: DeadEnd, entry: Entry) -> Named:
     return Named(ruled_out, chosen)
 
 
-def is_adopted_by(entry: Entry, name: Name) -> bool:
-    adopted = (each for each in _names(chosen_by(entry), entry.why[:2000]) if each.is_adopted)
-    return any(each.is_package(name.text) or name.is_package(each.text) or each == name for each in adopted)
+def adopts_any(entry: Entry, names: list[Name]) -> bool:
+    chosen = chosen_by(entry)
+    spelt = {term for word in _WORD.findall(chosen) for term in terms_of(word)}
+    if not (names := [name for name in names if not spelt.isdisjoint(terms_of(name.text))]):
+        return False
+    adopted = [each for each in _names(chosen, entry.why[:2000]) if each.is_adopted]
+    return any(
+        one.is_package(other.text) or other.is_package(one.text) or one == other
+        for one in adopted
+        for other in names
+    )
 
 
 @lru_cache(maxsize=4096)

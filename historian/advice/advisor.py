@@ -48,7 +48,7 @@ class Advisor:
 
     def warm(self) -> bool:
         """Load the model and index what is new. True if work is left: then call it again."""
-        related.start_loading(self._repository).join()
+        related.start_loading(self._repository, again=True).join()
         with lookup.opened(self._repository, self._history) as index:
             index.update()
             index.recheck_recent_code()

@@ -77,7 +77,7 @@ def _has_model(repository: Repository) -> bool:
     if repository.is_copy or not (settings.calls_model or settings.judge == "client"):
         return False
     mod = ModState.load(repository.state_dir)
-    is_reachable = settings.calls_model or (not mod.hold and any(map(is_running, mod.sessions.values())))
+    is_reachable = settings.calls_model or (not mod.hold and any(map(is_running, mod.watchers)))
     return is_reachable and not Pauses(repository.state_dir).paused
 
 

@@ -5,7 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from historian.advice import changes, lookup
-from historian.advice.evidence import Evidence, Project, Search
+from historian.advice.evidence import Evidence, Search
+from historian.advice.project import Project
 from historian.advice.rulings import Rulings
 from historian.git.commits import resolve, shallow_boundary
 from historian.git.repository import Repository
@@ -73,7 +74,7 @@ def run(repository: Repository, history: History, span: Span) -> Outcome:
         index.recheck_recent_code()
         search = Search(Project(repository, span.base), Rulings(history, standing), index, edits)
         search.only_committed = not span.with_work_tree
-        found = search.run()
+        found = list(search.run())
     # A replacement lists the same rejected options as the entry that it replaced.
     distinct = {
         (e.path, e.line, e.end.name, e.end.reason): e

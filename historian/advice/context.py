@@ -1,5 +1,6 @@
 """The few lines that the agent reads and the user never sees: on a request, on a file, and for a subagent."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -93,17 +94,25 @@ class Context:
     def for_subagent(self, session: str) -> str:
         """The dead ends that its session has met, then the newest."""
         met = {*self._strengths(session), *(e.partition(" ")[0] for e in self.told.keys(session, "warned"))}
-        records = sorted(self.history.by_keys(met), key=lambda each: each.entry.order, reverse=True)[:_RECENT]
-        for status in (("BACKTRACKED", "REJECTED"), "ACTIVE"):
-            records += self.history.records(Filter(status=status, in_force=True, limit=_RECENT))
-        ends: dict[tuple[str, str], Worded] = {}
-        for record in (each for each in records if each.applies):
-            for end in guarded(record):
-                ends.setdefault((end.name, end.reason), Worded(record, end))
+        groups = [Filter(keys=met, limit=_RECENT)] if met else []
+        groups += [
+            Filter(status=each, in_force=True, limit=_RECENT)
+            for each in (("BACKTRACKED", "REJECTED"), "ACTIVE")
+        ]
+        keys = (heading.key for wanted in groups for heading in self.history.headings(wanted))
         opening = f"Historian: what was ruled out in this repository. {wording.RECORDS}"
-        lines = (wording.dead_end(*each) for each in ends.values() if self._rulings.holds(*each))
+        lines = (wording.dead_end(*each) for each in self._dead_ends_of(keys))
         kept = wording.within(wording.SUBAGENT_BUDGET - len(opening), lines)
         return "\n".join([opening, *kept]) if kept else ""
+
+    def _dead_ends_of(self, keys: Iterable[str]) -> Iterator[Worded]:
+        """Each once. An entry is parsed only when its turn comes."""
+        seen = set[tuple[str, str]]()
+        for record in (each for key in keys for each in self._rulings.records([key]) if each.applies):
+            for end in guarded(record):
+                if (end.name, end.reason) not in seen and self._rulings.holds(record, end):
+                    yield Worded(record, end)
+                seen.add((end.name, end.reason))
 
     def _is_meant(self, change: Effect, end: DeadEnd) -> bool:
         """Everyday words meet by chance in a sentence. A product's name does not."""

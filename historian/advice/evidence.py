@@ -4,28 +4,27 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from historian.advice.abandoned_code import Passage, is_code, on_disk
+from historian.advice.abandoned_code import Passage, is_code
 from historian.advice.lookup import Lookup
+from historian.advice.project import Project, is_checked
 from historian.advice.rulings import Rulings, guarded
 from historian.agents.rules.dead_ends import DeadEnd
 from historian.agents.rules.fingerprints import Shape, shape_of
 from historian.agents.rules.intent import Edit
 from historian.agents.rules.named import Name, Named, named_by, terms_of
-from historian.git.commits import read_texts
 from historian.git.kinds import is_source, kind_of
-from historian.git.patches import GIT
-from historian.git.repository import Repository
 from historian.git.worktree import touches
 from historian.protocols.entry import Record
 from historian.protocols.text.code import without_comments, without_strings
 from historian.protocols.text.packages import Package, is_manifest, packages_in
 from historian.protocols.text.words import all_terms, whole_terms
 
-_MOST_READ = 30  # files, to learn whether the project has something already
-_MOST_NEIGHBOURS = 200_000  # characters
+_MOST_NEIGHBOURS = 30
+_READ_OF_EACH = 20_000  # characters
 _ONLY_FORBIDS = whole_terms("import depend dependency add install call library package project anywhere code")
 
 
@@ -45,32 +44,6 @@ class Evidence(NamedTuple):
 
 def in_file(path: str) -> str:
     return f"the code in {path}"
-
-
-@dataclass
-class Project:
-    """The files as they were before a change."""
-
-    repository: Repository
-    commit: str
-    # For a change to the work tree, its files. What the others have lost since the commit no longer counts.
-    being_edited: Collection[str] | None = None
-
-    def texts(self, paths: Sequence[str]) -> dict[str, str]:
-        if self.being_edited is not None:
-            return {path: on_disk(self.repository, path) for path in paths if path not in self.being_edited}
-        found = read_texts(self.repository, (f"{self.commit}:{path}" for path in paths if "\n" not in path))
-        return {name.partition(":")[2]: text for name, text in found.items()}
-
-    def holding(self, word: str) -> list[str]:
-        command = (*GIT, "grep", "--no-color", "-I", "-i", "-l", "-z", "-F", "-e", word, self.commit, "--")
-        found = (each.partition(":")[2] for each in self.repository.git(*command, check=False).split("\0"))
-        return [path for path in found if path and _is_checked(path)]
-
-    @cached_property
-    def files(self) -> list[str]:
-        listing = self.repository.git("ls-tree", "-r", "-z", "--name-only", self.commit, check=False)
-        return listing.split("\0")
 
 
 class _Written:
@@ -114,19 +87,24 @@ class Search:
     installed: Sequence[str] = ()
     only_committed: bool = False  # leave out abandoned code that another clone could not know
 
-    def run(self, known: Collection[str] = ()) -> list[Evidence]:
-        """At most one for each dead end and file. The dead ends whose identity is `known` are passed over."""
-        edits = [edit for edit in self.edits if _is_checked(edit.path)]
+    def run(self, known: Collection[str] = ()) -> Iterator[Evidence]:
+        """At most one for each dead end and file. Dead ends whose identity is `known` are passed over."""
+        edits = [edit for edit in self.edits if is_checked(edit.path)]
         self._before = [_Written(edit.path, edit.before) for edit in edits]
         self._after = [_Written(edit.path, edit.after) for edit in edits]
         self._known = known
-        found: dict[tuple[str, str], Evidence] = {}
-        for each in (*self._of_code(), *self._of_names()):
-            if {each.dismissal, in_file(each.path)}.isdisjoint(each.record.entry.despite):
-                found.setdefault((each.end.identity, each.path), each)
-        ends = {each.end: each.record for each in found.values()}
-        holding = {end for end, record in ends.items() if self.rulings.holds(record, end)}
-        return [e._replace(record=self.rulings.first(e.record)) for e in found.values() if e.end in holding]
+        places, holds = set[tuple[str, str]](), dict[str, bool]()
+        for each in chain(self._of_code(), self._of_names()):
+            place, identity = (each.end.identity, each.path), each.end.identity
+            if place in places or not {each.dismissal, in_file(each.path)}.isdisjoint(
+                each.record.entry.despite
+            ):
+                continue
+            places.add(place)
+            if identity not in holds:
+                holds[identity] = self.rulings.holds(each.record, each.end)
+            if holds[identity]:
+                yield each._replace(record=self.rulings.first(each.record))
 
     def _of_names(self) -> Iterator[Evidence]:
         for before, after in zip(self._before, self._after, strict=True):
@@ -190,15 +168,10 @@ class Search:
     def _is_in_use(self, named: Named, spelt: str, by_manifest: bool) -> bool:
         """A dependency that was left in its manifest is not in use, unless another manifest is to have it."""
         name = named.ruled_out[0]
-        words = dict.fromkeys([max(re.findall(r"[A-Za-z0-9]+", name.text), key=len), spelt])
-        for word in words:
-            paths = [path for path in self.project.holding(word) if by_manifest or not is_manifest(path)]
-            paths.sort(key=lambda path: kind_of(path) not in ("source", "manifest"))
-            for start in range(0, min(len(paths), 10 * _MOST_READ), _MOST_READ):
-                texts = self.project.texts(paths[start : start + _MOST_READ])
-                if any(any(_Written(path, text).uses(named)) for path, text in texts.items()):
-                    return True
-        return False
+        words = frozenset([max(re.findall(r"[^\W_]+", name.text), key=len).lower(), spelt.lower()])
+        paths = [path for path in self.project.holding(words) if by_manifest or not is_manifest(path)]
+        paths.sort(key=lambda path: kind_of(path) not in ("source", "manifest"))
+        return self.project.has(paths, lambda path, text: any(_Written(path, text).uses(named)))
 
     def _is_own_module(self, package: str, path: str) -> bool:
         if not path.endswith((".py", ".rb", ".rs")):
@@ -235,13 +208,7 @@ class Search:
         endings = tuple(ending for _, ending in places)
         near = [f for f in self.project.files if f.rpartition("/")[0] in folders and f.endswith(endings)]
         # Where it was removed from, it may only not have been removed yet.
-        left = _MOST_NEIGHBOURS
-        for text in self.project.texts([f for f in near if f != passage.path][:_MOST_READ]).values():
-            if left > 0 and passage.fingerprint.line_in(shape_of(text)):
-                return True
-            left -= len(text)
-        return False
-
-
-def _is_checked(path: str) -> bool:
-    return is_code(path) or (is_manifest(path) and kind_of(path) not in ("vendored", "prose"))
+        others = [each for each in near if each != passage.path][:_MOST_NEIGHBOURS]
+        return self.project.has(
+            others, lambda _, text: bool(passage.fingerprint.line_in(shape_of(text[:_READ_OF_EACH])))
+        )

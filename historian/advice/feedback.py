@@ -13,6 +13,7 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
 from historian.protocols.text.words import whole_terms
+from historian.search.history import History
 from historian.storage.told import EVERY_SESSION, Told
 
 _LIKE_A_DISMISSED_REQUEST = 0.5  # the share of their words that two requests have in common
@@ -51,15 +52,22 @@ def dismiss(writer: Writer, told: Told, reference: str = "", path: str = "", ses
         raise HistorianError(
             f"{record.entry.id} has drawn no warning here. Name the file that `check` reported."
         )
-    told.add(EVERY_SESSION, "dismissed", [json.dumps(warned)])
+    records = [record, *_with_same_options(writer.history, record)]
+    told.add(
+        EVERY_SESSION, "dismissed", [json.dumps(warned._replace(key=each.entry.key)) for each in records]
+    )
     # The session's one warning was a false one, so a true one may still come.
     told.remove(heard_in, "warned", f"{warned.key} {warned.name}")
     told.remove(heard_in, "noted", f"user {warned.key} {warned.name}")
     said = f"{record.entry.id} no longer warns about {warned.dismissal or 'requests like that one'}."
-    if warned.dismissal and record.applies and record.state in ("pending", "committed"):
-        writer.make_exception(record.entry.key, warned.dismissal)
-        return f"{said} Once that is committed, it holds for teammates and for `historian check`."
-    return said
+    own = [
+        each
+        for each in records
+        if warned.dismissal and each.applies and each.state in ("pending", "committed")
+    ]
+    for each in own:
+        writer.make_exception(each.entry.key, warned.dismissal)
+    return f"{said} Once that is committed, it holds for teammates and in CI too." if own else said
 
 
 def retry(
@@ -85,7 +93,12 @@ def retry(
     (end,) = meant
     title = f"{'Make an exception to' if end.kind == 'constraint' else 'Try again'}: {end.name}"
     context = f"{entry.id} had ruled this out{f': {shorten(end.reason, 600)}' if end.reason else '.'}"
-    proposal = Proposal(title=shorten(title, MAX_TITLE), context=context, why=why, area=entry.area)
+    proposal = Proposal(
+        title=shorten(title, MAX_TITLE),
+        context=context,
+        why=why,
+        area=entry.area * (record.state != "external"),
+    )
     new = writer.record_exception(proposal, exception_to(end))
     return f"Recorded {new.id}, “{new.title}”. While it stands, {entry.id} draws no warning about that."
 
@@ -101,6 +114,13 @@ def _meant(writer: Writer, told: Told, reference: str, session: str) -> tuple[Re
     if not named:
         raise HistorianError("There is no warning to answer. Name the entry, as in AUTH-001.")
     return named, None, ""
+
+
+def _with_same_options(history: History, record: Record) -> list[Record]:
+    """A replacement lists the same rejected options as the entry that it replaced."""
+    entry = record.entry
+    linked = history.by_keys([link.key for link in (entry.replaces, entry.replaced_by) if link])
+    return [each for each in linked if any(lost in entry.alternatives for lost in each.entry.alternatives)]
 
 
 def _warned(evidence: Evidence) -> Warned:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from historian.advice import changes, feedback, lookup, wording
-from historian.advice.evidence import Evidence, Project, Search
+from historian.advice.evidence import Evidence, Search
+from historian.advice.project import Project
 from historian.advice.rulings import Rulings, guarded
 from historian.agents.rules.dead_ends import DeadEnd, added
 from historian.agents.rules.intent import Effect, effect_of, typed, written_by
@@ -47,7 +49,8 @@ class Guard:
             is_complete = not edits or index.update_code(lookup.QUICK_BACKTRACKS, undo=edits)
             search = Search(project, Rulings(self.history), index, edits, installed)
             found = search.run(self.told.keys(listener, "warned"))
-        return [each for each in found if not feedback.is_dismissed(self.told, each)], is_complete
+            wanted = (each for each in found if not feedback.is_dismissed(self.told, each))
+            return list(islice(wanted, 2 * MOST_WARNINGS)), is_complete
 
     def doubted(self, session: str, records: Sequence[Record]) -> list[str]:
         """The keys of those with a dead end that the session was not warned of."""

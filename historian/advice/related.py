@@ -13,7 +13,6 @@ from historian.protocols.text.words import all_terms, everyday_terms, sentences,
 from historian.search import chores, embedding_model, scores
 from historian.search.copies import mark_of
 from historian.search.embedding_model import Embedder
-from historian.search.filters import Filter
 from historian.search.history import History
 
 MOST = 3
@@ -44,29 +43,32 @@ class Related(NamedTuple):
     is_complete: bool = True
 
 
-def start_loading(repository: Repository) -> threading.Thread:
-    """The thread that loads the embedding model, if there is one to load."""
+def start_loading(repository: Repository, again: bool = False) -> threading.Thread:
+    """The thread that loads the embedding model. Only `again` repeats a try that failed."""
     setting = repository.settings.embedding_model
     thread = _loading.get(setting)
-    if not thread or not (thread.is_alive() or embedding_model.loaded(setting)):
+    if not thread or (again and not (thread.is_alive() or embedding_model.loaded(setting))):
         thread = _loading[setting] = threading.Thread(target=_load, args=[setting], name="model", daemon=True)
         thread.start()
     return thread
 
 
+def is_loading() -> bool:
+    return any(thread.is_alive() for thread in _loading.values())
+
+
 def is_ready(repository: Repository, history: History) -> bool:
     """Whether `find` would be complete."""
-    setting = repository.settings.embedding_model
-    if (thread := _loading.get(setting)) and thread.is_alive():
+    if is_loading():
         return False
-    model = embedding_model.loaded(setting)
+    model = embedding_model.loaded(repository.settings.embedding_model)
     return not model or scores.unembedded(history, model) <= scores.JUST_RECORDED
 
 
 def find(repository: Repository, history: History, prompt: str, seconds: float) -> Related:
     """None that is retired or superseded. It waits this long for the model to load."""
     text = typed(prompt)
-    if not whole_terms(text) or not history.headings(Filter(limit=1)):
+    if not whole_terms(text) or history.is_empty():
         return Related([])
     setting = repository.settings.embedding_model
     if scores.has_model(repository) and embedding_model.understands(setting, text):

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from historian.agents.rules.dead_ends import DeadEnd, chosen_by, dead_ends, is_revived
-from historian.agents.rules.named import Name, is_adopted_by, named_by
+from historian.agents.rules.named import Name, adopts_any, named_by
 from historian.protocols.entry import Entry, Record, is_after
-from historian.protocols.text.words import all_terms
+from historian.protocols.text.words import all_terms, whole_terms, words
 from historian.search.copies import mark_of
 from historian.search.history import History
 
-_MOST_RIVALS = 20
+_MOST_RIVALS = 12
 
 
 def guarded(record: Record) -> list[DeadEnd]:
@@ -22,7 +22,7 @@ def guarded(record: Record) -> list[DeadEnd]:
 
 def exception_to(end: DeadEnd) -> str:
     """What an entry that knowingly tries it again has in its `despite`."""
-    return f"“{end.name}” of {end.key}"
+    return f"the dead end “{end.name}”"
 
 
 class Rulings:
@@ -44,15 +44,18 @@ class Rulings:
         successors = [each.entry for each in map(self._standing, self.history.successors(entry)) if each]
         if mark_of(entry) and (not successors or is_revived(end, successors)):
             return False
-        hits = (self._standing(hit.record) for hit in self.history.search(end.name, _MOST_RIVALS))
-        others = [each.entry for each in hits if each and each.applies and each.entry.key != entry.key]
+        wordings = [each for each in dead_ends(entry) if each.name == end.name] or [end]
+        names = [name for each in wordings for name in named_by(each, entry).ruled_out if name.is_adopted]
+        phrases = {*(name.text for name in names), *map(_own_words, wordings)}
+        rivals = [key for key in self.history.newest_with(phrases, _MOST_RIVALS) if key != entry.key]
+        others = [each.entry for each in self.records(rivals) if each.applies]
         in_force = [e for e in (*successors, *others) if e.status == "ACTIVE" and not mark_of(e)]
-        if any(exception_to(end) in each.despite for each in in_force):
+        later = [each for each in in_force if _is_later(each, entry)]
+        if any(exception_to(end) in each.despite for each in later):
             return False
         if record.branch:
             return not any(is_revived(end, [each]) for each in in_force)
-        later = (each for each in in_force if _is_later(each, entry) and not each.despite)
-        return not any(_revives(each, end, entry, each in successors) for each in later)
+        return not any(_revives(each, one, names, each in successors) for each in later for one in wordings)
 
     def first(self, record: Record) -> Record:
         """The entry with the commit that ruled it out, which a later correction does not change."""
@@ -68,19 +71,22 @@ class Rulings:
         return any(constraint.name in each.constraints for each in earlier)
 
 
+def _own_words(end: DeadEnd) -> str:
+    return " ".join(word for word in words(end.approach) if whole_terms(word) & end.own)
+
+
 def _is_later(one: Entry, other: Entry) -> bool:
     if one.timestamp == other.timestamp:  # headers give only the minute
         return one.order > other.order
     return is_after(one.timestamp, other.timestamp) or one.replaces == other.link
 
 
-def _revives(later: Entry, end: DeadEnd, entry: Entry, is_linked: bool) -> bool:
+def _revives(later: Entry, end: DeadEnd, names: list[Name], is_linked: bool) -> bool:
     """Without a link, it must choose the same thing for the same purpose."""
     chosen = all_terms(chosen_by(later))
     if end.kind == "constraint":
         return is_linked and end.terms <= chosen
-    names = [name for name in named_by(end, entry).ruled_out if name.is_adopted and name.kind != "identifier"]
-    adopts = any(is_adopted_by(later, name) for name in names)
+    adopts = adopts_any(later, names)
     if is_linked:
         return adopts or 2 * len(end.own & chosen) > len(end.own)
     purpose = (end.terms | end.topic) - end.names

@@ -211,7 +211,9 @@ class Writer:
                     "turn": self.turn,
                     "despite": (dead_end,),
                 }
-                id_ = self.log.new_id(proposal.area)
+                id_ = self.log.new_id(
+                    choose_area(proposal.area, proposal.title, self.log.areas(), exact=True)
+                )
                 entry = Entry(**fields, id=id_, author=self.author, confirmed=self.author == "user")
             self.log.save(entry)
             return entry

@@ -117,6 +117,19 @@ class History:
         index_sources.read_ledger(self._index, self._ledger)
 
     @_self_repairing
+    def is_empty(self) -> bool:
+        return not self._index.db.column("SELECT 1 FROM entries LIMIT 1")
+
+    @_self_repairing
+    def newest_with(self, phrases: Collection[str], limit: int) -> list[str]:
+        """The keys of the entries last indexed that hold every word of one of the phrases."""
+        groups = (" AND ".join(f'"{term}"' for term in words.query_terms(each)) for each in phrases)
+        wanted = " OR ".join(f"({each})" for each in groups if each)
+        found = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?"
+        query = f"SELECT DISTINCT key FROM copies WHERE number IN ({found})"
+        return self._index.db.column(query, wanted, limit) if wanted else []
+
+    @_self_repairing
     def is_behind(self) -> bool:
         """Whether commits are being read at this moment."""
         return bool(self._index.progress().walking)

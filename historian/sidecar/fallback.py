@@ -11,7 +11,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from historian.hook_client import COMMIT_WAIT_SECONDS, MOD_DEADLINE_SECONDS, WAITED, exchange, send_when_ready
+from historian.hook_client import (
+    COMMIT_WAIT_SECONDS,
+    MOD_DEADLINE_SECONDS,
+    WAITED,
+    exchange,
+    exit_at_once,
+    send_when_ready,
+)
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply
 from historian.protocols.text.redaction import redact
@@ -125,6 +132,8 @@ def _agent_hook(request: HookRequest, workspace: Workspace) -> None:
             reply = left_pending.added_to(reply, workspace) if left_pending.is_due(event) else reply
         replies.append(reply)
     sys.stdout.buffer.write(translation.output(replies))
+    if (related := sys.modules.get("historian.advice.related")) and related.is_loading():
+        exit_at_once()  # the model's library can crash if the interpreter shuts down around it
 
 
 def _watch_log(event: Event, home: Workspace) -> None:

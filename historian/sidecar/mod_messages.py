@@ -50,6 +50,7 @@ class Call(_Message):
     session: str
     cwd: str = ""
     attended: bool = False
+    watching: bool = False  # for the file that says that someone is waiting
     context: Json = Field(default_factory=dict)
     prompt_cache: Json = Field(default_factory=dict)
     rate_limits: tuple[Window, ...] = ()

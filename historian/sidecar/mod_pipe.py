@@ -126,7 +126,9 @@ class ModPipe:
         if ledger.last_change() != change:
             self._service.with_log(working_log.refresh, workspace)
             self._service.update_in_background(repository.root)
-        ModState.load(state_dir).change(state_dir, hold=hold)
+        state = ModState.load(state_dir)
+        watchers = filter(is_running, {*state.watchers, *[holder] * call.watching})
+        state.change(state_dir, hold=hold, watchers=sorted(watchers))
         return reply | {"lines": self._notices(call, workspace), "watch": str(state_dir / MOD_CALL)}
 
     def _offer(self, call: Call, workspace: Workspace, holder: int) -> tuple[Json, str]:

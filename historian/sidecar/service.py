@@ -17,6 +17,7 @@ from historian.advice import related
 from historian.agents.interviewer import with_next_prompt
 from historian.entries import working_log
 from historian.git.repository import Repository
+from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Reply, decode_event
 from historian.protocols.text import redaction
@@ -285,8 +286,5 @@ def _load_libraries(done: threading.Event) -> None:
 
 def _is_only_advised(event: Event) -> bool:
     """An agent reads many files. Stored, they would crowd its edits out of the turn."""
-    return event.type == "subagent_start" or (
-        event.type == "tool_end"
-        and event.client == "claude-code"
-        and bool(event.call and event.call.kind == "read")
-    )
+    is_read = event.type == "tool_end" and event.call and event.call.kind == "read"
+    return event.type == "subagent_start" or bool(is_read and event.client in ADAPTERS)

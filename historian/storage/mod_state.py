@@ -17,6 +17,7 @@ class ModState(BaseModel):
     format: int = 1
     sessions: dict[str, int] = {}  # those with a heartbeat, each with its client's process id
     heard: bool | None = None  # whether the latest session had one; None before the first
+    watchers: list[int] = []  # the clients whose mod looks for MOD_CALL, by process id
     hold: str = ""  # why turns are waiting instead of being read
 
     @classmethod

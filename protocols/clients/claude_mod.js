@@ -42,7 +42,7 @@ async function drain($, lane) {
     let answer
     for (let count = 0; ; count++) {
       const last = lane === 'live' && !interactive && count >= MOST_BEFORE_EXIT
-      const reply = await pipe($, { op: 'next', lane, answer, last, cutAt })
+      const reply = await pipe($, { op: 'next', lane, answer, last, cutAt, watching: interactive })
       for (const line of reply.lines ?? []) interactive ? $.ui.log(line) : lines.push(line)
       watched = reply.watch ?? watched
       if (lane === 'past') $.ui.status(reply.status || undefined)

@@ -119,6 +119,8 @@ def test_an_open_claude_code_picks_too(archive, project, monkeypatch):
     project.historian("init", "--client", "claude-code")
     mod = Mod(project)
     mod.hook("UserPromptSubmit", prompt="Hello.")
+    assert "judge" not in run_tool("search_decisions", {"query": "store orders"}, project.root)[0]
+    mod.pipe(watching=True)
 
     def watch():
         eventually((state_dir(project) / MOD_CALL).exists)

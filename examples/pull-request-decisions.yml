@@ -1,4 +1,4 @@
-# Keeps a pull request's decisions in its description.
+# Checks a pull request for dead ends, and keeps its decisions in its description.
 #
 # Copy this to .github/workflows/, and set the repository variable HISTORIAN_SOURCE to what pip
 # should install: `git+` and the address of Historian's repository, then `@` and a commit.
@@ -17,6 +17,28 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: read
+    steps:
+      - name: Install Historian
+        env:
+          SOURCE: ${{ vars.HISTORIAN_SOURCE }}
+        run: pipx install "${SOURCE:?Set the repository variable HISTORIAN_SOURCE}"
+
+      - uses: actions/checkout@v5
+        with:
+          ref: ${{ github.event.pull_request.head.sha }}
+          fetch-depth: 0
+          persist-credentials: false
+
+      - name: Look for dead ends
+        env:
+          BASE: ${{ github.event.pull_request.base.ref }}
+        run: historian check "origin/$BASE..HEAD"
+
   describe:
     # A fork's run gets a token that cannot edit the description.
     if: github.event.pull_request.head.repo.full_name == github.repository

@@ -82,9 +82,8 @@ class Advisor:
         context = self._context.on_matches(session, worded or [], near, "this request")
         records = [each.record for each in worded or ()] + [each.record for each in about.matches]
         doubted = self.guard.doubted(session, records) if requests_in(text) else []
-        return self._advice(Words(context), worded is not None and about.is_complete)._replace(
-            doubted=doubted
-        )
+        advice = self._advice(Words(context), worded is not None and about.is_complete)
+        return advice._replace(doubted=doubted)
 
     def on_tool(self, session: str, call: ToolCall, cwd: str = "", listener: str = "") -> Advice:
         listener = listener or session
@@ -99,7 +98,6 @@ class Advisor:
         found, is_complete = self.guard.in_call(listener, call, cwd) if call.ok else ([], True)
         if found:
             return self._advice(self.guard.warn(session, listener, found, subject), is_complete)
-        # Words alone would be told now, and the same dead end again once there is evidence.
         worded = self._context.by_words(effect_of(call)) if is_complete else None
         return self._advice(Words(self._context.on_matches(listener, worded or [], [], subject)), is_complete)
 

@@ -47,8 +47,8 @@ class Guard:
             if not index.update(lookup.QUICK_CHANGES):
                 return [], False
             is_complete = not edits or index.update_code(lookup.QUICK_BACKTRACKS, undo=edits)
-            search = Search(project, Rulings(self.history), index, edits, installed)
-            found = search.run(self.told.keys(listener, "warned"))
+            warned = self.told.keys(listener, "warned")
+            found = Search(project, Rulings(self.history), index, edits, installed, warned).run()
             wanted = (each for each in found if not feedback.is_dismissed(self.told, each))
             return list(islice(wanted, 2 * MOST_WARNINGS)), is_complete
 

@@ -36,8 +36,11 @@ class Rulings:
         found = {each.entry.key: each for each in self.history.by_keys(keys)} if keys else {}
         return [record for key in keys if key in found and (record := self._standing(found[key]))]
 
-    def holds(self, record: Record, end: DeadEnd) -> bool:
-        """False if a later decision took the approach up again. It searches, so ask only about a match."""
+    def holds(self, record: Record, end: DeadEnd, as_dependency: bool = False) -> bool:
+        """False if a later decision took the approach up again. It searches, so ask only about a match.
+
+        With `as_dependency`, it is enough that the later decision chose the same library, for any purpose.
+        """
         entry = record.entry
         if end.kind == "constraint" and entry.status == "BACKTRACKED" and self._served_it(entry, end):
             return False
@@ -50,20 +53,39 @@ class Rulings:
         rivals = [key for key in self.history.newest_with(phrases, _MOST_RIVALS) if key != entry.key]
         others = [each.entry for each in self.records(rivals) if each.applies]
         in_force = [e for e in (*successors, *others) if e.status == "ACTIVE" and not mark_of(e)]
-        later = [each for each in in_force if _is_later(each, entry)]
-        if any(exception_to(end) in each.despite for each in later):
+        if record.branch and any(is_revived(end, [each]) for each in in_force):
             return False
-        if record.branch:
-            return not any(is_revived(end, [each]) for each in in_force)
-        return not any(_revives(each, one, names, each in successors) for each in later for one in wordings)
+
+        def takes_it_up(other: Entry) -> bool:
+            if exception_to(end) in other.despite or (as_dependency and adopts_any(other, names)):
+                return True
+            return any(_revives(other, each, names, other in successors) for each in wordings)
+
+        return not any(takes_it_up(each) and self._is_later(each, record) for each in in_force)
 
     def first(self, record: Record) -> Record:
         """The entry with the commit that ruled it out, which a later correction does not change."""
-        commit = None
+        commit = next((each.commit for each in self._since_ruling(record) if each.commit), None)
+        return record.model_copy(update={"commit": commit}) if commit else record
+
+    def _since_ruling(self, record: Record) -> list[Record]:
+        """Its revisions since it got its status, oldest first."""
+        revisions: list[Record] = []
         for each in self.history.life(record.entry.key):
             if each.state != "dropped" and each.branch in ("", record.branch) and not each.reverted_by:
-                commit = (commit or each.commit) if each.entry.status == record.entry.status else None
-        return record.model_copy(update={"commit": commit}) if commit else record
+                revisions = [*revisions, each] if each.entry.status == record.entry.status else []
+        return revisions or [record]
+
+    def _is_later(self, one: Entry, ruling: Record) -> bool:
+        """A header's time is local, so it counts only for an entry that was written about the past."""
+        other = ruling.entry
+        if one.replaces == other.link:
+            return True
+        if one.source or one.describes:
+            return is_after(one.timestamp, other.timestamp)
+        if other.source or other.describes:
+            return not is_after(other.timestamp, one.timestamp)
+        return one.order > self._since_ruling(ruling)[0].entry.order
 
     def _served_it(self, entry: Entry, constraint: DeadEnd) -> bool:
         """A constraint that the entry had before it was backtracked went with the approach."""
@@ -73,12 +95,6 @@ class Rulings:
 
 def _own_words(end: DeadEnd) -> str:
     return " ".join(word for word in words(end.approach) if whole_terms(word) & end.own)
-
-
-def _is_later(one: Entry, other: Entry) -> bool:
-    if one.timestamp == other.timestamp:  # headers give only the minute
-        return one.order > other.order
-    return is_after(one.timestamp, other.timestamp) or one.replaces == other.link
 
 
 def _revives(later: Entry, end: DeadEnd, names: list[Name], is_linked: bool) -> bool:

@@ -131,8 +131,12 @@ class History:
 
     @_self_repairing
     def is_behind(self) -> bool:
-        """Whether commits are being read at this moment."""
-        return bool(self._index.progress().walking)
+        """Whether commits are being read at this moment, or none of HEAD's has been yet."""
+        progress = self._index.progress()
+        if progress.walking or json.loads(progress.position)[0]:
+            return bool(progress.walking)
+        tree = self._index.tree(self._repository.worktree)
+        return bool(tree and tree.heads)
 
     def shallow_notice(self) -> str:
         """Empty unless the clone lacks part of its history."""

@@ -49,7 +49,7 @@ _OWN_TOOL = re.compile(r"mcp__(?:plugin_historian_)?historian__[a-z]+_decisions?
 _SKILL = f"""\
 ---
 description: {slash_command.DESCRIPTION}
-argument-hint: "[why QUESTION | pause | resume | a correction]"
+argument-hint: "[why QUESTION | dismiss | retry | pause | resume | a correction]"
 disable-model-invocation: true
 ---
 {slash_command.prompt("$ARGUMENTS")}"""

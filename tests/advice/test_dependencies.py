@@ -161,3 +161,13 @@ def test_only_a_constraint_that_came_with_the_backtrack_holds(archive, advisor):
     )
     assert not warning(advisor(), edit("import threading"))
     assert warning(advisor(), edit("import gevent"))
+
+
+def test_a_library_that_a_later_decision_chose_for_something_else_may_be_installed(archive, advisor):
+    archive.commit(
+        entry("JOB-001", "Queue jobs in PostgreSQL", alternatives=[{"name": "Redis"}], files=["jobs.py"])
+    )
+    # Its header is earlier, as that of a teammate in another time zone can be.
+    archive.commit(entry("WEB-001", "Keep sessions in Redis", timestamp="2020-01-01 09:00"))
+    assert not warning(advisor(), shell("pip install redis"))
+    assert warning(advisor(), edit("import redis", path="jobs.py"))

@@ -1,8 +1,11 @@
 """`historian check`, and answering what it finds."""
 
 import json
+import sys
+from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.advice.acts import KEPT, POLLING, RENAMED
 from tests.support.archive import Archive, entry
@@ -125,3 +128,13 @@ def test_misuse_is_exit_2_and_names_the_cause(archive, project):
     assert check(project).returncode == 2
     done = check(archive.clone("--depth=1").project, "HEAD~..HEAD")
     assert done.returncode == 2 and "git fetch --unshallow" in done.stderr
+
+
+def test_the_workflows_step_fails_with_annotations(archive, project):
+    workflow = Path(__file__).parents[2] / "examples/pull-request-decisions.yml"
+    step = yaml.safe_load(workflow.read_text())["jobs"]["check"]["steps"][-1]["run"]
+    project.commit("Relapse", {"a.py": "import redis\n"})
+    script = f'historian() {{ "{sys.executable}" -I -m historian "$@"; }}; {step}'
+    env = {"BASE": "main", "GITHUB_ACTIONS": "true"}
+    done = archive.clone().project.run("bash", "-ec", script, env=env, check=False)
+    assert done.returncode == 1 and done.stdout.startswith("::error file=a.py,line=1,")

@@ -67,6 +67,11 @@ def entry_named(text: str) -> str:
     return found[1] if found else ""
 
 
+def reason_given(text: str) -> str:
+    """What follows `--why`, which unlike the rest of a prompt is written for the record."""
+    return text.strip().partition("\n")[0].partition(" --why ")[2].strip().strip("\"'")
+
+
 def _requests(text: str) -> Iterator[Request]:
     text = unicodedata.normalize("NFKC", text).strip().lower().replace("\r", "\n")
     for found in _COMMAND.finditer(text):

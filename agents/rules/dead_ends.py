@@ -22,8 +22,8 @@ from historian.protocols.text.words import (
 Kind = Literal["backtracked", "rejected", "constraint"]
 
 _FORBIDDEN = re.compile(
-    r"(?:\b(?:no|never|not|cannot|avoid|without)\b|n['’]t\b|禁止|不要)(?P<after>(?:[^.;,:(]|[.:](?=\S))+?)"
-    r"(?=\s(?:because|since|unless|except|so|but)\b|[.;,:(](?:\s|$)|\(|$)"
+    r"(?:\b(?:no|never|not|cannot|avoid|without)\b|n['’]t\b|禁止|不要)(?P<after>(?:[^.;,:(]|[.:](?=\S)|\(\))+?)"
+    r"(?=\s(?:because|since|unless|except|so|but)\b|[.;,:(](?:\s|$)|\((?!\))|$)"
     r"|^(?P<before>[^.;,:]+?)\s(?:is|are) (?:forbidden|banned|prohibited|off limits)",
     re.I,
 )

@@ -5,6 +5,8 @@ import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from historian.protocols.text.code import tokens, without_comments
@@ -12,6 +14,7 @@ from historian.protocols.text.code import tokens, without_comments
 # All counted in tokens. Less than SMALLEST is no evidence; ENOUGH is, however much more was removed.
 SMALLEST = 20
 ENOUGH = 80
+_MOST_OF_IT = 0.75  # less may be only the boilerplate around what was abandoned
 LONGEST = 6000
 _SHORTEST_RUN = 12
 _LONGEST_GAP = 30
@@ -32,12 +35,22 @@ _CODES = {word: 128 + at for at, word in enumerate(_KEYWORDS.split())}
 _HEADER = re.compile(r"""\s*(?:import|from|use|using|require|package|#include)\b[^=({]*$|\s*"[\w./-]+"$""")
 
 
-class Shape(NamedTuple):
+@dataclass(frozen=True)
+class Shape:
     """Code as three sequences of one length."""
 
     kinds: bytes  # each keyword and mark; all names and literals look alike here
     names: Sequence[int]  # a short checksum of each token
     lines: Sequence[int]
+
+    @cached_property
+    def seeds(self) -> dict[bytes, list[int]]:
+        """Where each short stretch starts: without its names, and with them for repetitive code."""
+        names, places = array("H", self.names).tobytes(), defaultdict(list)
+        for at in range(len(self.kinds) - _SHORTEST_RUN + 1):
+            places[names[2 * at : 2 * (at + _SHORTEST_RUN)]].append(at)
+            places[self.kinds[at : at + _SHORTEST_RUN]].append(at)
+        return places
 
     def stretches(self) -> set[int]:
         """To be looked up among fingerprints' `stretches`."""
@@ -58,12 +71,12 @@ class Fingerprint(NamedTuple):
         """Where the code holds enough of what was removed; 0 if it does not."""
         own = Shape(self.kinds, array("H", self.names), ())
         found, repeating, lines = set[int](), set[int](), []
-        for start, other, length in _runs(own, _places(own), code):
+        for start, other, length in _runs(own, code):
             if gone := [at for at in range(start, start + length) if self.gone[at]]:
                 found.update(gone)
                 repeating.update(other + at - start for at in gone)
                 lines.append((-len(gone), code.lines[other + gone[0] - start]))
-        needed = min(max(sum(self.gone) * 0.6, SMALLEST), ENOUGH)
+        needed = min(max(sum(self.gone) * _MOST_OF_IT, SMALLEST), ENOUGH)
         # One line can match every line of a repetitive passage, and still counts once.
         return min(lines)[1] if min(len(found), len(repeating)) >= needed else 0
 
@@ -81,9 +94,9 @@ def shape_of(code: str) -> Shape:
 
 def removed(before: Shape, remaining: Iterable[Shape]) -> Iterator[Fingerprint]:
     """The passages of `before` that none of the remaining code has. What was moved or renamed remains."""
-    gone, places = bytearray(b"\1" * len(before.kinds)), _places(before)
+    gone = bytearray(b"\1" * len(before.kinds))
     for code in remaining:
-        for start, _, length in _runs(before, places, code):
+        for start, _, length in _runs(before, code):
             gone[start : start + length] = bytes(length)
     for passage in re.finditer(rb"\x01+(?:\x00{1,%d}\x01+)*" % _LONGEST_GAP, gone):
         start, end = passage.start(), min(passage.end(), passage.start() + LONGEST)
@@ -97,32 +110,22 @@ def _kind(text: str) -> int:
     return ord(text) if is_mark else _CODES.get(text, _NAME)
 
 
-def _seeds(code: Shape) -> Iterator[tuple[int, bytes]]:
-    """Each short stretch with its names, and without. The first finds a copy even in repetitive code."""
-    kinds, names = code.kinds, array("H", code.names).tobytes()
-    for at in range(len(kinds) - _SHORTEST_RUN + 1):
-        yield at, names[2 * at : 2 * (at + _SHORTEST_RUN)]
-        yield at, kinds[at : at + _SHORTEST_RUN]
-
-
-def _places(code: Shape) -> dict[bytes, list[int]]:
-    places: defaultdict[bytes, list[int]] = defaultdict(list)
-    for at, seed in _seeds(code):
-        if len(places[seed]) < _MOST_PLACES:
-            places[seed].append(at)
-    return places
-
-
-def _runs(one: Shape, places: dict[bytes, list[int]], other: Shape) -> Iterator[tuple[int, int, int]]:
+def _runs(one: Shape, other: Shape) -> Iterator[tuple[int, int, int]]:
     """Where in each a passage starts that both have, and its length."""
+    shared = one.seeds.keys() & other.seeds.keys()
+    starts = {
+        (there, here)
+        for seed in shared
+        for there in other.seeds[seed][: _MOST_PLACES**2]
+        for here in one.seeds[seed][:_MOST_PLACES]
+    }
     read_to: dict[int, int] = {}  # by the distance between the two starts
-    for there, seed in _seeds(other):
-        for here in places.get(seed, ()):
-            if there >= read_to.get(there - here, 0):
-                length, is_same = _compare(one, here, other, there)
-                read_to[there - here] = there + (length if is_same else max(length // 2, 1))
-                if is_same:
-                    yield here, there, length
+    for there, here in sorted(starts):
+        if there >= read_to.get(there - here, 0):
+            length, is_same = _compare(one, here, other, there)
+            read_to[there - here] = there + (length if is_same else max(length // 2, 1))
+            if is_same:
+                yield here, there, length
 
 
 def _compare(one: Shape, here: int, other: Shape, there: int) -> tuple[int, bool]:

@@ -47,6 +47,8 @@ _PRODUCTS = {
     "scikitlearn": "sklearn",
     "opencv": "cv",
     "entityframework": "entityframeworkcore efcore",
+    "jwt": "jsonwebtoken jjwt",
+    "tailwind": "tailwindcss",
     "websocket": "websockets ws",
 }
 _PRODUCT_OF = {name: product for product, names in _PRODUCTS.items() for name in names.split()}
@@ -76,7 +78,10 @@ class Name(NamedTuple):
             shared = min(len(own), max(len(other), 2 if package.islower() else len(own)))
             return own[:shared] == other[:shared]
         if self.kind == "product":
-            return self.term in terms_of(package)
+            # Another's add-on, such as `@testing-library/jest-dom`, can be used without the product.
+            add_on = re.match(r"(@[\w.-]+)/(\w+)-", package)
+            is_add_on = add_on and _plain(add_on[2]) == self.term and self.term not in terms_of(add_on[1])
+            return self.term in terms_of(package) and not is_add_on
         return self.kind == "word" and self.term in _whole_names(package)
 
     def is_in(self, line: str) -> bool:
@@ -151,7 +156,7 @@ def _whole_names(package: str) -> set[str]:
 
 
 def _names(text: str, prose: str) -> Iterator[Name]:
-    text = re.sub(r"(?<=[A-Za-z])/(?=[A-Z][a-z])", " or ", text)
+    text = re.sub(r"\b([A-Z]\w+)/(?=[A-Z])", r"\1 or ", text)
     capitalised = {word for each in text.split(". ") for word in proper_names(each, prose, shortest_title=4)}
     words = list(_WORD.finditer(text))
     if (
@@ -222,5 +227,5 @@ def _segments(package: str) -> list[str]:
 def _plain(name: str) -> str:
     """One spelling for PyYAML and yaml, psycopg2 and PostgreSQL, or serde_json and serde-json."""
     bare = re.sub(r"(?<=[a-z]{2})\d$", "", re.sub(r"[\W_]+", "", name.lower()))
-    bare = re.sub(r"^py(?=(?:mongo|mysql|yaml|jwt|zmq|arrow|spark|torch)$)|(?<=[a-z]{4})js$", "", bare)
+    bare = re.sub(r"^py(?=(?:mongo|mysql|yaml|jwt|zmq|arrow|spark|torch)$)|(?<=[a-z]{3})js$", "", bare)
     return _PRODUCT_OF.get(bare, bare)

@@ -21,7 +21,8 @@ from historian.protocols.text.words import all_terms, everyday_terms
 from historian.storage.journal import Journal
 from historian.storage.schemas import JOURNAL
 
-FRESH = timedelta(hours=1)
+_FRESH = timedelta(hours=1)
+_REMOVAL_MAY_FOLLOW = timedelta(days=1)
 _MOST_PASSAGES = 40
 _MOST_FILES = 40
 _FEW_FILES = 3  # in a commit this small, all that is removed belongs to its backtrack
@@ -50,8 +51,11 @@ def on_disk(repository: Repository, path: str) -> str:
 
 def find(
     repository: Repository, rulings: Rulings, record: Record, undo: Sequence[Edit] = ()
-) -> list[Passage]:
-    """`undo` are the edits being checked, which the work tree holds already."""
+) -> tuple[list[Passage], bool]:
+    """The passages, and whether the removal may still come.
+
+    `undo` are the edits being checked, which the work tree holds already.
+    """
     entry = record.entry
 
     def text_now(path: str) -> str:
@@ -62,27 +66,27 @@ def find(
 
     commit = resolve(repository, entry.describes) if entry.describes else rulings.first(record).commit
     # Soon after an entry is written, what the work tree has lost is that entry's doing. Later it is not.
-    is_fresh = now() - entry.revised < FRESH and not (entry.source or entry.describes or record.branch)
-    found = []
+    is_fresh = now() - entry.revised < _FRESH and not (entry.source or entry.describes or record.branch)
+    found = None
     if commit:
         found = _near_commit(repository, rulings, entry, commit)
     elif is_fresh:
         found = _uncommitted(repository, entry, text_now, [edit.path for edit in undo])
         found = found or _in_neighbours(repository, rulings, entry, ["HEAD"])
-    return [
-        *found,
-        *islice(_never_committed(repository, entry, text_now) if is_fresh else (), _MOST_PASSAGES),
-    ]
+    may_come = is_fresh if not commit else found is None and now() - entry.revised < _REMOVAL_MAY_FOLLOW
+    unsaved = _never_committed(repository, entry, text_now) if is_fresh else ()
+    return [*(found or ()), *islice(unsaved, _MOST_PASSAGES)], may_come
 
 
-def _near_commit(repository: Repository, rulings: Rulings, entry: Entry, commit: str) -> list[Passage]:
-    for each in stream_patches(repository, [commit], "--diff-merges=first-parent"):
-        if found := _in_commit(repository, entry, each):
+def _near_commit(repository: Repository, rulings: Rulings, entry: Entry, commit: str) -> list[Passage] | None:
+    """None if no commit has removed it yet."""
+    for each in list(stream_patches(repository, [commit], "--diff-merges=first-parent")):
+        found, is_work = _in_commit(repository, entry, each), any(is_code(e.path) for e in each.changes)
+        if found or entry.describes or (is_work and not entry.files):
             return found
-        if not entry.files and any(is_code(change.path) for change in each.changes):
-            return []
     later = repository.git("rev-list", "--reverse", f"{commit}..HEAD", "--", *_paths(entry), check=False)
-    return _in_neighbours(repository, rulings, entry, [f"{commit}^", *later.split()[:1]])
+    found = _in_neighbours(repository, rulings, entry, [f"{commit}^", *later.split()[:1]])
+    return found if found or later else None
 
 
 def _in_neighbours(repository: Repository, rulings: Rulings, entry: Entry, tips: list[str]) -> list[Passage]:

@@ -13,6 +13,7 @@ from historian.git.repository import Repository
 from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
+from historian.search.filters import Filter
 from historian.search.history import History
 
 
@@ -75,9 +76,21 @@ def run(repository: Repository, history: History, span: Span) -> Outcome:
         search = Search(Project(repository, span.base), Rulings(history, standing), index, edits)
         search.only_committed = not span.with_work_tree
         found = list(search.run())
+    if not found and _lacks_abandoned_code(repository, history):
+        raise HistorianError(
+            "This clone is too shallow to show the code that was abandoned, so that could not be checked."
+            " Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+        )
     # A replacement lists the same rejected options as the entry that it replaced.
     distinct = {
         (e.path, e.line, e.end.name, e.end.reason): e
         for e in sorted(found, key=lambda e: e.record.entry.id, reverse=True)
     }
     return Outcome([distinct[place] for place in sorted(distinct)], len(edits))
+
+
+def _lacks_abandoned_code(repository: Repository, history: History) -> bool:
+    boundary = shallow_boundary(repository)
+    return bool(
+        boundary and history.headings(Filter(status="BACKTRACKED", in_force=True, commits=boundary, limit=1))
+    )

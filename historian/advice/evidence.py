@@ -20,12 +20,16 @@ from historian.git.kinds import is_source, kind_of
 from historian.git.worktree import touches
 from historian.protocols.entry import Entry, Record
 from historian.protocols.text.code import without_comments, without_strings
-from historian.protocols.text.packages import Package, is_manifest, packages_in
+from historian.protocols.text.packages import Package, is_built_in, is_manifest, packages_in
 from historian.protocols.text.words import all_terms, whole_terms
 
 _MOST_NEIGHBOURS = 30
 _READ_OF_EACH = 20_000  # characters
-_ONLY_FORBIDS = whole_terms("import depend dependency add install call library package project anywhere code")
+# A constraint with no words but these and a name is a ban everywhere.
+_ONLY_FORBIDS = whole_terms(
+    "import depend dependency add install call library package module"
+    " project repo repository codebase code bundle app anywhere"
+)
 
 
 class Evidence(NamedTuple):
@@ -35,11 +39,16 @@ class Evidence(NamedTuple):
     subject: str = ""  # the package or name; for code, the file that it was removed from
     path: str = ""
     line: int = 0
+    name: str = ""  # the package or identifier, as the entry spells it
 
     @property
     def dismissal(self) -> str:
         """What the entry's `despite` says once the user has found this irrelevant."""
-        return in_file(self.path) if self.kind == "code" else f"the use of {self.subject}"
+        return in_file(self.path) if self.kind == "code" else use_of(self.name)
+
+
+def use_of(name: str) -> str:
+    return f"the use of {name}"
 
 
 def in_file(path: str) -> str:
@@ -117,7 +126,7 @@ class Search:
             for record, end, named in self._naming(terms, words):
                 seen = {use.name.text for use in before.uses(named)}
                 for name, spelt, line in after.uses(named):
-                    found = Evidence(record, end, "dependency", spelt, after.path, line)
+                    found = Evidence(record, end, "dependency", spelt, after.path, line, name.text)
                     if name.text not in seen and self._is_back(found, named._replace(ruled_out=[name])):
                         yield found._replace(kind="name") if name.kind == "identifier" else found
                     seen.add(name.text)
@@ -125,9 +134,10 @@ class Search:
     def _of_installs(self) -> Iterator[Evidence]:
         for package in self.installed:
             for record, end, named in self._naming(terms_of(package), ()):
-                found, name = Evidence(record, end, "dependency", package), named.for_package(package)
-                if name and self._is_back(found, named._replace(ruled_out=[name])):
-                    yield found
+                if name := named.for_package(package):
+                    found = Evidence(record, end, "dependency", package, name=name.text)
+                    if self._is_back(found, named._replace(ruled_out=[name])):
+                        yield found
 
     def _of_code(self) -> Iterator[Evidence]:
         for after in self._after if self._after and self.lookup.has_code() else ():
@@ -158,15 +168,29 @@ class Search:
         if self._has_moved(named, path) or (not is_identifier and self._is_own_module(found.subject, path)):
             return False
         scope = found.end.terms - all_terms(name.text) - _ONLY_FORBIDS
-        if found.end.kind == "constraint" and (not scope or scope & all_terms(path.rpartition("/")[0])):
-            return name.is_adopted
         if name.is_adopted and _names_file(found.record.entry, path):
             return True
-        # A built-in such as localStorage comes into any project some day, for one purpose or another.
-        lines = (line for edit in self.edits if edit.path == path for line in edit.after.split("\n"))
-        if is_identifier and scope and not scope & all_terms(" ".join([path, *filter(name.is_in, lines)])):
+        if found.end.kind == "constraint":
+            return name.is_adopted and self._is_within(scope, name, path)
+        # What comes with the language enters any project some day, for one purpose or another.
+        if (is_identifier or (path and is_built_in(found.subject, path))) and not self._is_within(
+            scope, name, path
+        ):
             return False
         return not self._is_in_use(named, found.subject, by_manifest=is_manifest(path))
+
+    def _is_within(self, scope: Set[str], name: Name, path: str) -> bool:
+        """Whether the dead end's other words, as in "for passwords", are in the file's path or code."""
+        texts = [] if is_manifest(path) else [edit.after for edit in self.edits if edit.path == path]
+        lines = (
+            line
+            for text in texts
+            for line in text.split("\n")
+            if name.kind != "identifier" or name.is_in(line)
+        )
+        in_code = scope & all_terms(" ".join(lines))
+        needed = 1 if name.kind == "identifier" else max(min(len(scope), 2), 0.6 * len(scope))
+        return not scope or bool(scope & all_terms(path)) or len(in_code) >= needed
 
     def _has_moved(self, named: Named, path: str) -> bool:
         return any(
@@ -185,6 +209,9 @@ class Search:
         return self.project.has(paths, lambda path, text: any(_Written(path, text).uses(named)))
 
     def _is_own_module(self, package: str, path: str) -> bool:
+        if path.endswith(".go"):
+            modules = [each for each in self.project.files if each.rpartition("/")[2] == "go.mod"]
+            return self.project.has(modules, lambda _, text: f"{package}/".startswith(_go_module(text)))
         if is_manifest(path) or not path.endswith((".py", ".rb", ".rs")):
             return False
         first, file = re.split(r"[./:]", package)[0], PurePosixPath(path)
@@ -210,3 +237,7 @@ class Search:
 def _names_file(entry: Entry, path: str) -> bool:
     """A manifest does not count, since every purpose shares it."""
     return bool(path) and not is_manifest(path) and touches(entry.files, {path})
+
+
+def _go_module(manifest: str) -> tuple[str, ...]:
+    return tuple(f"{name}/" for name in re.findall(r"(?m)^module (\S+)", manifest))

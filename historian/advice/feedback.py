@@ -4,15 +4,18 @@ import json
 import zlib
 from typing import NamedTuple
 
-from historian.advice.evidence import Evidence, in_file
+from historian.advice.evidence import Evidence, in_file, use_of
 from historian.advice.rulings import exception_to
 from historian.agents.rules.dead_ends import dead_ends
+from historian.agents.rules.named import named_by
 from historian.entries.writer import Writer
 from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.protocols.proposal import MAX_TITLE, Proposal
+from historian.protocols.text.packages import is_manifest
 from historian.protocols.text.words import whole_terms
+from historian.search.code import find_location
 from historian.search.history import History
 from historian.storage.told import EVERY_SESSION, Told
 
@@ -43,15 +46,13 @@ def is_dismissed(told: Told, evidence: Evidence) -> bool:
     return False
 
 
-def dismiss(writer: Writer, told: Told, reference: str = "", path: str = "", session: str = "") -> str:
-    """With a `path`, nothing in that file brings the entry back. Returns what to say."""
+def dismiss(writer: Writer, told: Told, reference: str = "", what: str = "", session: str = "") -> str:
+    """`what` is a dependency or name that the entry rules out, or else a file. Returns what to say."""
     record, warned, heard_in = _meant(writer, told, reference, session)
-    if path:
-        warned = Warned(record.entry.key, "", in_file(path), [])
+    if what:
+        warned = _named(writer, record, what)
     elif not warned:
-        raise HistorianError(
-            f"{record.entry.id} has drawn no warning here. Name the file that `check` reported."
-        )
+        raise HistorianError(f"{record.entry.id} has drawn no warning here. Name the dependency or file too.")
     records = [record, *_with_same_options(writer.history, record)]
     told.add(
         EVERY_SESSION, "dismissed", [json.dumps(warned._replace(key=each.entry.key)) for each in records]
@@ -114,6 +115,24 @@ def _meant(writer: Writer, told: Told, reference: str, session: str) -> tuple[Re
     if not named:
         raise HistorianError("There is no warning to answer. Name the entry, as in AUTH-001.")
     return named, None, ""
+
+
+def _named(writer: Writer, record: Record, what: str) -> Warned:
+    entry = record.entry
+    for end in dead_ends(entry):
+        named = named_by(end, entry)
+        if name := named.for_package(what) or next(
+            (each for each in named.ruled_out if each.text == what), None
+        ):
+            return Warned(entry.key, end.name, use_of(name.text), [])
+    spot = find_location(writer.repository, what)
+    if not spot or (writer.repository.root / spot.path).is_dir():
+        raise HistorianError(
+            f"{shorten(what, 80)} is neither a file here nor something that {entry.id} rules out."
+        )
+    if is_manifest(spot.path):
+        raise HistorianError(f"Name the dependency instead, so that others in {spot.path} are still found.")
+    return Warned(entry.key, "", in_file(spot.path), [])
 
 
 def _with_same_options(history: History, record: Record) -> list[Record]:

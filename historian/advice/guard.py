@@ -25,7 +25,7 @@ from historian.storage.told import Told, Words
 from historian.verify import proof
 from historian.verify.proof import Proofs
 
-MOST_WARNINGS = 2
+MOST_WARNINGS = 3
 MOST_DOUBTED = 8
 
 
@@ -83,7 +83,7 @@ class Guard:
                 (e.end.name, e.end.reason) == (each.end.name, each.end.reason) for e in new.values()
             )
             if each.end.identity not in known and not repeats:
-                new.setdefault(each.end.key, each)
+                new[each.end.identity] = each
         shown = list(new.values())[:MOST_WARNINGS]
         cards = ((wording.Card(e.record, proof.caveat(self.proofs, e.record)), e) for e in shown)
         lines = wording.within(wording.BUDGET - 500, (wording.warning(card, e) for card, e in cards))
@@ -96,7 +96,7 @@ class Guard:
         self.told.add(session, "noted", [f"user {each.end.identity}" for each in found])
         feedback.remember(self.told, session, shown)
         opening = f"Historian warning: {subject} brings back something that was ruled out. {wording.RECORDS}"
-        for_user = wording.warning_for_user(shown[0]) if is_news else ""
+        for_user = wording.warning_for_user(shown[0], list(new.values())[1:]) if is_news else ""
         return Words("\n".join([opening, *lines, wording.AFTER_A_WARNING]), for_user)
 
     def at_turn_end(self, session: str, turn: Turn) -> str:

@@ -10,7 +10,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from pathlib import PurePosixPath
 
 from historian.advice import abandoned_code
@@ -21,9 +20,8 @@ from historian.agents.rules.fingerprints import Fingerprint, Shape
 from historian.agents.rules.intent import Edit, Piece
 from historian.agents.rules.named import named_by
 from historian.git.repository import GitError, Repository
-from historian.protocols.entry import Entry, header_time, now
+from historian.protocols.entry import Entry
 from historian.protocols.text.words import whole_terms
-from historian.search.filters import Filter
 from historian.search.history import History
 from historian.storage.database import AMONG, Database, among
 
@@ -64,7 +62,7 @@ class Lookup:
     ) -> bool:
         """Fingerprint new backtracks, after `update`. False if some are left, or more than `most` wait."""
         keys, deadline = (
-            self._db.column("SELECT key FROM due_code ORDER BY rowid DESC"),
+            self._db.column("SELECT key FROM due_code WHERE NOT looked ORDER BY rowid DESC"),
             time.monotonic() + seconds,
         )
         if len(keys) > most:
@@ -77,12 +75,10 @@ class Lookup:
 
     def recheck_recent_code(self) -> None:
         """An approach's code may be removed after its entry was written."""
-        since = header_time(now() - timedelta(days=1))
-        wanted = Filter(status="BACKTRACKED", in_force=True, since=since, limit=_RECENT_BACKTRACKS)
-        recent = self._history.headings(wanted)
-        query = "SELECT 1 FROM removed_code WHERE key = ? AND commit_id != ''"
-        for each in (each for each in recent if not self._db.column(query, each.key)):
-            self._fingerprint(each.key, ())
+        for key in self._db.column(
+            "SELECT key FROM due_code WHERE looked ORDER BY rowid DESC LIMIT ?", _RECENT_BACKTRACKS
+        ):
+            self._fingerprint(key, ())
 
     def by_words(self, pieces: list[Piece]) -> list[str]:
         """The keys of the entries whose dead ends may match, the likeliest first."""
@@ -144,7 +140,7 @@ class Lookup:
             for table in ("dead_ends", "named", "due_code"):
                 self._db.execute(f"DELETE FROM {table} WHERE key {AMONG}", (among(keys),))
             self._drop_code(f"key {AMONG}", among(set(keys) - abandoned))
-            self._db.executemany("INSERT INTO due_code VALUES (?)", [(key,) for key in sorted(abandoned)])
+            self._db.executemany("INSERT INTO due_code VALUES (?, 0)", [(key,) for key in sorted(abandoned)])
             self._db.executemany("INSERT OR IGNORE INTO named VALUES (?, ?, ?)", named)
             for end in (end for _, own in ends for end in own):
                 self._db.executemany(
@@ -153,10 +149,12 @@ class Lookup:
 
     def _fingerprint(self, key: str, undo: Sequence[Edit]) -> None:
         """What no commit holds is kept, since it could not be found again."""
-        record, passages = self._history.by_key(key), []
+        record, passages, may_come = self._history.by_key(key), list[Passage](), False
         with suppress(GitError):  # this clone lacks the commit's contents
             if record and record.entry.status == "BACKTRACKED":
-                passages = abandoned_code.find(self._repository, Rulings(self._history), record, undo)
+                passages, may_come = abandoned_code.find(
+                    self._repository, Rulings(self._history), record, undo
+                )
         with self._db.transaction():
             self._drop_code("key = ? AND commit_id != ''", key)
             for fingerprint, path, commit in passages:
@@ -166,7 +164,8 @@ class Lookup:
                 )
                 rows = [(each, added.lastrowid) for each in fingerprint.stretches()] if added.rowcount else []
                 self._db.executemany("INSERT INTO stretches VALUES (?, ?)", rows)
-            self._db.execute("DELETE FROM due_code WHERE key = ?", (key,))
+            self._db.execute("UPDATE due_code SET looked = 1 WHERE key = ?", (key,))
+            self._db.execute("DELETE FROM due_code WHERE key = ? AND NOT ?", (key, may_come))
 
     def _drop_code(self, condition: str, value: str) -> None:
         numbers = f"SELECT number FROM removed_code WHERE {condition}"

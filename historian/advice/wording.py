@@ -130,13 +130,21 @@ def _ruling(record: Record, end: DeadEnd) -> str:
     return f"{line} Chosen for: {quoted(entry.why, 200)}" if chosen and entry.why and not end.reason else line
 
 
-def warning_for_user(evidence: Evidence) -> str:
-    record, end = evidence.record, evidence.end
+def reason_for(evidence: Evidence) -> str:
+    """For an option that lost with no reason of its own, why the other won."""
+    entry, end = evidence.record.entry, evidence.end
+    won = f"“{entry.title}” was chosen: {entry.why}" if entry.status == "ACTIVE" and entry.why else ""
+    return end.reason or won
+
+
+def warning_for_user(first: Evidence, others: Sequence[Evidence]) -> str:
+    record, end = first.record, first.end
     verb = {"backtracked": "we tried", "rejected": "we rejected", "constraint": "this may break"}[end.kind]
-    reason = f": {shorten(end.reason, 120)}" if end.reason else "."
-    return (
-        f"Historian: {verb} {quoted(end.name, 80)} in {label(record)}{reason} (/historian dismiss or retry)"
-    )
+    reason = shorten(reason_for(first), 140)
+    line = f"Historian: {verb} {quoted(end.name, 80)} in {label(record)}{reason and ': '}{reason}"
+    also = ", ".join(f"{quoted(each.end.name, 40)} in {each.record.entry.id[:40]}" for each in others)
+    ending = "" if line.endswith((".", "…", "!", "?")) else "."
+    return f"{line}{ending}{also and f' Also {also}.'} (/historian dismiss or retry)"
 
 
 def question(record: Record, end: DeadEnd) -> str:

@@ -5,13 +5,15 @@ import os
 import shlex
 from typing import Any
 
-from historian.advice import check, wording
+from historian.advice import check, feedback, wording
 from historian.advice.evidence import Evidence
+from historian.agents.rules.dead_ends import dead_ends
 from historian.cli import reading
 from historian.cli.screen import note
 from historian.protocols.entry import NO_REASON
 from historian.protocols.model import clean_line, counted, shorten
 from historian.search.copies import unique_name
+from historian.wiring import git_setup
 from historian.workspace import Workspace
 
 
@@ -42,15 +44,22 @@ def run(options: argparse.Namespace) -> int:
     else:
         print(*(_line(*each) for each in named), sep="\n", end="\n" * bool(named))
     if named:
-        id_, first = named[0]
-        note(
-            f"\nIf this is deliberate: historian retry {id_} --why REASON\n"
-            f"If it is irrelevant:   historian dismiss {id_} {shlex.quote(clean_line(first.path))}\n"
-            "Then commit that entry, as `historian commit` does."
-        )
+        feedback.remember(workspace.advisor.told, "check", findings[:1])
+        note(_what_to_do(*named[0], git_setup.is_installed(workspace.repository)))
     elif not options.json:
         note(f"No dead end comes back in {counted(files, 'changed file')}.")
     return int(bool(findings))
+
+
+def _what_to_do(id_: str, found: Evidence, is_wired: bool) -> str:
+    has_others = len({end.name for end in dead_ends(found.record.entry)}) > 1
+    retry = shlex.join([id_, *[found.end.name] * has_others])
+    dismiss = shlex.join([id_, clean_line(found.name or found.path)])
+    return (
+        f"\nIf it is deliberate: historian retry {retry} --why REASON\n"
+        f"If it is irrelevant: historian dismiss {dismiss}\n"
+        f"Then commit that:    {'' if is_wired else 'historian init && '}historian commit"
+    )
 
 
 def _line(id_: str, found: Evidence) -> str:
@@ -61,7 +70,7 @@ def _line(id_: str, found: Evidence) -> str:
     return (
         f"{clean_line(found.path)}:{found.line}: {id_}{where} {verdict}"
         f" {wording.quoted(found.end.name, 160)}."
-        f" {wording.sign(found)} Reason: {shorten(found.end.reason, 400) or NO_REASON}"
+        f" {wording.sign(found)} Reason: {shorten(wording.reason_for(found), 400) or NO_REASON}"
     )
 
 
@@ -84,7 +93,7 @@ def _as_json(found: Evidence) -> dict[str, Any]:
         "commit": found.record.commit,
         "kind": end.kind,
         "ruled_out": end.name,
-        "reason": end.reason,
+        "reason": wording.reason_for(found),
         "evidence": found.kind,
         "subject": found.subject,
     }

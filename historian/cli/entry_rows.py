@@ -70,6 +70,9 @@ def card(record: Record, related: Related) -> Iterator[Row]:
         yield from field(label, shorten(note_text(entry, heading).removeprefix("- "), _CARD_CHARACTERS))
     yield from _alternatives(entry, brief=True)
     yield from field(
+        "Constraints", "\n".join(shorten(each, 200) for each in entry.constraints[:_CARD_ALTERNATIVES])
+    )
+    yield from field(
         "Open", "\n".join(shorten(each, 200) for each in entry.open_questions[:_CARD_ALTERNATIVES])
     )
     yield from _successor(entry, related.successor, namesakes)
@@ -80,12 +83,12 @@ def card(record: Record, related: Related) -> Iterator[Row]:
 
 
 def draft_card(name: str, entry: Entry, quotes: Sequence[str]) -> Iterator[Row]:
-    """A draft that a rule found has only quotes, and no reason of its own."""
+    """A draft that a rule found in a session has only quotes, and no reason of its own."""
     yield Row(
         [(f"{name}  ", "bold"), (f"{entry.status}  ", COLOURS[entry.status])],
         [(entry.title, "bold"), ("  (draft)", "yellow")],
     )
-    said = "" if entry.reason else " ".join(f"“{each}”" for each in quotes)
+    said = "" if entry.reason or entry.origin == "commit" else " ".join(f"“{each}”" for each in quotes)
     for label, text in [
         *_main_fields(entry),
         ("Context", "" if entry.reason else entry.context),

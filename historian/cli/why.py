@@ -61,6 +61,8 @@ def _answer(workspace: Workspace, question: str, options: argparse.Namespace) ->
     repository, history = workspace.repository, workspace.history
     if named := history.named(question):
         return Found([LinkedRecord(record, "") for record in named])
+    if question.startswith("draft:"):
+        return Found([], [each for each in _drafts(workspace, options) if each.name == question])
     spot = code.find_location(repository, question)
     if spot is None:
         if _LIKE_A_PATH.fullmatch(question):

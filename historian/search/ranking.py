@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from historian.git.repository import Repository
-from historian.protocols.entry import Content, Entry, Record
+from historian.protocols.entry import ID_PATTERN, Content, Entry, Record
 from historian.protocols.text import words
 from historian.search import embedding_model, scores
 from historian.search.embedding_model import NoModel
@@ -18,6 +18,7 @@ LEAST, LEAST_BEYOND_CHORES, CLOSE = 0.18, 0.12, 0.3
 SHARE_OF_THE_BEST = 0.55  # that a further answer needs
 SHORTLIST = 15
 _MOST_DRAFTS = 8
+_WHAT_HOLDS = re.compile(r"\W*(?:what|which|where|how)\b(?: \w+){0,3} (?:do|does|is|are)\b", re.I)
 _WHY_NOT = re.compile(
     r"\b(?:why\b.*(?:\bnot|n['’]?t|\bnever|\bno)|(?:stop|drop|abandon|remov|reject|replac|revert)\w*"
     r"|g[ai]ve up|mov\w+ (?:away|off)|(?:switch|mov|migrat)\w* from|no longer|any ?more|wrong with|went wrong"
@@ -64,6 +65,7 @@ def weighted(record: Record, score: float) -> float:
 def in_order_of_succession(history: History, hits: list[Hit], text: str) -> list[Hit]:
     """What holds now comes before what it replaced, unless the question is about the replaced."""
     asked, asks_why_not = set(words.query_terms(text)), bool(_WHY_NOT.search(text[:2000]))
+    asks_what_holds = bool(_WHAT_HOLDS.match(text))
     ordered = {hit.record.entry.key: hit for hit in hits}
     keys = list(ordered)
 
@@ -77,9 +79,9 @@ def in_order_of_succession(history: History, hits: list[Hit], text: str) -> list
         successor, lead = later[-1].entry, named(entry) - named(later[-1].entry)
         # A backtrack is a record in force, and its replacement only repeats it.
         is_backtrack = entry.status == "BACKTRACKED"
-        if lead > 0 if is_backtrack else asks_why_not and lead > 0:
+        if lead > 0 and (asks_why_not or (is_backtrack and not asks_what_holds)):
             first, second = entry.key, successor.key
-        elif not (asks_why_not or (is_backtrack and lead == 0)):
+        elif not (asks_why_not or (is_backtrack and lead == 0 and not asks_what_holds)):
             first, second = successor.key, entry.key
             ordered.setdefault(first, Hit(later[-1], hit.score))
             keys += [first] * (first not in keys)
@@ -103,9 +105,10 @@ def _by_meaning(
         return score >= max(LEAST if shares_a_word else CLOSE, answer.as_chore + LEAST_BEYOND_CHORES)
 
     best = max((hit.score for hit in nearest), default=0)
-    is_answered = fits(
-        best, any(hit.record.entry.key in matched for hit in nearest[:3]) or len(text.split()) < 7
-    )
+    # A bare subject such as "prices" has few words to share. "Why not Vue?" is about Vue or about nothing.
+    is_subject = len(text.split()) < 7 and not (_WHY_NOT.search(text) or _names_in(text))
+    shares_a_word = is_subject or any(hit.record.entry.key in matched for hit in nearest[:3])
+    is_answered = fits(best, shares_a_word) and not re.fullmatch(ID_PATTERN, text)
     hits = [
         hit
         for hit in nearest

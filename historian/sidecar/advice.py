@@ -88,25 +88,27 @@ def _owed(event: Event, workspace: Workspace, doubt: Doubt | None) -> list[Words
 
 
 def _feedback(event: Event, workspace: Workspace) -> Reply | None:
-    """The reason is left to the agent, since the user's own words are never committed."""
+    """A reason without `--why` is left to the agent, since chat is never committed."""
     request = slash_command.request_in(event.text)
     if request not in ("dismiss", "retry"):
         return None
     advisor, reference = workspace.advisor, slash_command.entry_named(event.text)
     if f"answered {event.id}" in advisor.told.keys(event.session, "noted"):
         return Reply()
+    why = slash_command.reason_given(event.text)
     writer = workspace.writer("user", event.session, event.id, in_hook=True)
     try:
         if request == "dismiss":
             said = feedback.dismiss(writer, advisor.told, reference, session=event.session)
         else:
-            said = feedback.retry(writer, advisor.told, reference, session=event.session)
+            said = feedback.retry(writer, advisor.told, reference, why, session=event.session)
     except HistorianError as error:
         return told_to_both(event, f"Historian: {error}")
     advisor.told.add(event.session, "noted", [f"answered {event.id}"])
-    reply = told_to_both(event, f"Historian: {said}")
-    more = " If the user has said why, correct_decision adds that reason." * (request == "retry")
-    return reply.model_copy(update={"context": reply.context + more})
+    if request == "dismiss" or why:
+        return told_to_both(event, f"Historian: {said}")
+    reply = told_to_both(event, f"Historian: {said} The agent is to add your reason, if you gave one.")
+    return reply.model_copy(update={"context": f"{reply.context} correct_decision adds it."})
 
 
 def _about_recording(event: Event, workspace: Workspace) -> str:

@@ -217,7 +217,7 @@ CACHE = Schema(
         """
         CREATE TABLE named (term INTEGER, key TEXT, time TEXT, PRIMARY KEY (term, key)) WITHOUT ROWID;
         CREATE INDEX named_by_key ON named (key);
-        CREATE TABLE due_code (key TEXT UNIQUE);
+        CREATE TABLE due_code (key TEXT UNIQUE, looked INTEGER);
         CREATE TABLE removed_code (
             number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, digest INTEGER, path TEXT, commit_id TEXT,
             kinds BLOB, names BLOB, gone BLOB, UNIQUE (key, digest, commit_id)

@@ -4,9 +4,11 @@ It goes line by line, because an agent's edit is only a fragment of a file.
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from historian.protocols.text import shell
 from historian.protocols.text.code import MAX_CODE, without_comments
 
 _LONGEST_LINE = 2000
@@ -34,6 +36,11 @@ _MANIFESTS = {
 }
 # The Go modules that only other modules need, and what Maven is told to leave out.
 _NOT_DECLARED = re.compile(r"^.*// indirect|<exclusion>[\s\S]{0,500}?</exclusion>", re.M)
+_DOCKERFILE = re.compile(r"(?:Docker|Container)file.*|.*\.[Dd]ockerfile")
+_BUILT_IN = """
+    std core java javax System assert child_process crypto events fs http https net os path stream url util
+    worker_threads zlib csv digest json logger openssl securerandom set socket tempfile time yaml
+"""
 _TABLES = re.compile(r"pyproject\.toml|Pipfile|Cargo\.toml|setup\.py")
 
 # By file ending: what imports a package on one line.
@@ -64,7 +71,17 @@ class Package(NamedTuple):
 
 def is_manifest(path: str) -> bool:
     name = _file_name(path)
-    return bool(_TABLES.fullmatch(name) or _pattern(_MANIFESTS, name))
+    return bool(_TABLES.fullmatch(name) or _DOCKERFILE.fullmatch(name) or _pattern(_MANIFESTS, name))
+
+
+def is_built_in(package: str, path: str) -> bool:
+    """Whether it comes with the language, so that any file may use it some day."""
+    first = re.split(r"[./:]", package)[0]
+    if path.endswith(".go"):
+        return "." not in package.partition("/")[0]
+    if path.endswith(".py"):
+        return first in sys.stdlib_module_names
+    return not is_manifest(path) and first in _BUILT_IN.split()
 
 
 def packages_in(path: str, text: str) -> list[Package]:
@@ -75,6 +92,12 @@ def packages_in(path: str, text: str) -> list[Package]:
             (at, part) for at, line in _lines(without_comments(text)) for part in _ARGUMENT.split(line)
         )
         found = _in_tables(arguments if name == "setup.py" else _lines(without_comments(text)))
+    elif _DOCKERFILE.fullmatch(name):
+        runs = re.finditer(r"(?m)^RUN ((?:.*\\\n)*.*)", text[:MAX_CODE])
+        commands = ((run.start(), each) for run in runs for each in shell.commands(run[1]))
+        found = (
+            Package(n, text.count("\n", 0, at) + 1) for at, each in commands for n in shell.installed(each)
+        )
     elif pattern := _pattern(_MANIFESTS, name):
         direct = _NOT_DECLARED.sub(lambda each: "\n" * each[0].count("\n"), text[:MAX_CODE])
         found = _matches(pattern, _lines(without_comments(direct)))

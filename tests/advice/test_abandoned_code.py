@@ -37,6 +37,19 @@ def test_what_stayed_a_fragment_or_its_removal_draws_no_warning(advisor, abandon
     assert not any(warning(advisor(), act, str(act)) for act in acts)
 
 
+def test_the_boilerplate_around_it_is_not_the_approach(archive, advisor):
+    hook = "export function use(id: string) {{\n const [it, set] = useState(null);\n"
+    hook += " useEffect(() => {{\n{}\n}}, [id]);\n return it;\n}}"
+    load = "const res = await fetch(`/api/${id}`);\nif (res.ok) set(await res.json());"
+    polling = hook.format(
+        f"const timer = setInterval(async () => {{{load}}}, 2000);\nreturn () => clearInterval(timer);"
+    )
+    archive.project.commit("Poll", {"poll.ts": polling})
+    archive.commit(POLLED, files={"poll.ts": ""})
+    assert not warning(advisor(), edit(hook.format(f"(async () => {{{load}}})();"), path="user.ts"))
+    assert warning(advisor(), edit(polling.replace("timer", "ticker"), path="user.ts"))
+
+
 def test_code_that_only_moved_is_not_abandoned(archive, advisor, built):
     archive.commit(POLLED, files={"jobs.py": KEPT, "lib/waiting.py": RENAMED})
     assert not warning(advisor(), edit(POLLING))

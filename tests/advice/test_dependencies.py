@@ -95,6 +95,16 @@ CASES = [
         ["a.ts localStorage.setItem('email', to)"],
         ["a.ts localStorage.setItem('theme', t)"],
     ),
+    ("Day.js", ["$ npm i dayjs", "Dockerfile RUN apk add git && npm i dayjs"], []),
+    ("Hibernate/JPA", ["A.java import org.hibernate.Session;"], []),
+    ("Jest", ["$ npm i -D jest", "a.ts import '@jest/globals'"], ["$ npm i -D @testing-library/jest-dom"]),
+    ("Pickle", ["a.py import pickle"], []),
+    ("CSV exports", ["export.py import csv"], ["a.py import csv"]),
+    (
+        "UUID primary keys",
+        ["a.py import uuid\nid = Column(primary_key=True)"],
+        ["a.py import uuid\nuuid.uuid4()"],
+    ),
     ("JSON markers in the log", [], ['Cargo.toml log = "0.4"']),
     ("Stripping markdown headings in one provider", [], ["$ pip install markdown"]),
     ("Replacing go-git with the git CLI", [], ["$ go get github.com/go-git/go-git/v5"]),
@@ -141,9 +151,42 @@ def test_a_ban_holds_though_old_code_breaks_it(archive, advisor):
     assert warning(watching, edit("import 'lodash'", path="billing/new.js"))
 
 
+@pytest.mark.parametrize(
+    ("rule", "breach", "others"),
+    [
+        (
+            "Do not use subprocess with shell=True",
+            "a.py import subprocess\nrun(shell=True)",
+            ["a.py import subprocess\nrun(check=True)"],
+        ),
+        ("Never use hashlib for passwords", "passwords.py import hashlib", ["a.py import hashlib"]),
+        (
+            "Never import pandas in the web process",
+            "web/a.py import pandas",
+            ["scripts/a.py import pandas", "$ pip install pandas"],
+        ),
+        ("Do not add lodash to the bundle", "$ npm i lodash", []),
+        ("No unwrap() in library code", "a.rs g().unwrap()", ["a.rs g().unwrap_or(0)"]),
+    ],
+)
+def test_a_constraint_holds_where_it_says(archive, advisor, rule, breach, others):
+    archive.commit(entry("RULE-001", "House rules", constraints=[rule]))
+    assert [each for each in (breach, *others) if warning(advisor(), act(each), each)] == [breach]
+
+
+def test_a_command_with_several_relapses_names_them_all(archive, advisor):
+    archive.commit(
+        *(entry(f"LIB-00{n}", name, status="REJECTED") for n, name in enumerate(["httpx", "pytz"]))
+    )
+    said = advisor().on_tool("s", shell("pip install httpx pytz")).for_user
+    assert '"httpx" in LIB-000' in said and 'Also "pytz" in LIB-001.' in said
+
+
 def test_the_projects_own_module_is_no_dependency(archive, advisor):
     archive.commit(entry("CLI-001", "Flags", alternatives=[{"name": "Click"}]), files={"src/click.py": ""})
+    archive.project.commit("Go", {"go.mod": "module example.com/svc\n"})
     assert not warning(advisor(), edit("import click", path="src/app.py"))
+    assert not warning(advisor(), edit('import "example.com/svc/click"', path="a.go"))
 
 
 def test_what_was_chosen_is_never_the_dead_end(archive, advisor):

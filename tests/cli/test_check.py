@@ -96,6 +96,7 @@ def test_the_range_decides_what_is_in_force_wherever_head_is(archive, project):
         (["record", "Replace the PostgreSQL job queue with Redis", "--why", "Locks."], True),
         (["retry", "JOB-002", "--why", "We run it anyway."], True),
         (["dismiss", "JOB-002", "a.py"], True),
+        (["dismiss", "JOB-002", "redis"], True),
         (["retire", "JOB-002"], True),
         (["dismiss", "JOB-002", "jobs.py"], False),
         (["record", "Queue jobs in SQS", "--supersedes", "JOB-002"], False),
@@ -119,6 +120,36 @@ def test_abandoned_code_is_cleared_by_an_entry_that_revives_it(archive, project,
     assert found(project)
     project.historian("record", *arguments)
     assert found(project) == []
+
+
+def test_dismissing_one_dependency_hides_no_other(archive, project):
+    archive.commit(
+        entry(
+            "DB-001",
+            "Plain SQL",
+            why="It is enough.",
+            alternatives=[{"name": "SQLAlchemy"}, {"name": "MongoDB"}],
+        )
+    )
+    project.commit("Relapse", {"requirements.txt": "sqlalchemy\npymongo\n"})
+    done = check(project, "main..HEAD")
+    assert "“Plain SQL” was chosen: It is enough." in done.stdout
+    assert (
+        "retry DB-001 SQLAlchemy --why" in done.stderr and "historian init && historian commit" in done.stderr
+    )
+    assert (
+        "Name the dependency"
+        in project.historian("dismiss", "DB-001", "requirements.txt", check=False).stderr
+    )
+    project.historian("dismiss")
+    assert found(project) == [("requirements.txt", 2, "DB-001")]
+
+
+def test_a_shallow_clone_does_not_pass_what_it_cannot_see(archive):
+    clone = archive.clone("--depth=1").project
+    clone.commit("Relapse", {"a.py": RENAMED})
+    done = check(clone, "HEAD~..HEAD")
+    assert done.returncode == 2 and "too shallow" in done.stderr
 
 
 def test_misuse_is_exit_2_and_names_the_cause(archive, project):

@@ -38,6 +38,14 @@ def test_a_successor_comes_first_unless_the_question_is_why_not(shop, historian)
         assert historian.ids("why", question)[0] == "DB-001"
 
 
+def test_a_question_about_the_present_gets_what_replaced_a_dead_end(shop, archive, historian):
+    redux = entry("UI-001", "Redux for client state", status="BACKTRACKED", went_wrong="Boilerplate.")
+    archive.commit(*chain(redux, entry("UI-002", "Zustand")), path=".decisions/2.md")
+    assert historian.ids("why", "what do we use for client state?")[0] == "UI-002"
+    assert historian.ids("why", "why did we drop Redux?")[0] == "UI-001"
+    assert historian.ids("why", "why not Vue") == historian.ids("why", "ZZ-9") == []
+
+
 def test_when_nothing_fits_it_says_so(shop, historian):
     for question in (
         "why did we pick Kubernetes?",

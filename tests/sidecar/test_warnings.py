@@ -125,6 +125,11 @@ def test_the_users_answer_is_remembered(mod, project, way, verb):
     assert "manager" not in project.read("DECISIONS.md")
 
 
+def test_a_reason_that_is_given_for_the_record_is_kept(mod, project):
+    mod.hook("UserPromptSubmit", prompt='/historian retry cache-1 --why "It has room now."')
+    assert [each["why"] for each in project.entries("--pending")] == ["It has room now."]
+
+
 def test_a_second_failure_makes_it_warn_again(mod, project):
     project.historian("retry", "CACHE-001", "--why", "It has room now.")
     project.historian("record", "Redis", "--status", "BACKTRACKED", "--updates", "CACHE-002", "--why", "No.")

@@ -1,5 +1,6 @@
 """Finds the code that was removed when an approach was abandoned."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from datetime import timedelta
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from historian.advice.rulings import Rulings
 from historian.agents.rules.dead_ends import dead_ends
-from historian.agents.rules.fingerprints import Fingerprint, removed, shape_of
+from historian.agents.rules.fingerprints import ENOUGH, Fingerprint, removed, shape_of
 from historian.agents.rules.intent import Edit, written_by
 from historian.git.commits import Commit, read_texts, resolve, stream_patches
 from historian.git.kinds import kind_of
@@ -41,10 +42,16 @@ def is_code(path: str) -> bool:
     return kind_of(path) in ("source", "test", "other") and not path.endswith((".md", ".rst", ".txt"))
 
 
+def text_of(data: bytes) -> str:
+    """Also in UTF-16, as PowerShell writes requirements.txt. Empty for a file that is no text."""
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    return "" if "\0" in text else text.replace("\r\n", "\n")
+
+
 def on_disk(repository: Repository, path: str) -> str:
     file = repository.root / path
     try:
-        return file.read_text(errors="replace") if file.is_file() and file.stat().st_size <= MAX_CODE else ""
+        return text_of(file.read_bytes()) if file.is_file() and file.stat().st_size <= MAX_CODE else ""
     except OSError:
         return ""
 
@@ -135,7 +142,10 @@ def _passages(
         for each in files
         for fingerprint in removed(shape_of(texts.get(each.before[0], "")), remaining)
     )
-    return sorted(found, key=lambda each: -sum(each.fingerprint.gone))[:_MOST_PASSAGES]
+    largest = sorted(found, key=lambda each: -sum(each.fingerprint.gone))[:_MOST_PASSAGES]
+    # A few lines beside a much larger removal, such as the taking of a lock, are not the approach.
+    least = min(sum(largest[0].fingerprint.gone) / 3, ENOUGH / 2) if largest else 0
+    return [each for each in largest if sum(each.fingerprint.gone) >= least]
 
 
 def _never_committed(

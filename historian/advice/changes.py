@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from historian.advice.abandoned_code import on_disk
+from historian.advice.abandoned_code import on_disk, text_of
 from historian.agents.rules.intent import Edit, written_by
 from historian.git.commits import read_texts, stream_blobs
 from historian.git.patches import GIT, RAW, parse_raw
@@ -46,7 +46,7 @@ def between(repository: Repository, base: str, tip: str = "", most: int | None =
     changes = [each for each in parse_raw(raw.stdout) if each.mode[:3] in ("100", "000")][:most]
     names = [blob for each in changes for blob in each.blobs]
     blobs = zip(names, list(stream_blobs(repository, names, MAX_CODE)), strict=True)
-    texts = {name: data.decode(errors="replace") for name, data in blobs if data and b"\0" not in data}
+    texts = {name: text_of(data) for name, data in blobs if data}
     edits = [
         Edit(
             e.path,

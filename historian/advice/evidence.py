@@ -23,8 +23,9 @@ from historian.protocols.text.code import without_comments, without_strings
 from historian.protocols.text.packages import Package, is_built_in, is_manifest, packages_in
 from historian.protocols.text.words import all_terms, whole_terms
 
-_MOST_NEIGHBOURS = 30
-_READ_OF_EACH = 20_000  # characters
+# Other copies of some code are looked for beside it, and in the files that have one of its longest names.
+_MOST_NAMES, _MOST_FILES = 3, 15
+_READ_OF_EACH = 40_000  # characters
 # A constraint with no words but these and a name is a ban everywhere.
 _ONLY_FORBIDS = whole_terms(
     "import depend dependency add install call library package module"
@@ -150,7 +151,7 @@ class Search:
                 ends = [
                     pair for pair in self._dead_ends([key] if line else []) if pair[1].kind == "backtracked"
                 ]
-                if ends and not self._was_there(passage, after.path):
+                if ends and not self._was_there(passage, after, line):
                     yield Evidence(*ends[0], "code", passage.path, after.path, line)
 
     def _dead_ends(self, keys: list[str]) -> Iterator[tuple[Record, DeadEnd]]:
@@ -221,16 +222,22 @@ class Search:
         }
         return not own.isdisjoint([*self.project.files, *(each.path for each in self._after)])
 
-    def _was_there(self, passage: Passage, path: str) -> bool:
-        """Code like its neighbours' is the project's way of writing, and not the abandoned approach."""
+    def _was_there(self, passage: Passage, after: _Written, line: int) -> bool:
+        """Code that other files have too is the project's way of writing, and not the abandoned approach."""
         is_in = passage.fingerprint.line_in
         if any(is_in(each.shape) for each in self._before):
             return True
-        folders = {each.rpartition("/")[0] for each in (path, passage.path)}
-        endings = tuple(PurePosixPath(each).suffix for each in (path, passage.path))
-        near = [f for f in self.project.files if f.rpartition("/")[0] in folders and f.endswith(endings)]
+        folders = {each.rpartition("/")[0] for each in (after.path, passage.path)}
+        endings = tuple(PurePosixPath(each).suffix for each in (after.path, passage.path))
+        groups = [[each for each in self.project.files if each.rpartition("/")[0] in folders]]
+        names = set(re.findall(r"\w{6,}", " ".join(after.lines[line - 1 : line + 4])))
+        longest = sorted(names, key=lambda name: (-len(name), name))[:_MOST_NAMES]
+        groups += (self.project.holding(frozenset([name])) for name in longest)
         # Where it was removed from, it may only not have been removed yet.
-        others = [each for each in near if each != passage.path][:_MOST_NEIGHBOURS]
+        alike = (
+            [f for f in group if f.endswith(endings) and f != passage.path][:_MOST_FILES] for group in groups
+        )
+        others = list(dict.fromkeys(chain.from_iterable(alike)))
         return self.project.has(others, lambda _, text: bool(is_in(shape_of(text[:_READ_OF_EACH]))))
 
 

@@ -12,10 +12,10 @@ from historian.search.embedding_model import NoModel
 from historian.search.history import ASIDE_WEIGHT, History, Hit
 from historian.storage.drafts import Draft
 
-# The best entry is an answer from this score, if it is that much more than the question's likeness to any
-# chore. Below CLOSE, one of the first three must also share a word with the question.
-LEAST, LEAST_BEYOND_CHORES, CLOSE = 0.18, 0.12, 0.3
-SHARE_OF_THE_BEST = 0.55  # that a further answer needs
+# The score from which the best entry is an answer: if it shares a word with the question; if not; and if not,
+# though the question names something. It must also be this much more than any chore would score.
+LEAST, LEAST_UNWORDED, LEAST_UNNAMED, LEAST_BEYOND_CHORES = 0.18, 0.23, 0.3, 0.12
+SHARE_OF_THE_BEST = 0.5  # that a further answer needs
 SHORTLIST = 15
 _MOST_DRAFTS = 8
 _WHAT_HOLDS = re.compile(r"\W*(?:what|which|where|how)\b(?: \w+){0,3} (?:do|does|is|are)\b", re.I)
@@ -101,14 +101,17 @@ def _by_meaning(
     nearest = [Hit(each, answer.scores.get(each.entry.key, 0)) for each in records]
     nearest.sort(key=lambda hit: (weighted(*hit), matched.get(hit.record.entry.key, 0)), reverse=True)
 
+    # A bare subject such as "prices" has few words to share. "Why not Vue?" is about Vue or about nothing.
+    is_short = len(text.split()) < 7
+    names_something = _names_in(text) or (is_short and _WHY_NOT.search(text))
+    unworded = LEAST_UNNAMED if names_something else LEAST if is_short else LEAST_UNWORDED
+
     def fits(score: float, shares_a_word: bool) -> bool:
-        return score >= max(LEAST if shares_a_word else CLOSE, answer.as_chore + LEAST_BEYOND_CHORES)
+        return score >= max(LEAST if shares_a_word else unworded, answer.as_chore + LEAST_BEYOND_CHORES)
 
     best = max((hit.score for hit in nearest), default=0)
-    # A bare subject such as "prices" has few words to share. "Why not Vue?" is about Vue or about nothing.
-    is_subject = len(text.split()) < 7 and not (_WHY_NOT.search(text) or _names_in(text))
-    shares_a_word = is_subject or any(hit.record.entry.key in matched for hit in nearest[:3])
-    is_answered = fits(best, shares_a_word) and not re.fullmatch(ID_PATTERN, text)
+    is_worded = any(hit.record.entry.key in matched for hit in nearest[:3])
+    is_answered = fits(best, is_worded) and not re.fullmatch(ID_PATTERN, text)
     hits = [
         hit
         for hit in nearest

@@ -73,6 +73,15 @@ def test_only_what_the_range_leaves_behind_counts(archive, project):
     assert len(found(project, "HEAD~3^!")) == 3
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_manifest_as_windows_saves_it(archive, project, encoding):
+    (project.root / "requirements.txt").write_bytes("REDIS==5.0\r\n# café\r\n".encode(encoding))
+    assert found(project, "HEAD") == [("requirements.txt", 1, "JOB-002")]
+    archive.git("add", ".")
+    archive.git("commit", "-qm", "Freeze")
+    assert found(project) == [("requirements.txt", 1, "JOB-002")]
+
+
 def test_a_name_alone_includes_uncommitted_work(archive, project):
     (project.root / "new.py").write_text("\nimport redis\n")
     assert found(project, "HEAD") == [("new.py", 2, "JOB-002")]

@@ -77,8 +77,9 @@ class Fingerprint(NamedTuple):
                 repeating.update(other + at - start for at in gone)
                 lines.append((-len(gone), code.lines[other + gone[0] - start]))
         needed = min(max(sum(self.gone) * _MOST_OF_IT, SMALLEST), ENOUGH)
-        # One line can match every line of a repetitive passage, and still counts once.
-        return min(lines)[1] if min(len(found), len(repeating)) >= needed else 0
+        longest, line = min(lines, default=(0, 0))
+        # One line can match every line of a repetitive passage, and scattered idioms can add up.
+        return line if min(len(found), len(repeating), -3 * longest) >= needed else 0
 
 
 def shape_of(code: str) -> Shape:

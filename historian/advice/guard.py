@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from historian.advice import changes, feedback, lookup, wording
 from historian.advice.evidence import Evidence, Search
@@ -10,7 +11,7 @@ from historian.advice.project import Project
 from historian.advice.rulings import Rulings, guarded
 from historian.agents.rules.dead_ends import DeadEnd, added
 from historian.agents.rules.intent import Effect, effect_of, typed, written_by
-from historian.agents.rules.named import named_by
+from historian.agents.rules.named import named_by, terms_of
 from historian.agents.rules.undoing import undoes
 from historian.git.repository import Repository
 from historian.judges import doubts
@@ -27,6 +28,13 @@ from historian.verify.proof import Proofs
 
 MOST_WARNINGS = 3
 MOST_DOUBTED = 8
+
+
+class _Step(NamedTuple):
+    call: ToolCall
+    change: Effect
+    added: list[str]  # packages, as are the next
+    removed: list[str]
 
 
 @dataclass
@@ -103,12 +111,18 @@ class Guard:
         """A question for the agent, if the turn left in place something that it was warned about."""
         warned, rulings = self.told.keys(session, "warned"), Rulings(self.history)
         keys = {each.partition(" ")[0] for each in warned} - self.told.keys(session, "asked")
+        steps = [_step(call) for call in turn.calls if keys and call.kind in ("edit", "shell")]
+        if not (pieces := [piece for step in steps for piece in step.change.added]):
+            return ""
+        with lookup.opened(self.repository, self.history) as index:
+            terms = {term for step in steps for name in step.added for term in terms_of(name)}
+            keys &= {*index.by_words(pieces), *index.by_names(terms, ())}
         for record in rulings.records(sorted(keys)):
             later = self.history.successors(record.entry)
             if record.branch or mark_of(record.entry) or any(each.entry.session == session for each in later):
                 continue
             for end in (each for each in guarded(record) if each.identity in warned):
-                if _is_left_in_place(record, end, turn) and rulings.holds(record, end):
+                if _is_left_in_place(record, end, steps) and rulings.holds(record, end):
                     self.told.add(session, "asked", [end.key])
                     return wording.question(record, end)
         return ""
@@ -121,16 +135,18 @@ def _packages(call: ToolCall) -> tuple[list[str], list[str]]:
     return [name for each in commands for name in shell.installed(each)], removed
 
 
-def _is_left_in_place(record: Record, end: DeadEnd, turn: Turn) -> bool:
+def _step(call: ToolCall) -> _Step:
+    new, old = _packages(call)
+    for path, before, after in written_by(call):
+        new += (each.name for each in packages_in(path, after))
+        old += (each.name for each in packages_in(path, before))
+    return _Step(call, effect_of(call), new, old)
+
+
+def _is_left_in_place(record: Record, end: DeadEnd, steps: list[_Step]) -> bool:
     named = named_by(end, record.entry)
     held: set[str] = set()  # the edited files, and "" for an installed package
-    for call in (each for each in turn.calls if each.kind != "plan"):
-        change, (new, old) = effect_of(call), _packages(call)
-        for path, before, after in written_by(call):
-            new, old = (
-                [*some, *(e.name for e in packages_in(path, text))]
-                for some, text in ((new, after), (old, before))
-            )
+    for call, change, new, old in steps:
         has, had = (any(map(named.for_package, names)) for names in (new, old))
         if had > has or added(Effect(change.removed, change.added), [end]):
             held.discard(call.path)

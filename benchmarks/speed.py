@@ -75,9 +75,8 @@ class Timings:
     def report(self) -> None:
         for (name, target), pairs in self._pairs.items():
             ours, baseline = map(statistics.median, zip(*pairs, strict=True))
-            print(
-                f"{name:28} {ours:6.1f} ms / {baseline:4.1f} ms = {ours / baseline:5.2f}x  (target {target}x)"
-            )
+            aim = f"  (target {target}x)" if target else ""
+            print(f"{name:28} {ours:6.1f} ms / {baseline:4.1f} ms = {ours / baseline:5.2f}x{aim}")
 
 
 def transcript_line(text: str) -> str:
@@ -110,7 +109,7 @@ def hooks() -> None:
             hook("tool hook, before a command", 1.5, "PreToolUse", **shell, tool_use_id=new_token())
             hook("tool hook, after an install", 1.5, "PostToolUse", **shell, tool_response={"stdout": "Done"})
             shell["tool_input"] = {"command": f"pip install {next(lost).split()[0]}"}
-            hook("the same, of a dead end", 3, "PostToolUse", **shell, tool_response={"stdout": "Done"})
+            hook("the same, of a dead end", 0, "PostToolUse", **shell, tool_response={"stdout": "Done"})
             code = "".join("{} = {}({})\n".format(*index.question(3)) for _ in range(20))
             edit = {"file_path": str(Path("app.py").absolute()), "old_string": "pass", "new_string": code}
             hook("tool hook, after an edit", 1.5, "PostToolUse", tool_name="Edit", tool_input=edit)
@@ -121,7 +120,7 @@ def hooks() -> None:
                     "tool_response": {"file": {"content": lines}},
                 }
                 hook(f"Read, {name} decisions", 1.5, "PostToolUse", tool_name="Read", **read)
-            hook("subagent start", 5, "SubagentStart", agent_id=new_token(), agent_type="Explore")
+            hook("subagent start", 0, "SubagentStart", agent_id=new_token(), agent_type="Explore")
             said = " ".join(f"{index.sentence(12)}." for _ in range(6))
             with transcript.open("a") as file:
                 file.write(transcript_line(index.sentence(40)) + transcript_line(said))

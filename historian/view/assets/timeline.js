@@ -35,7 +35,7 @@ async function addAnswers(body, route, hasMatches) {
 }
 
 function answerItem(card) {
-  return h("li", h("a", { href: entryAddress(card.ref) }, card.title), " ", h("small", card.id), " ", badges(card), card.reason && h("p", card.reason));
+  return h("li", h("div.headline", h("a", { href: entryAddress(card.ref) }, card.title), h("small", card.id), badges(card)), card.reason && h("p", card.reason));
 }
 
 function runsOf(cards) {

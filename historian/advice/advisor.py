@@ -26,7 +26,7 @@ MODEL_WAIT_SECONDS = 1.0
 class Advice(NamedTuple):
     for_agent: str = ""
     for_user: str = ""
-    doubted: Sequence[str] = ()  # the keys of entries whose dead ends a judge might find in the request
+    doubted: Sequence[str] = ()  # as `Guard.doubted` gives them
     is_complete: bool = True  # False if something was not ready: then ask again later
 
 

@@ -61,25 +61,27 @@ class Guard:
             return list(islice(wanted, 2 * MOST_WARNINGS)), is_complete
 
     def doubted(self, session: str, records: Sequence[Record]) -> list[str]:
-        """The keys of those with a dead end that the session was not warned of."""
+        """The key and revision of those with a dead end that the session was not warned of."""
         warned = self.told.keys(session, "warned") if records else set()
-        keys = (end.key for record in records for end in guarded(record) if end.identity not in warned)
-        return list(dict.fromkeys(keys))[:MOST_DOUBTED]
+        unwarned = (r.entry for r in records if any(end.identity not in warned for end in guarded(r)))
+        return list(dict.fromkeys(f"{each.key} {each.revision}" for each in unwarned))[:MOST_DOUBTED]
 
-    def confirm(self, session: str, request: str, keys: Sequence[str], judge: Reader) -> Words:
+    def confirm(self, session: str, request: str, doubted: Sequence[str], judge: Reader) -> Words:
         """The warning, if the judge finds that the request brings back a dead end of these entries."""
         rulings = Rulings(self.history)
-        records = {each.entry.key: each for each in rulings.records(list(keys))}
+        records = {r.entry.key: r for r in rulings.records([each.partition(" ")[0] for each in doubted])}
+        # The judge names a dead end by its number, which a change to an entry could shift.
+        if [f"{key} {each.entry.revision}" for key, each in records.items()] != list(doubted):
+            return Words()
         ends = {end.identity: end for record in records.values() for end in guarded(record)}
-        # The judge's answer names them by number, so one that has gone meanwhile must not shift the rest.
-        listed = [(records[end.key].entry, end) for end in ends.values()] if len(records) == len(keys) else []
+        listed = [(records[end.key].entry, end) for end in ends.values()]
         found = [
             Evidence(rulings.first(records[end.key]), end, "request", request)
             for end in doubts.brought_back(judge, typed(request), listed)
             if rulings.holds(records[end.key], end)
         ]
         found = [each for each in found if not feedback.is_dismissed(self.told, each)]
-        return self.warn(session, session, found, "the user's last request")
+        return self.warn(session, session, found, "the last request or plan")
 
     def warn(self, session: str, listener: str, found: list[Evidence], subject: str) -> Words:
         """A subagent is a `listener` of its own, but the user hears of each dead end once."""

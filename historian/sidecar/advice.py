@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from historian.advice import feedback
-from historian.advice.advisor import MODEL_WAIT_SECONDS, Advice
+from historian.advice.advisor import MODEL_WAIT_SECONDS
 from historian.agents.prompts import AGENT_INSTRUCTIONS, RECORDING_INSTRUCTIONS
 from historian.protocols import slash_command
 from historian.protocols.clients import claude_code
@@ -60,7 +60,6 @@ def joined(*texts: str) -> str:
 
 def _on_event(event: Event, workspace: Workspace, doubt: Doubt | None, seconds: float) -> Words:
     advisor = workspace.advisor
-    advice: Advice
     if event.call:
         advice = advisor.on_tool(event.session, event.call, event.cwd, _listener(event))
     else:

@@ -123,18 +123,16 @@ class Judging:
             self.journal.save_session(session, workspace.repository.worktree)
         return worth_waiting and self.jobs.count("live", session.id) > 0
 
-    def doubt(self, workspace: Workspace, event: Event, keys: Sequence[str]) -> None:
+    def doubt(self, workspace: Workspace, event: Event, revisions: Sequence[str]) -> None:
         """Ask whether a prompt or plan brings back a dead end of these entries, if a user is there."""
         repository, told = workspace.repository, workspace.advisor.told
-        if not (event.attended and self.reads(workspace, event.session)) or event.id in told.keys(
-            event.session, "doubted"
-        ):
+        is_heard = event.attended and self.reads(workspace, event.session)
+        if not is_heard or event.id in told.keys(event.session, "doubted"):
             return
         told.add(event.session, "doubted", [event.id])
         turn = Turn(session=event.session, prompt=request_of(event), started=event.time)
-        self.jobs.add(
-            f"doubt {event.id}", Job(kind="doubt", root=str(repository.root), turn=turn, doubted=tuple(keys))
-        )
+        job = Job(kind="doubt", root=str(repository.root), turn=turn, doubted=tuple(revisions))
+        self.jobs.add(f"doubt {event.id}", job)
         if repository.settings.calls_model:
             self.quick_worker.submit("quick", partial(self._work, "quick"))
         else:

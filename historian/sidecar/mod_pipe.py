@@ -94,13 +94,10 @@ class ModPipe:
         reply, _ = self._offer(call, workspace, holder)
         (state_dir / MOD_CALL).unlink(missing_ok=True)
         self._jobs.expire("quick", _OTHER_SESSION_SECONDS)
-        if any(
-            not each.progress.lease for each in self._jobs.due("quick")
-        ):  # it is for another session's mod
-            call_mod(state_dir)
-        return reply | {
-            "lines": [each.for_user for each in workspace.advisor.owed.take_words(call.session, False)]
-        }
+        if any(not each.progress.lease for each in self._jobs.due("quick")):
+            call_mod(state_dir)  # it is for another session's mod
+        warnings = workspace.advisor.owed.take_words(call.session, for_agent=False)
+        return reply | {"lines": [each.for_user for each in warnings]}
 
     def _next(self, call: Call, workspace: Workspace, holder: int) -> Json:
         repository, ledger = workspace.repository, workspace.ledger

@@ -90,7 +90,7 @@ def _command(service: Service, frames: Frames) -> Frames:
                 return _rank(service, scores.Question(*json.loads(frames[1]))) or refusal(frames)
             if frames[0] == b"unread":
                 unread = service.judging.jobs.count("live", frames[1].decode(errors="replace"))
-                return [b"ok", b"%d" % (unread if frames[1] else not service.has_graph)]
+                return [b"ok", b"%d" % (unread if frames[1] else not service.has_graph())]
             return _hook(service, HookRequest.decode(frames))
         except Exception as error:
             _report(service, error)
@@ -166,7 +166,7 @@ def _before_commit(service: Service, workspace: Workspace, request: HookRequest,
         return [b"down", b""]  # the hook sends it again
     if workspace.repository.settings.calls_model and service.judging.before_commit(workspace, event):
         return [b"wait", event.session.encode()]
-    return [b"wait", b""] if event.attended and not service.has_graph else []
+    return [b"wait", b""] if event.attended and not service.has_graph() else []
 
 
 @cache

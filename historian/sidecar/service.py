@@ -73,10 +73,8 @@ class Service:
 
     @property
     def busy(self) -> bool:
-        return any(
-            worker.backlog
-            for worker in (self.judging.worker, self.judging.quick_worker, self._updater, self._syncer)
-        )
+        workers = (self.judging.worker, self.judging.quick_worker, self._updater, self._syncer)
+        return any(worker.backlog for worker in workers)
 
     def recover(self) -> None:
         """Finish what an earlier sidecar left, and start loading what the first turn will need."""
@@ -119,8 +117,10 @@ class Service:
         words = Words(joined(reply.context, question), joined(reply.notice, reply.confirm))
         Owed(self.journal.db).add_words(session, words)
 
-    @property
     def has_graph(self) -> bool:
+        """If not, it is loaded now, and not after the first update, which can take long."""
+        if not self._has_libraries.is_set():
+            self.judging.quick_worker.submit("libraries", partial(_load_libraries, self._has_libraries))
         return self._has_libraries.is_set()
 
     def update_in_background(self, root: Path) -> None:

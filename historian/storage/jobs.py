@@ -32,7 +32,7 @@ class Job(BaseModel):
     since: int = 0  # the earliest time at which its work may have been committed
     thread: str = ""  # the graph's, which waits for the answer to `question`
     question: str = ""  # also the request of a pick
-    doubted: tuple[str, ...] = ()  # the keys of the entries whose dead ends the turn's prompt may bring back
+    doubted: tuple[str, ...] = ()  # as `Guard.doubted` gives them, for the turn's prompt
 
     # Of the past:
     source: str = ""

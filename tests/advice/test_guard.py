@@ -82,7 +82,7 @@ def test_questions_and_pasted_output_are_not_put_to_a_judge(archive, advisor):
     )
     assert advisor().on_prompt("s", pasted)[:3] == ("", "", [])
     assert not advisor().on_prompt("s", LEFT_ALONE[0]).doubted
-    assert advisor().on_prompt("s", "Cache sessions in Redis.").doubted == [REDIS.key]
+    assert advisor().on_prompt("s", "Cache sessions in Redis.").doubted == [f"{REDIS.key} {REDIS.revision}"]
 
 
 def test_context_uses_up_neither_a_closer_match_nor_the_warning(archive, advisor):

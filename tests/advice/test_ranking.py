@@ -93,7 +93,7 @@ def test_a_dead_end_is_known_in_other_words_also_among_other_tasks(advisor, comm
     plan = advisor().on_tool("plan", ToolCall(kind="plan", after=PARAPHRASE))
     for advice in (advisor().on_prompt("s", PARAPHRASE), advisor().on_prompt("t", buried), plan):
         assert f"FEED-001 (commit {commit[:7]})" in advice.for_agent
-        assert SOCKETS.key in advice.doubted and not advice.for_user
+        assert advice.doubted[0].startswith(SOCKETS.key) and not advice.for_user
 
 
 def test_a_prompt_brings_up_its_subject_and_a_chore_nothing(advisor, commit):

@@ -83,6 +83,14 @@ def test_an_unconfirmed_match_says_nothing_and_keeps_the_warning(mod, project, a
     assert run(mod, "pip install redis")["systemMessage"].startswith(WARNING)
 
 
+def test_an_answer_about_an_entry_that_has_changed_since_is_not_used(mod, project):
+    mod.hook("UserPromptSubmit", prompt=RELAPSE)
+    request = mod.pipe(lane="quick")["request"]
+    project.historian("review", "CACHE-001", "--title", "Memcached for the session cache")
+    mod.answer(request, confirming(), "quick")
+    assert mod.lines == []
+
+
 def test_no_model_is_asked_beyond_the_budget_or_about_a_chore(mod, project):
     mod.hook("UserPromptSubmit", prompt="Fix the typo in the README.")
     assert not (state_dir(project) / MOD_CALL).exists()

@@ -15,7 +15,7 @@ from historian.git.commits import Commit, read_texts, resolve, stream_patches
 from historian.git.kinds import kind_of
 from historian.git.patches import GIT, PATCH, FileChange, parse_patch
 from historian.git.repository import Repository
-from historian.git.worktree import touches
+from historian.git.worktree import touches, untracked_files
 from historian.protocols.entry import Entry, Record, now
 from historian.protocols.text.code import MAX_CODE
 from historian.protocols.text.words import all_terms, everyday_terms
@@ -128,7 +128,7 @@ def _uncommitted(
     ]
     if not (files := [*_relevant(entry, changes), *restored]):
         return []
-    new = repository.git("ls-files", "-z", "--others", "--exclude-standard").split("\0")
+    new = untracked_files(repository)
     paths = dict.fromkeys(filter(is_code, [*(each.path for each in (*files, *changes)), *new]))
     return _passages(repository, files, list(map(text_now, islice(paths, 2 * _MOST_FILES))), "")
 

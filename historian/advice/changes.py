@@ -7,6 +7,7 @@ from historian.agents.rules.intent import Edit, written_by
 from historian.git.commits import read_texts, stream_blobs
 from historian.git.patches import GIT, RAW, parse_raw
 from historian.git.repository import Repository
+from historian.git.worktree import untracked_files
 from historian.protocols.text import shell
 from historian.protocols.text.code import MAX_CODE
 from historian.protocols.transcripts.records import CUT
@@ -55,8 +56,8 @@ def between(repository: Repository, base: str, tip: str = "", most: int | None =
         )
         for e in changes
     ]
-    new = [] if tip else repository.git("ls-files", "-z", "--others", "--exclude-standard").split("\0")
-    return edits + [Edit(path, "", on_disk(repository, path)) for path in new[:most] if path]
+    new = [] if tip else untracked_files(repository)
+    return edits + [Edit(path, "", on_disk(repository, path)) for path in new[:most]]
 
 
 def _restores(command: shell.Command) -> bool:

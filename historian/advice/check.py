@@ -8,7 +8,7 @@ from historian.advice import changes, lookup
 from historian.advice.evidence import Evidence, Search
 from historian.advice.project import Project
 from historian.advice.rulings import Rulings
-from historian.git.commits import resolve, shallow_boundary
+from historian.git.commits import is_ancestor, resolve, shallow_boundary
 from historian.git.repository import Repository
 from historian.protocols.entry import Record
 from historian.protocols.errors import HistorianError
@@ -54,10 +54,7 @@ def run(repository: Repository, history: History, span: Span) -> Outcome:
 
     @cache
     def is_reached(commit: str) -> bool:
-        tips = (span.tip, span.target)
-        return any(
-            not repository.run("merge-base", "--is-ancestor", commit, t, check=False).returncode for t in tips
-        )
+        return any(is_ancestor(repository, commit, tip) for tip in (span.tip, span.target))
 
     def counts(record: Record) -> bool:
         if record.commit:
@@ -71,8 +68,8 @@ def run(repository: Repository, history: History, span: Span) -> Outcome:
 
     with lookup.opened(repository, history) as index:
         index.update()
-        index.update_code()
         index.recheck_recent_code()
+        index.update_code()
         search = Search(Project(repository, span.base), Rulings(history, standing), index, edits)
         search.only_committed = not span.with_work_tree
         found = list(search.run())

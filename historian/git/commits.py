@@ -64,6 +64,11 @@ def resolve(repository: Repository, name: str) -> str:
     return repository.git("rev-parse", *options, f"{name}^{{commit}}", check=False)
 
 
+def is_ancestor(repository: Repository, commit: str, of: str) -> bool:
+    """A commit is its own ancestor. False if either is unknown."""
+    return not repository.run("merge-base", "--is-ancestor", commit, of, check=False).returncode
+
+
 def shallow_boundary(repository: Repository) -> set[str]:
     """The oldest commits of a shallow clone. Their parents are missing, so they seem to add every file."""
     with suppress(FileNotFoundError):

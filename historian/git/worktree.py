@@ -87,6 +87,12 @@ def changed_files(repository: Repository) -> set[str]:
     return {line[3:] for line in listing.split("\0") if line}
 
 
+def untracked_files(repository: Repository) -> list[str]:
+    """Without those that git ignores."""
+    listing = repository.git("ls-files", "-z", "--others", "--exclude-standard")
+    return [path for path in listing.split("\0") if path]
+
+
 def touches(files: tuple[str, ...], changed: set[str]) -> bool:
     """Whether any of an entry's files, or anything in a folder that it names, is among `changed`."""
     folders = tuple(f"{file.rstrip('/')}/" for file in files)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from historian.git.commits import (
     Commit,
     ids_between,
+    is_ancestor,
     read_commits,
     read_headers,
     read_texts,
@@ -131,8 +132,7 @@ def _paths(repository: Repository, id_: str) -> set[str]:
 
 
 def _is_behind(repository: Repository, id_: str, commit: Commit) -> bool:
-    ancestry = ("merge-base", "--is-ancestor", id_, commit.id)
-    return id_ != commit.id and not repository.run(*ancestry, check=False).returncode
+    return id_ != commit.id and is_ancestor(repository, id_, commit.id)
 
 
 def _brought_by(repository: Repository, target: Commit, kept: str) -> list[str]:

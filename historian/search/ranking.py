@@ -121,7 +121,7 @@ def _by_meaning(
         or (answer.waiting and not hit.score and _shares_enough(hit.record.entry, text))
     ]
     scored = sorted(zip(drafts, answer.others, strict=True), key=lambda pair: -pair[1])
-    best_share = max((_share_held(hit.record.entry, text) for hit in hits), default=0)
+    best_share = _best_share(hits, text) if drafts else 0
     better = [
         draft
         for draft, score in scored
@@ -142,7 +142,7 @@ def _by_words(
     nearest.sort(key=lambda hit: (hit.score, hit.record.entry.order), reverse=True)
     is_short = len(words.query_terms(text)) <= 3  # the index also knows other branches' wording
     hits = nearest if is_short or any(_shares_enough(hit.record.entry, text) for hit in nearest[:3]) else []
-    best = max((_share_held(hit.record.entry, text) for hit in hits), default=0)
+    best = _best_share(hits, text) if drafts else 0
     better = [e for e in drafts if _shares_enough(e.proposal, text) and _share_held(e.proposal, text) > best]
     return Ranking(hits, False, "", [hit.record for hit in nearest[:SHORTLIST]], better)
 
@@ -151,6 +151,10 @@ def _shares_enough(content: Content, text: str) -> bool:
     """Two of the question's words, or one of three."""
     share = _share_held(content, text)
     return share >= 1 / 3 or round(share * len(words.query_terms(text))) >= 2
+
+
+def _best_share(hits: list[Hit], text: str) -> float:
+    return max((_share_held(hit.record.entry, text) for hit in hits), default=0)
 
 
 def _share_held(content: Content, text: str) -> float:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from historian.agents import scout
 from historian.agents.ports import Judge, JudgeUnavailable
 from historian.git import worktree
-from historian.git.commits import read_log, resolve
+from historian.git.commits import is_ancestor, read_log, resolve
 from historian.git.repository import Repository
 from historian.imports.past_turns import mark_judged_live
 from historian.imports.source_turns import journal_turn, said_before
@@ -251,4 +251,4 @@ def _has_left(repository: Repository, job: Job) -> bool:
     work = job.describes or f"refs/heads/{job.branch}"
     if job.branch not in worktree.branches(repository):
         return False
-    return bool(repository.run("merge-base", "--is-ancestor", work, "HEAD", check=False).returncode)
+    return not is_ancestor(repository, work, "HEAD")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from historian.git.commits import Commit, read_texts, resolve, shallow_boundary, stream_patches
+from historian.git.commits import Commit, is_ancestor, read_texts, resolve, shallow_boundary, stream_patches
 from historian.git.kinds import kind_of
 from historian.git.patches import GIT, PATCH, FileChange, parse_patch
 from historian.git.repository import GitError, Repository
@@ -96,7 +96,7 @@ class _EntryCheck:
         self._first = commits[0]
         self._before = before
         # An entry from another branch is checked against its own last commit, not against HEAD.
-        on_head = head and _is_ancestor(repository, self._first.id, head)
+        on_head = head and is_ancestor(repository, self._first.id, head)
         self._tip = head if on_head else commits[-1].id
 
     def run(self) -> Checked:
@@ -236,10 +236,6 @@ class _EntryCheck:
         if unseen := claims.unseen(entry, changes):
             return f"{commit} does not name {' or '.join(unseen[:3])} in {files}"
         return f"there is too little to tell from what {commit} changes in {files}"
-
-
-def _is_ancestor(repository: Repository, commit: str, of: str) -> bool:
-    return not repository.run("merge-base", "--is-ancestor", commit, of, check=False).returncode
 
 
 def _commits_touching(repository: Repository, span: str, paths: Collection[str], *options: str) -> list[str]:

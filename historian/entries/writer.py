@@ -4,7 +4,7 @@ A proposal goes through the graph, whose curator saves it in `log`. The ledger r
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -28,10 +28,13 @@ from historian.protocols.proposal import Proposal
 from historian.protocols.text.redaction import redact, redact_model
 from historian.protocols.tools import Correction, RecordArguments
 from historian.search.history import History
+from historian.storage.database import Database
 from historian.storage.drafts import Draft
 from historian.storage.faults import Faults
 from historian.storage.files import locked
 from historian.storage.ledger import Ledger, Owner, personal_ledger
+from historian.storage.schemas import JOURNAL
+from historian.storage.told import Told
 
 _DRAFT = "draft:"
 _LOCK_SECONDS = 30
@@ -163,6 +166,8 @@ class Writer:
             ledger = personal_ledger() if record.entry.id.startswith("global:") else self.ledger
             ledger.forget(record.entry.key)
             self.history.scrub()
+            with closing(Database(self.repository.state_dir, JOURNAL)) as journal, journal.recovering():
+                Told(journal).forget_entry(record.entry.key)
             if commits:
                 shortcut.expect_amend(self.repository, self.ledger)
             return record.entry, commits

@@ -1,5 +1,6 @@
 """What each coding session has been told, and what it is still to be told."""
 
+import json
 import time
 from typing import Literal, NamedTuple
 
@@ -40,6 +41,12 @@ class Told:
     def remove(self, session: str, what: Kind, key: str) -> bool:
         query = "DELETE FROM told WHERE session = ? AND what = ? AND key = ?"
         return key in self.keys(session, what) and bool(self._db.execute(query, (session, what, key)))
+
+    def forget_entry(self, key: str) -> None:
+        """The rows of warnings and dismissals name the entry's dead ends."""
+        starts = (f"{key} ", f"user {key} ", f"[{json.dumps(key)},")
+        self._db.executemany("DELETE FROM told WHERE instr(key, ?) = 1", [(each,) for each in starts])
+        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def forget_context(self, session: str) -> None:
         self._db.execute("DELETE FROM told WHERE session = ? AND what IN ('shown', 'matched')", (session,))

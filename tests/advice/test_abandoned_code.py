@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from historian.advice import feedback
 from historian.protocols.transcripts.claude_tools import tool_call
 from tests.advice.acts import KEPT, POLLING, RENAMED, WEBHOOK, edit, record, shell, warning
 from tests.support.archive import entry
@@ -144,3 +145,13 @@ def test_repetitive_data_is_no_copy_of_other_data(archive, advisor):
     archive.commit(POLLED, files={"rows.py": ""})
     assert warning(advisor(), edit(table("a")[:3000]))
     assert not warning(advisor(), edit("NAMES = {" + "'x': ['y', 'z'],\n" * 100 + "}"), "other")
+
+
+def test_a_forgotten_entry_that_drew_a_warning_leaves_no_words_on_disk(project, archive, advisor):
+    archive.pend(entry("JOB-001", "Use zanzibarquokka", **GIVEN_UP))
+    warner, writer = advisor(), project.workspace().writer("user")
+    assert all(warning(warner, shell("pip install zanzibarquokka"), session) for session in "ab")
+    feedback.dismiss(writer, warner.told)
+    writer.forget("JOB-001")
+    files = (each for each in project.root.glob(".git/historian/*") if each.is_file())
+    assert [each.name for each in files if b"zanzibarquokka" in each.read_bytes()] == []

@@ -159,3 +159,12 @@ def test_a_question_gets_the_answers_of_why(page, archive, serve):
     assert ids[0] == "AUTH-001"
     page.fill("#search", f"{question} status:active")
     expect(page.locator(".answers small")).to_have_text(["AUTH-002"])
+
+
+def test_the_answers_follow_a_change_to_an_entry(page, archive, serve):
+    first = entry("DB-001", "Keep sessions in SQLite", why="One file.")
+    archive.pend(first)
+    visit(page, serve(archive.project).url).fill("#search", "why do we keep sessions in SQLite?")
+    expect(page.locator(".answers")).to_contain_text("One file.")
+    archive.pend(first.revise("user", why="No server."))
+    expect(page.locator(".answers")).to_contain_text("No server.")

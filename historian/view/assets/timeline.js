@@ -4,7 +4,7 @@ const FACETS = { status: "Status", branch: "Branches", area: "Topics", repo: "Te
 const PLACES = { pending: "Not committed yet", external: "Imported documents", global: "Your personal decisions" };
 
 const ANSWER_DELAY_MS = 250;
-let answered = { q: null, cards: [] };
+let answered = { q: null, version: null, cards: [] };
 
 async function timelinePage(route, overview) {
   if (!overview.total) return { body: nothingYet() };
@@ -14,23 +14,24 @@ async function timelinePage(route, overview) {
     ? h("div", { "aria-busy": partial }, h("h1.tally", partial ? `${count(total, "match", "matches")} so far. Reading older decisions…` : heading), h("ol.timeline", runsOf(cards).map(commitGroup)), moreButton(route, total - cards.length))
     : nothingMatches(route);
   const body = h("div.with-facets", list, facets(route, overview));
-  if (LIVE) addAnswers(body, route, total || partial);
+  if (LIVE) addAnswers(body, route, overview.version, total || partial);
   return { body };
 }
 
 // They follow once typing has paused, since the model takes longer than a keystroke.
-async function addAnswers(body, route, hasMatches) {
+async function addAnswers(body, route, version, hasMatches) {
   const asked = parseQuestion(route.q);
   if (!asked.question || (hasMatches && !asked.question.includes(" "))) return;
-  if (answered.q !== route.q) await new Promise((resolve) => setTimeout(resolve, ANSWER_DELAY_MS));
+  const isKnown = () => answered.q === route.q && answered.version === version;
+  if (!isKnown()) await new Promise((resolve) => setTimeout(resolve, ANSWER_DELAY_MS));
   const show = (cards) => {
-    answered = { q: route.q, cards };
+    answered = { q: route.q, version, cards };
     if (!cards.length) return;
     const section = h("section.answers", h("h2", "Best answers"), h("ol", cards.map(answerItem)));
     if (hasMatches) body.firstChild.prepend(section);
     else body.firstChild.replaceWith(h("div", section));
   };
-  if (answered.q === route.q) show(answered.cards);
+  if (isKnown()) show(answered.cards);
   else if (body.isConnected) show((await call("answers", asked).catch(() => ({ cards: [] }))).cards);
 }
 

@@ -23,8 +23,9 @@ _HOLDS_PACKAGES = re.compile(r"dependenc|require|^(?:dev-)?packages $|^libraries
 # By file name: what declares a package on one line.
 _MANIFESTS = {
     r"(?:package|composer|deno)\.json": rf'"(@?[\w./-]+)"\s*:\s*"(?:{_VERSION})',
-    r"(?:.*[-_.])?requirements.*\.(?:txt|in)": rf"^\s*{_REQUIREMENT}\s*$",
+    r"(?:.*[-_.])?requirements.*\.(?:txt|in|pip)": rf"^\s*{_REQUIREMENT}\s*$",
     r"(?:environment\.ya?ml|setup\.cfg)": rf"^\s+(?:- )?{_REQUIREMENT}\s*$",
+    r"pubspec\.yaml": r"""^\s*(?!sdk:|flutter:)(\w+):\s*["']?(?:[\^<>=]*\d+\.\d|any\b)""",
     r"go\.mod": r"^\s*(?:require\s+)?([\w.~-]+(?:/[\w.~-]+)+) v\d",
     r"Gemfile|.*\.gemspec": r"""(?:^\s*gem|\.add_\w*dependency)[ (]*["']([\w.-]+)""",
     r"pom\.xml": r"<(?:artifactId|groupId)>\s*([\w.-]+)",

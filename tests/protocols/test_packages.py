@@ -91,6 +91,13 @@ FILES = [
     ("pom.xml", "<exclusions><exclusion>\n<artifactId>log4j</artifactId>\n</exclusion></exclusions>", ""),
     ("build.gradle.kts", 'implementation("com.google.code.gson:gson:2.10")', "com.google.code.gson:gson"),
     ("App.csproj", '<PackageReference Include="Dapper" Version="2.1" />', "Dapper"),
+    (
+        "pubspec.yaml",
+        "name: a\nversion: 1.0.0\nenvironment:\n  sdk: '>=3.0.0'\n  flutter: ^3.1.0\n"
+        "dependencies:\n  provider: ^6.0.0\n  # bloc: ^8.0.0\n  dio: any\nflutter:\n  weight: 700",
+        "provider dio",
+    ),
+    ("requirements.pip", "celery==5.3", "celery"),
     ("notes.md", "import redis", ""),
 ]
 COMMANDS = [

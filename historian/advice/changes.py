@@ -41,9 +41,9 @@ def of_call(repository: Repository, call: ToolCall, cwd: str) -> tuple[list[Edit
 
 def between(repository: Repository, base: str, tip: str = "", most: int | None = None) -> list[Edit]:
     """Whole files. With no `tip`, as the work tree has them. A renamed file is a deletion and an addition."""
-    raw = repository.run(
-        *GIT, "diff", *RAW, "--no-relative", base, *filter(None, [tip]), "--", check=bool(tip)
-    )
+    # Without `-G`, the list would hold every file that was merely touched.
+    sides = (base, tip) if tip else ("-G.", "--no-textconv", base)
+    raw = repository.run(*GIT, "diff", *RAW, "--no-relative", *sides, "--", check=bool(tip))
     changes = [each for each in parse_raw(raw.stdout) if each.mode[:3] in ("100", "000")][:most]
     names = [blob for each in changes for blob in each.blobs]
     blobs = zip(names, list(stream_blobs(repository, names, MAX_CODE)), strict=True)

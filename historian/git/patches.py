@@ -5,7 +5,10 @@ import re
 from typing import NamedTuple
 
 # These options are spelt out because the user's configuration could change what is printed, or run a program.
-GIT = ("-c", "core.quotePath=false", "-c", "log.showSignature=false", "--literal-pathspecs")
+GIT = (
+    *("-c", "core.quotePath=false", "-c", "log.showSignature=false", "--literal-pathspecs"),
+    *("-c", "diff.autoRefreshIndex=false"),  # a refresh takes the index's lock, and the user's commit fails
+)
 RAW = ("--raw", "--no-abbrev", "--no-renames", "--no-color", "--no-ext-diff")
 PATCH = (
     *("--patch", "--unified=0", "--inter-hunk-context=0", "--full-index", "--no-prefix", "--no-relative"),

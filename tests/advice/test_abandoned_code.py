@@ -1,6 +1,7 @@
 """Code that was removed for a backtrack, when it is written again."""
 
 import json
+import os
 
 import pytest
 
@@ -125,6 +126,25 @@ def test_git_can_bring_it_back(project, advisor, abandoned, command):
     assert not warning(watching, shell("git checkout -b other"))
     project.run(*command.split())
     assert warning(watching, shell(command))
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_looking_at_the_work_tree_does_not_write_gits_index(project, archive, advisor, built, is_committed):
+    touched = {f"a{number}.py": f"A = {number}\n" for number in range(40)}
+    project.commit("More", touched)
+    if is_committed:
+        archive.commit(POLLED, files={"jobs.py": KEPT + WEBHOOK})
+    for name in touched:
+        os.utime(project.root / name, (1, 1))
+    before = (project.root / ".git/index").read_bytes()
+    if not is_committed:
+        (project.root / "jobs.py").write_text(KEPT)
+        record(project, title="Asking again", status="BACKTRACKED", why="Rate limit.", files=["jobs.py"])
+    watching = advisor()
+    (project.root / "jobs.py").write_text(KEPT + POLLING)
+    act = shell("git stash pop") if is_committed else edit(KEPT + POLLING, before=KEPT, path="jobs.py")
+    assert warning(watching, act)
+    assert (project.root / ".git/index").read_bytes() == before
 
 
 def test_the_cache_holds_none_of_it_and_forgetting_drops_it(project, advisor, abandoned):

@@ -5,6 +5,7 @@ forks this watcher, so it uses only built-in modules, and it acts within microse
 that the user's next command finds the index as it was.
 """
 
+import fcntl
 import marshal
 import posix
 import select
@@ -17,13 +18,12 @@ def describe(process: int, index: str, earlier: str, head_files: list[str], new_
     return marshal.dumps((process, index, _stamp(index), earlier, head, new_files))
 
 
-def watch(undo_file: str) -> int:
+def watch(undo_file: str, lock_file: str) -> int:
     """Returns 0 at once. A forked child returns git's process id if it could not undo the staging itself."""
+    undo = _read(undo_file)
     try:
-        with open(undo_file, "rb") as file:  # noqa: PTH123
-            undo = file.read()
         process, index, staged, earlier, head, new_files = marshal.loads(undo)
-    except (OSError, ValueError, EOFError):
+    except (ValueError, EOFError):
         return 0
     sys.stderr.flush()
     if posix.fork():
@@ -35,12 +35,22 @@ def watch(undo_file: str) -> int:
     # Git waits for its filters, such as git-lfs, and they wait until nobody holds the pipes to them.
     posix.closerange(3, min(posix.sysconf("SC_OPEN_MAX"), 65536))
     _wait_for_exit(process)
-    if posix.access(undo_file, posix.F_OK) and all(_stamp(path) == was for path, was in head.items()):
+    # On a busy machine the next commit may have begun by now. The lock ends with this program.
+    fcntl.flock(posix.open(lock_file, posix.O_WRONLY), fcntl.LOCK_EX)
+    if _read(undo_file) == undo and all(_stamp(path) == was for path, was in head.items()):
         if not _put_back(index, staged, earlier):
             return int(process)
         for path in new_files:
             posix.unlink(path)
     posix._exit(0)
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123
+            return file.read()
+    except OSError:
+        return b""
 
 
 def _wait_for_exit(process: int) -> None:
@@ -58,6 +68,8 @@ def _put_back(index: str, staged: tuple[int, ...], earlier: str) -> bool:
     """By git's own protocol: make the lock file, then rename it. False if the index has changed since."""
     if _stamp(earlier) == staged:  # renaming a file onto its other name would leave the lock behind
         return True
+    if _stamp(index) != staged:  # another command is at work, and would fail if it met the lock
+        return False
     lock = f"{index}.lock"
     try:
         posix.link(earlier, lock)

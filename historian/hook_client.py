@@ -52,7 +52,7 @@ def _watch_commit() -> None:
     if found and posix.access(undo := f"{found[1]}/{locate.SCRATCH}/{locate.UNDO}", posix.F_OK):
         from historian.commit_watch import watch
 
-        if process := watch(undo):
+        if process := watch(undo, f"{found[1]}/{locate.SCRATCH}/{locate.LOCK}"):
             # A new process, since a forked one must not use the databases that its parent opened.
             posix.execv(sys.executable, [*sys.orig_argv[:-1], "commit-refused", str(process)])
 

@@ -4,6 +4,7 @@ import posix
 
 STATE_FOLDER = "historian"
 SCRATCH = "historian-git"  # Historian's folder in each work tree's git directory
+LOCK = "lock"  # in it: held by whichever process is changing the log or staging it
 UNDO = "undo"  # in it: how to unstage a commit's entries if git gives the commit up
 
 

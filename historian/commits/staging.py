@@ -9,7 +9,7 @@ from typing import NamedTuple
 from historian.commits import commit_plan, layouts, pending, snapshots
 from historian.commits.commit_plan import Plan
 from historian.commits.working_copy import is_foreign, may_be_tracked, without_markers
-from historian.git import worktree
+from historian.git import index, worktree
 from historian.git.commit_command import CommitCommand
 from historian.git.commits import Commit, read_texts
 from historian.git.patches import FileChange
@@ -51,9 +51,19 @@ def stage(
         return left if not due or worktree.changed_files(repository) else left._replace(no_change=due)
     staged = [change for change in changes if _is_log(change.path)]
     plan, files = _plan(repository, ledger, due, preamble, command, staged, highest_ids)
+    folder = repository.root / FOLDER
+    if set(plan.added) - {repository.settings.log_path} and (folder.is_symlink() or folder.is_file()):
+        raise HistorianError(
+            f"{FOLDER} is not a folder, so the entries stay pending. "
+            "Rename it, or run `historian config layout file`."
+        )
     if plan.entries or plan.forgotten or files:
         plan.save(repository)
-        _apply(repository, files, command.process)
+        try:
+            _apply(repository, files, command.process)
+        except (HistorianError, OSError):  # the message must not list entries that the commit lacks
+            withdraw(repository, plan)
+            raise
     return left
 
 
@@ -138,21 +148,16 @@ def _apply(repository: Repository, files: layouts.Files, process: int) -> None:
     if not files:
         return
     written = {path: text for path, text in files.items() if text is not None and path != log_path}
-    folder = repository.root / FOLDER
-    if written and (folder.is_symlink() or folder.is_file()):
-        commit_plan.discard(repository)
-        raise HistorianError(
-            f"{FOLDER} is not a folder, so the entries stay pending. "
-            "Rename it, or run `historian config layout file`."
-        )
     commit_plan.keep_index(repository)
     new_files = [repository.root / path for path in written if not (repository.root / path).exists()]
     for path, text in written.items():
         write_atomically(repository.root / path, text.encode())
     if written:
-        repository.git("update-index", "--add", "-z", "--stdin", input=_nul_separated(written))
+        index.change(repository, "update-index", "--add", "-z", "--stdin", input=_nul_separated(written))
     if removed := [path for path, text in files.items() if text is None]:
-        repository.git("update-index", "--force-remove", "-z", "--stdin", input=_nul_separated(removed))
+        index.change(
+            repository, "update-index", "--force-remove", "-z", "--stdin", input=_nul_separated(removed)
+        )
     if (log := files.get(log_path)) is not None:
         _stage_blob(repository, log_path, repository.git("hash-object", "-w", "--stdin", input=log.encode()))
     if process:
@@ -191,7 +196,7 @@ def withdraw(repository: Repository, plan: Plan) -> None:
 def unstage(repository: Repository, paths: Iterable[str]) -> None:
     """Make the index agree with HEAD about these logs."""
     if names := sorted(paths):
-        repository.git("--literal-pathspecs", "reset", "-q", "--", *names)
+        index.change(repository, "--literal-pathspecs", "reset", "-q", "--", *names)
         _remove_untracked(repository, names)
 
 
@@ -202,7 +207,7 @@ def _remove_untracked(repository: Repository, paths: Iterable[str]) -> None:
 
 
 def _stage_blob(repository: Repository, path: str, blob: str) -> None:
-    repository.git("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}")
+    index.change(repository, "update-index", "--add", "--cacheinfo", f"100644,{blob},{path}")
 
 
 def _nul_separated(paths: Iterable[str]) -> bytes:

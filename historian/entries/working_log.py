@@ -19,10 +19,11 @@ from historian.commits.working_copy import (
 )
 from historian.entries import agent_edits, chat_removal, head_moves
 from historian.entries.edits import keep_link, read_edits, reassign
-from historian.git import worktree
+from historian.git import index, worktree
 from historian.git.commits import Commit, read_texts
 from historian.git.paths import FILTER, FOLDER, LOG_PATHS
-from historian.git.repository import Repository
+from historian.git.repository import GitError, Repository
+from historian.locate import LOCK
 from historian.protocols.entry import Entry
 from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.log_format import render_log
@@ -33,7 +34,7 @@ from historian.storage.ledger import Ledger, Owner
 from historian.wiring import git_setup
 
 _LOCK_SECONDS = 3
-_HIDE_ATTEMPTS = 5
+_HIDE_SECONDS = 0.1
 _MOST_UNDONE = 5000  # deleted revisions that an undo in the editor can bring back
 
 
@@ -156,17 +157,17 @@ def _hide(repository: Repository) -> bool:
     """Have git note the new file as unchanged. False if that must be tried again later."""
     path = repository.settings.log_path
     unchanged = f"filter.{FILTER}.clean=git cat-file blob :%f"
-    for _ in range(_HIDE_ATTEMPTS):
-        done = repository.run("-c", unchanged, "update-index", "--", path, check=False)
-        if b".lock" not in done.stderr:
-            return not repository.env.get("GIT_INDEX_FILE", "").endswith(".lock")
-        time.sleep(0.02)
-    return False
+    try:
+        index.change(repository, "-c", unchanged, "update-index", "--", path, seconds=_HIDE_SECONDS)
+    except GitError as error:
+        if isinstance(error, index.IndexLocked):  # trying again mends no other failure
+            return False
+    return not repository.env.get("GIT_INDEX_FILE", "").endswith(".lock")
 
 
 def exclusive(repository: Repository) -> AbstractContextManager[None]:
     """Keeps the sidecar, hooks and commands from changing one work tree's log at once."""
-    return locked(worktree.scratch(repository) / "lock", _LOCK_SECONDS)
+    return locked(worktree.scratch(repository) / LOCK, _LOCK_SECONDS)
 
 
 def read_despite_errors(repository: Repository, ledger: Ledger) -> None:

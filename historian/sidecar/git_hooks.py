@@ -12,7 +12,7 @@ from historian.commits.working_copy import Rendering, may_be_tracked
 from historian.entries import head_moves, working_log
 from historian.entries.edits import read_edits
 from historian.entries.working_log import exclusive
-from historian.git import commit_command, worktree
+from historian.git import commit_command, index, worktree
 from historian.git.paths import FOLDER
 from historian.git.repository import Repository
 from historian.install import lost_wiring
@@ -166,7 +166,8 @@ def _refused(repository: Repository, ledger: Ledger, args: list[str]) -> None:
     """The commit has failed after the log was staged. `args` may name its process, to spare a retry."""
     plan = commit_plan.load(repository)
     if plan and args in ([], [str(plan.command.process)]):
-        staging.withdraw(repository.outside_commit() if args else repository, plan)
+        with suppress(index.IndexLocked):  # the plan stays, and the next hook withdraws it
+            staging.withdraw(repository.outside_commit() if args else repository, plan)
 
 
 def _post_commit(repository: Repository, ledger: Ledger, _: list[str]) -> str:

@@ -34,7 +34,7 @@ from historian.storage.faults import Faults
 from historian.storage.files import locked
 from historian.storage.ledger import Ledger, Owner, personal_ledger
 from historian.storage.schemas import JOURNAL
-from historian.storage.told import Told
+from historian.storage.told import Owed, Told
 
 _DRAFT = "draft:"
 _LOCK_SECONDS = 30
@@ -168,6 +168,8 @@ class Writer:
             self.history.scrub()
             with closing(Database(self.repository.state_dir, JOURNAL)) as journal, journal.recovering():
                 Told(journal).forget_entry(record.entry.key)
+                Owed(journal).forget_entry(record.entry.id)
+                journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             if commits:
                 shortcut.expect_amend(self.repository, self.ledger)
             return record.entry, commits

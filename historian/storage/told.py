@@ -46,7 +46,6 @@ class Told:
         """The rows of warnings and dismissals name the entry's dead ends."""
         starts = (f"{key} ", f"user {key} ", f"[{json.dumps(key)},")
         self._db.executemany("DELETE FROM told WHERE instr(key, ?) = 1", [(each,) for each in starts])
-        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def forget_context(self, session: str) -> None:
         self._db.execute("DELETE FROM told WHERE session = ? AND what IN ('shown', 'matched')", (session,))
@@ -83,6 +82,10 @@ class Owed:
             self._db.execute("INSERT OR IGNORE INTO owed VALUES (NULL, ?, ?, ?, ?, '', '')", row)
             older = f"SELECT number {of_session} ORDER BY number DESC LIMIT -1 OFFSET {_MOST_OWED}"
             self._db.execute(f"DELETE FROM owed WHERE number IN ({older})", (event.session,))
+
+    def forget_entry(self, id_: str) -> None:
+        """Whatever is said of an entry names its id."""
+        self._db.execute("DELETE FROM owed WHERE instr(for_agent || for_user, ?)", (id_,))
 
     def take_events(self, session: str) -> list[Event]:
         return [

@@ -7,6 +7,7 @@ import pytest
 
 from historian.advice import feedback
 from historian.protocols.transcripts.claude_tools import tool_call
+from historian.storage.told import Words
 from tests.advice.acts import KEPT, POLLING, RENAMED, WEBHOOK, edit, record, shell, warning
 from tests.support.archive import entry
 from tests.support.mod import Mod
@@ -175,3 +176,17 @@ def test_a_forgotten_entry_that_drew_a_warning_leaves_no_words_on_disk(project, 
     writer.forget("JOB-001")
     files = (each for each in project.root.glob(".git/historian/*") if each.is_file())
     assert [each.name for each in files if b"zanzibarquokka" in each.read_bytes()] == []
+
+
+def test_advice_that_waits_for_a_hook_is_forgotten_with_its_entry(project, archive, advisor):
+    archive.pend(
+        entry("JOB-001", "Use zanzibarquokka", **GIVEN_UP), entry("JOB-002", "Use celery", **GIVEN_UP)
+    )
+    warner = advisor()
+    for package in ("zanzibarquokka", "celery"):
+        warner.owed.add_words("s", Words(*warner.on_tool("s", shell(f"pip install {package}"))[:2]))
+    project.workspace().writer("user").forget("JOB-001")
+    files = (each for each in project.root.glob(".git/historian/*") if each.is_file())
+    assert [each.name for each in files if b"zanzibarquokka" in each.read_bytes()] == []
+    (left,) = warner.owed.take_words("s")
+    assert "JOB-002" in left.for_agent and "JOB-002" in left.for_user

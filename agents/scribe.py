@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from historian.agents.rules import chat_filter
+from historian.agents.rules.abandoned_part import abandoned_part
 from historian.agents.rules.chat_filter import UserWords, said_in
 from historian.agents.rules.option_names import chosen_side, only_option_named
 from historian.agents.rules.parts import part_named
@@ -93,6 +94,7 @@ def draft(
     # With no chat left to compare with, any quote may be the user's.
     fit = [q for q in quotes if user.texts and not user.holds(q) and chat_filter.from_chat(q, user) == q]
     titles = [quote if quote in fit else chat_filter.act(quote) for quote in quotes]
+    titles = list(map(abandoned_part, titles)) if nomination.kind == "backtrack" else titles
     proposal = Proposal(
         status=_STATUS[nomination.kind],
         title=entry.title if entry else _title([*filter(None, titles)]) or _untitled(nomination, turn),

@@ -267,8 +267,7 @@ def _show(item: Item) -> None:
         line = proposal.turn.partition("+")[0] if proposal.source else ""
         where = ":".join(filter(None, [proposal.source, line]))
         print(f"{item.name}  possibly {proposal.status}  {where}".rstrip())
-        if not any(quote.startswith(proposal.title.rstrip("…")) for quote in proposal.quotes):
-            print(proposal.title)
+        print(proposal.title)
         print("".join(f"  > {quote}\n" for quote in proposal.quotes), end="")
     if item.doubt:
         print(f"{'Stale:' if item.doubt.stale else item.doubt.mark} {item.doubt.summary}.")

@@ -134,18 +134,37 @@ def context(project):
 
 
 @pytest.mark.parametrize(
-    ("said", "title"),
+    ("kind", "said", "title"),
     [
-        ("Revert the Redis cache, the hosting contract ends.", "Revert the Redis cache"),
-        ("Initech is leaving so let's use SQS because of that.", "Let's use SQS"),
-        ("The contract makes it pointless.", "A backtrack in turn 7"),
+        ("backtrack", "Revert the Redis cache, the hosting contract ends.", "Revert the Redis cache"),
+        ("decision", "Initech is leaving so let's use SQS because of that.", "Let's use SQS"),
+        ("backtrack", "The contract makes it pointless.", "A backtrack in turn 7"),
     ],
 )
-def test_a_draft_keeps_the_users_sentence_only_as_a_quote(context, said, title):
+def test_a_draft_keeps_the_users_sentence_only_as_a_quote(context, kind, said, title):
     context.turn = turn(said)
     quotes = (said, "Since the platform group is dissolved, it goes.")
-    draft = scribe.draft(Nomination(kind="backtrack", score=1, quotes=quotes), "7", context)
+    draft = scribe.draft(Nomination(kind=kind, score=1, quotes=quotes), "7", context)
     assert (draft.title, draft.quotes, leaked(draft)) == (title, quotes, [])
+
+
+@pytest.mark.parametrize(
+    ("quotes", "title"),
+    [
+        (["Revert it and use WeasyPrint instead.", "I reverted reportlab."], "Reverted reportlab."),
+        (["Revert the cache and switch to SQLite."], "Revert the cache"),
+        (["Revert the parser back to regular expressions."], "Revert the parser"),
+        (["Removed Moment.js in favour of date-fns."], "Removed Moment.js"),
+        (["Use SQS instead of Redis."], "Redis"),
+        (["Replace Redis with SQLite."], "Redis"),
+        (["Switch from Redis to SQLite."], "Redis"),
+        (["Revert the change to the parser."], "Revert the change to the parser."),
+        (["Go back to polling.", "Revert to polling.", "Swap it for polling."], "A backtrack in turn 7"),
+    ],
+)
+def test_a_backtracks_draft_is_never_titled_with_its_replacement(context, quotes, title):
+    context.turn = turn(" ".join(quotes))
+    assert scribe.draft(Nomination(kind="backtrack", score=1, quotes=quotes), "7", context).title == title
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from historian.git.repository import Repository
 from historian.protocols.entry import ID_PATTERN, Content, Entry, Record
+from historian.protocols.proposal import Proposal
 from historian.protocols.text import words
 from historian.search import embedding_model, scores
 from historian.search.embedding_model import NoModel
@@ -41,12 +42,14 @@ def rank(
     """The entries that answer `text`, best first; none if nothing does. Refresh the history first."""
     setting, size = repository.settings.embedding_model, max(limit, scores.CANDIDATES)
     matched = dict(history.match(text, size))
+    # One from git only asks whether an undone entry was a backtrack, and the entry says all that it does.
+    drafts = [each for each in drafts if each.proposal.origin != "git"]
     drafts = sorted(drafts, key=lambda each: -_share_held(each.proposal, text))[:_MOST_DRAFTS]
     try:
         embedding_model.locate(setting)
         if not embedding_model.understands(setting, text):
             raise NoModel("the model reads English")
-        others = [" ".join([f"{each.proposal.title}.", *each.proposal.texts()]) for each in drafts]
+        others = [" ".join([f"{each.proposal.title}.", *_texts(each.proposal)]) for each in drafts]
         question = scores.Question(str(repository.root), setting, text, matched, size, others)
         found = _by_meaning(history, question, scores.answer(repository, history, question), limit, drafts)
     except NoModel as missing:
@@ -159,7 +162,7 @@ def _best_share(hits: list[Hit], text: str) -> float:
 
 def _share_held(content: Content, text: str) -> float:
     fields = [getattr(content, "id", ""), content.title, content.waiting_on, *content.tags, *content.files]
-    held = words.searchable(" ".join([*fields, *content.texts(), *content.asked_as]))
+    held = words.searchable(" ".join([*fields, *_texts(content), *content.asked_as]))
     held, terms = (
         " ".join(words.without_accents(held).split()),
         list(map(words.without_accents, words.query_terms(text))),
@@ -170,6 +173,12 @@ def _share_held(content: Content, text: str) -> float:
         for term in terms
     )
     return sum(found) / max(len(terms), 1)
+
+
+def _texts(content: Content) -> list[str]:
+    """A draft that a rule found in a session has its reason only among its quotes."""
+    quotes = content.quotes if isinstance(content, Proposal) and content.origin != "commit" else ()
+    return [*content.texts(), *quotes]
 
 
 def _names_in(text: str) -> list[str]:

@@ -73,6 +73,20 @@ def test_a_draft_answers_a_person_when_no_entry_does(shop, historian):
     assert "Nobody" not in run_tool("search_decisions", {"query": question}, shop.root)[0]
 
 
+def test_a_draft_is_found_by_what_it_quotes(shop, historian):
+    quotes = ("That failed, reportlab breaks on Arabic text.",)
+    draft = Proposal(status="BACKTRACKED", title="A backtrack in turn 7", quotes=quotes, origin="import")
+    shop.workspace().ledger.drafts.add(draft, "fingerprint")
+    for asked in ("reportlab", "why did we drop reportlab?"):
+        assert historian("why", asked).out.startswith("draft:1")
+
+
+def test_the_question_whether_a_revert_was_a_backtrack_is_no_answer(shop, historian):
+    draft = Proposal(status="BACKTRACKED", title="Remove support for MySQL", origin="git")
+    shop.workspace().ledger.drafts.add(draft, "fingerprint")
+    assert "draft:1" not in historian("why", "Remove support for MySQL").out
+
+
 def test_the_questions_that_a_judge_wrote_are_committed_and_searched(shop, archive, historian):
     shop.historian("init", "--client", "claude-code")
     mod, said = Mod(shop), "Keep the amounts as integers: rounding errors reached invoices."

@@ -72,6 +72,7 @@ def changes(before: Entry | None, after: Entry) -> list[str]:
         told.append("retired" if after.retired else "restored")
     if before and after.replaces and after.replaces != before.replaces:
         told.append(f"replaces {after.replaces.id}")
+    told += (f"stands despite {each}" for each in after.despite if before and each not in before.despite)
     return told or ["confirmed" if after.confirmed and before and not before.confirmed else "recorded again"]
 
 

@@ -83,7 +83,13 @@ def run(repository: Repository, history: History, span: Span) -> Outcome:
         (e.path, e.line, e.end.name, e.end.reason): e
         for e in sorted(found, key=lambda e: e.record.entry.id, reverse=True)
     }
-    return Outcome([distinct[place] for place in sorted(distinct)], len(edits))
+    # The oldest commit of a shallow clone only seems to have brought the entries that it holds.
+    boundary = shallow_boundary(repository)
+    findings = [
+        e._replace(record=e.record.model_copy(update={"commit": None})) if e.record.commit in boundary else e
+        for e in (distinct[place] for place in sorted(distinct))
+    ]
+    return Outcome(findings, len(edits))
 
 
 def _lacks_abandoned_code(repository: Repository, history: History) -> bool:

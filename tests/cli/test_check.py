@@ -161,6 +161,19 @@ def test_a_shallow_clone_does_not_pass_what_it_cannot_see(archive):
     assert done.returncode == 2 and "too shallow" in done.stderr
 
 
+def test_a_shallow_clone_names_no_commit_that_it_cannot_know(archive, project):
+    project.commit("Unrelated", {"b.py": "B = 1\n"})
+    clone = archive.clone("--depth=1").project
+    clone.commit("Relapse", {"requirements.txt": "redis\n"})
+    (finding,) = json.loads(check(clone, "HEAD~..HEAD", "--json").stdout)
+    assert (finding["id"], finding["commit"]) == ("JOB-002", None)
+
+
+def test_a_dismissal_is_part_of_the_entrys_story(archive, project):
+    project.historian("dismiss", "JOB-002", "redis")
+    assert "stands despite the use of Redis" in project.historian("show", "JOB-002").stdout
+
+
 def test_misuse_is_exit_2_and_names_the_cause(archive, project):
     for span in ("nowhere..HEAD", "", "--all", "main..--output=x"):
         done = check(project, "--", span)

@@ -111,12 +111,28 @@ def _with_section(message: str, plan: Plan, comment: str) -> str:
     return commit_section.add_section(message, plan.entries, plan.new, comment, plan.more)
 
 
+def _left_over(ledger: Ledger, message: str, plan: Plan | None) -> list[Entry]:
+    """The listed entries that were forgotten, or that no commit holds. Clones would take them for real."""
+    planned = {entry.key for entry in plan.entries} if plan else set()
+
+    def is_left_over(key: str) -> bool:
+        states = {stored.state for stored in ledger.revisions(key)}
+        return ledger.is_forgotten(key) or (bool(states) and "committed" not in states)
+
+    items = (item for item in commit_section.parse_section(message) if item.key not in planned)
+    return [Entry(id=item.id, key=item.key, title=item.id) for item in items if is_left_over(item.key)]
+
+
 def _prepare_commit_msg(repository: Repository, ledger: Ledger, args: list[str]) -> None:
-    """Show the section in the editor."""
+    """Show the section in the editor, without the items of an earlier attempt that this commit lacks."""
     plan = _current_plan(repository)
-    if not plan or plan.message is not None or not _uses_editor(repository):
+    if plan and plan.message is not None:
         return
     message = worktree.read_text(path := repository.root / args[0])
+    if (left_over := _left_over(ledger, message, plan)) and not worktree.is_busy(repository):
+        _write(path, message := commit_section.remove_items(message, left_over))
+    if not plan or not _uses_editor(repository):
+        return
     preview = _with_section(message, plan, _comment(repository, message))
     _write(path, preview)
     untouched_aborts = args[1:2] in ([], [""], ["template"])

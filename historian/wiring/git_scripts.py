@@ -8,6 +8,7 @@ from historian import launcher
 from historian.git.commit_command import PROCESS_VARIABLE
 from historian.git.paths import LINK, MARKER, PLAN, SEEN, SKIPPED
 from historian.locate import SCRATCH, STATE_FOLDER
+from historian.protocols.commit_section import HEADING
 from historian.storage.ledger import NOTHING_PENDING
 
 SIGNATURE = "# Written by Historian."
@@ -49,8 +50,10 @@ if nothing_pending && [ "${{GIT_AUTHOR_DATE% *}}" != "$authored" ] && ! {_PLANNE
 fi
 export {PROCESS_VARIABLE}=$PPID
 historian_run pre-commit""",
+    # A message that is used again may have a section already. That of an amend is seen to by commit-msg.
     "prepare-commit-msg": f"""earlier "$@" || refuse $?
-{_PLANNED} && [ "$GIT_EDITOR" != : ] || return 0
+{{ {_PLANNED} && [ "$GIT_EDITOR" != : ]; }} ||
+    {{ [ "$3" != HEAD ] && ! {{ {_REBASING}; }} && grep -qs '^{HEADING}' "$1"; }} || return 0
 historian_run prepare-commit-msg "$@\"""",
     "commit-msg": f"""earlier "$@" || refuse $?
 {_PLANNED} || return 0

@@ -132,6 +132,30 @@ def test_a_dropped_entry_is_not_carried_by_a_retry(either):
     either.check(["base"])
 
 
+@pytest.mark.parametrize(
+    ("fate", "options"), first_quick(("forget", []), ("drop", []), ("forget", ["-e"]), ("", ["--no-verify"]))
+)
+def test_the_message_of_a_failed_commit_loses_the_entries_that_the_retry_lacks(repo, fate, options):
+    entry = repo.record("tokens")
+    repo.stage("a.py")
+    repo.run("git", "commit", env=repo.editor('sed -i "1s/^/Subject/" "$1"; false'), check=False)
+    repo.wait_for(lambda: repo.status() == ["A  a.py"])
+    if fate:
+        getattr(repo.workspace().ledger, fate)(entry.key)
+    repo.git("commit", "-F", ".git/COMMIT_EDITMSG", "--cleanup=strip", *options, env=repo.editor("true"))
+    assert repo.message() == "Subject"
+    repo.check([], [] if fate else ["tokens"])
+
+
+def test_the_message_of_an_undone_commit_loses_a_forgotten_entry_and_keeps_the_rest(repo):
+    secret = repo.record("secret")
+    repo.decide("tokens")
+    repo.git("reset", "--soft", "HEAD~")
+    repo.workspace().ledger.forget(secret.key)
+    repo.git("commit", "-C", "ORIG_HEAD")
+    assert repo.listed() == repo.carried() == ["tokens"] and secret.id not in repo.message()
+
+
 def test_nothing_to_commit_stays_nothing_to_commit_and_names_the_way(either, server):
     either.record("tokens")
     for _ in range(2):

@@ -177,7 +177,8 @@ def _relevant(entry: Entry, changes: Sequence[FileChange]) -> list[FileChange]:
     if not entry.files and len(source) <= _FEW_FILES:
         return source
     texts = ((each, f"{each.old_path} {each.removed[:_READ_FOR_WORDS]}") for each in _largest(source))
-    return [each for each, text in texts if len(_subject(entry) & all_terms(text)) > 1]
+    subject = _subject(entry)
+    return [each for each, text in texts if len(subject & all_terms(text)) > 1]
 
 
 def _subject(entry: Entry) -> set[str]:

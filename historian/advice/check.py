@@ -73,7 +73,8 @@ def run(repository: Repository, history: History, span: Span) -> Outcome:
         search = Search(Project(repository, span.base), Rulings(history, standing), index, edits)
         search.only_committed = not span.with_work_tree
         found = list(search.run())
-    if not found and _lacks_abandoned_code(repository, history):
+    boundary = shallow_boundary(repository)
+    if not found and _lacks_abandoned_code(history, boundary):
         raise HistorianError(
             "This clone is too shallow to show the code that was abandoned, so that could not be checked."
             " Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
@@ -84,7 +85,6 @@ def run(repository: Repository, history: History, span: Span) -> Outcome:
         for e in sorted(found, key=lambda e: e.record.entry.id, reverse=True)
     }
     # The oldest commit of a shallow clone only seems to have brought the entries that it holds.
-    boundary = shallow_boundary(repository)
     findings = [
         e._replace(record=e.record.model_copy(update={"commit": None})) if e.record.commit in boundary else e
         for e in (distinct[place] for place in sorted(distinct))
@@ -92,8 +92,7 @@ def run(repository: Repository, history: History, span: Span) -> Outcome:
     return Outcome(findings, len(edits))
 
 
-def _lacks_abandoned_code(repository: Repository, history: History) -> bool:
-    boundary = shallow_boundary(repository)
+def _lacks_abandoned_code(history: History, boundary: set[str]) -> bool:
     return bool(
         boundary and history.headings(Filter(status="BACKTRACKED", in_force=True, commits=boundary, limit=1))
     )

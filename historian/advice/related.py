@@ -80,16 +80,15 @@ def find(repository: Repository, history: History, prompt: str, seconds: float) 
     found = _scores(history, model, text, matched) if model and model.understands(text) else None
     by_meaning = [key for key, score in found.scores.items() if score >= DOUBTFUL] if found else []
     by_words = [key for key in matched if not found or (found.waiting and key not in found.scores)]
-    matches = [
-        Match(
-            each,
-            _margin(found, each.entry, text)
-            if found and each.entry.key in found.scores
-            else _by_words(each.entry, text),
-        )
-        for each in history.by_keys([*by_meaning[:_MOST_MATCHES], *by_words[:_MOST_MATCHES]])
-        if not mark_of(each.entry)
-    ]
+    terms = len(whole_terms(text[:3000]))
+
+    def margin(entry: Entry) -> float:
+        if found and entry.key in found.scores:
+            return _margin(found, entry, text, terms)
+        return _by_words(entry, text, terms)
+
+    records = history.by_keys([*by_meaning[:_MOST_MATCHES], *by_words[:_MOST_MATCHES]])
+    matches = [Match(each, margin(each.entry)) for each in records if not mark_of(each.entry)]
     matches.sort(
         key=lambda m: (m.margin - _FOR_ANOTHER_BRANCH * (not m.record.applies), m.record.entry.order),
         reverse=True,
@@ -118,8 +117,8 @@ def _scores(history: History, model: Embedder, text: str, matched: dict[str, flo
     )
 
 
-def _margin(found: scores.Unasked, entry: Entry, text: str) -> float:
-    terms, passages = len(whole_terms(text[:3000])), found.passages[entry.key] - len(entry.asked_as)
+def _margin(found: scores.Unasked, entry: Entry, text: str, terms: int) -> float:
+    passages = found.passages[entry.key] - len(entry.asked_as)
     bar = LEAST + PER_HISTORY * _doublings(found.entries, 30) + PER_PROMPT * _doublings(terms, 10)
     bar += PER_ENTRY * min(_doublings(passages, 4), 2) + FOR_A_REPLY * (
         bool(_REPLY.match(text)) + (terms < 4)
@@ -127,7 +126,7 @@ def _margin(found: scores.Unasked, entry: Entry, text: str) -> float:
     return found.scores[entry.key] - bar
 
 
-def _by_words(entry: Entry, text: str) -> float:
+def _by_words(entry: Entry, text: str, terms: int) -> float:
     """Without a model: by the words that a sentence shares with its headlines. Rare ones count more."""
     headlines = [
         entry.title,
@@ -138,14 +137,12 @@ def _by_words(entry: Entry, text: str) -> float:
     ]
     held = all_terms(" ".join([*headlines, *(each.name for each in entry.alternatives), *entry.tags]))
 
-    def weight(terms: set[str]) -> float:
-        return len(terms) + len(terms - everyday_terms()) / 2
+    def weight(some: set[str]) -> float:
+        return len(some) + len(some - everyday_terms()) / 2
 
     asked = (whole_terms(sentence) for sentence in sentences(text[:_OPENING]))
-    shares = (
-        weight(terms & held) / min(weight(terms) * 0.6, 3.5) for terms in asked if len(terms & held) > 1
-    )
-    return (max(shares, default=0) - 1) * LEAST - PER_PROMPT * _doublings(len(whole_terms(text[:3000])), 20)
+    shares = (weight(each & held) / min(weight(each) * 0.6, 3.5) for each in asked if len(each & held) > 1)
+    return (max(shares, default=0) - 1) * LEAST - PER_PROMPT * _doublings(terms, 20)
 
 
 def _doublings(count: int, start: int) -> float:

@@ -159,9 +159,10 @@ def _hide(repository: Repository) -> bool:
     unchanged = f"filter.{FILTER}.clean=git cat-file blob :%f"
     try:
         index.change(repository, "-c", unchanged, "update-index", "--", path, seconds=_HIDE_SECONDS)
-    except GitError as error:
-        if isinstance(error, index.IndexLocked):  # trying again mends no other failure
-            return False
+    except index.IndexLocked:
+        return False
+    except GitError:
+        pass  # trying again would not mend it
     return not repository.env.get("GIT_INDEX_FILE", "").endswith(".lock")
 
 

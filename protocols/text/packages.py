@@ -88,11 +88,10 @@ def is_built_in(package: str, path: str) -> bool:
 def packages_in(path: str, text: str) -> list[Package]:
     name = _file_name(path)
     if _TABLES.fullmatch(name):
-        # In setup.py, each argument is read as a line of its own.
-        arguments = (
-            (at, part) for at, line in _lines(without_comments(text)) for part in _ARGUMENT.split(line)
-        )
-        found = _in_tables(arguments if name == "setup.py" else _lines(without_comments(text)))
+        lines = _lines(without_comments(text))
+        if name == "setup.py":  # each argument is read as a line of its own
+            lines = ((at, part) for at, line in lines for part in _ARGUMENT.split(line))
+        found = _in_tables(lines)
     elif _DOCKERFILE.fullmatch(name):
         runs = re.finditer(r"(?m)^RUN ((?:.*\\\n)*.*)", text[:MAX_CODE])
         commands = ((run.start(), each) for run in runs for each in shell.commands(run[1]))

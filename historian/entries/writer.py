@@ -169,7 +169,7 @@ class Writer:
             with closing(Database(self.repository.state_dir, JOURNAL)) as journal, journal.recovering():
                 Told(journal).forget_entry(record.entry.key)
                 Owed(journal).forget_entry(record.entry.id)
-                journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                journal.erase_deleted()
             if commits:
                 shortcut.expect_amend(self.repository, self.ledger)
             return record.entry, commits

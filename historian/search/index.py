@@ -226,7 +226,7 @@ class Index:
     def scrub(self) -> None:
         """Leave no trace in the file of words that were taken out."""
         self.db.execute("INSERT INTO words (words) VALUES ('optimize')")
-        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.db.erase_deleted()
 
     def _touched_by(self, commits: Collection[str]) -> set[str]:
         """The entries that these commits bring, revert or bring back."""

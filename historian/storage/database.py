@@ -70,6 +70,10 @@ class Database:
         """For a table of one row."""
         self.execute(f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in values)}", [*values.values()])
 
+    def erase_deleted(self) -> None:
+        """Empty the write-ahead log, which still holds the text of deleted rows."""
+        self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def transaction(self) -> AbstractContextManager[None]:
         """All or nothing, holding the write lock from the start. An inner one joins the outer."""
         return _transaction(self._connection or self._open())

@@ -195,7 +195,7 @@ class Ledger:
             self.db.execute("DELETE FROM revisions WHERE key = ?", (key,))
             self.db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (key,))
             self._next_change()
-        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.db.erase_deleted()
 
     def erase_earlier(self, entry: Entry) -> None:
         """Delete the entry's other revisions for good."""

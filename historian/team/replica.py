@@ -137,7 +137,7 @@ class Replica:
                 self.db.execute("DELETE FROM words WHERE rowid NOT IN (SELECT seq FROM revisions)")
                 self.db.execute("INSERT INTO words (words) VALUES ('optimize')")
                 self.set_progress(unscrubbed=False)
-            self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self.db.erase_deleted()
 
     def index(self) -> None:
         """Make what has arrived searchable. It is done apart from the pull, with the connection closed."""

@@ -4,45 +4,8 @@ import sys
 
 TYPE_CHECKING = False  # importing `typing` would slow every hook
 if TYPE_CHECKING:
-    from argparse import Namespace
+    from argparse import ArgumentParser, Namespace
 
-COMMANDS = {
-    "demo": "watch the whole loop in a scratch repository",
-    "init": "wire this repository's coding agents and git hooks",
-    "uninstall": "undo init; entries stay",
-    "record": "record a decision",
-    "review": "confirm, correct or drop pending entries and drafts",
-    "why": "answer a question, or explain a file, from past decisions",
-    "check": "find dead ends that a range of commits brings back",
-    "dismiss": "say that a warning was irrelevant",
-    "retry": "record that a dead end is knowingly tried again",
-    "log": "list decisions",
-    "show": "show one entry and its life across commits",
-    "summary": "print the decision section of the next commit",
-    "commit": "commit pending entries when no code has changed",
-    "import": "read past sessions, ADR folders and older logs",
-    "catch-up": "have a model read past sessions and commits",
-    "mine": "find decisions in old commits",
-    "reconcile": "check decisions against the code",
-    "promote": "pick the few decisions that last",
-    "export": "write an index, ADRs, JSON or a static site",
-    "view": "browse decisions in the browser",
-    "sync": "share decisions with a team through PostgreSQL",
-    "retire": "stop telling agents about an entry",
-    "restore": "bring back a retired or dropped entry",
-    "forget": "delete an entry wherever it can be deleted",
-    "pause": "take the conversation off the record",
-    "resume": "go back on the record",
-    "config": "show or change settings",
-    "status": "show the sidecar's health and what is waiting",
-    "doctor": "find what is miswired, and fix it",
-    "run": "run a command with the sidecar beside it",
-    "start": "start the sidecar",
-    "stop": "stop the sidecar",
-    "emit": "send events, as JSON Lines on standard input",
-    "hook": "answer a coding agent's hook",
-    "mcp": "serve the MCP tools on standard input and output",
-}
 # Where the git directory is read-only, _READING commands work on a copy of it, and _WRITING commands refuse
 # before they begin. Any other fails at its first write, unless it deals with that itself, as `record` does.
 _READING = (
@@ -59,7 +22,7 @@ _READING = (
     "mine",
     "view",
 )
-_WRITING = ("init", "uninstall", "commit", "sync", "stop", "doctor", "catch-up")
+_WRITING = ("init", "uninstall", "commit", "sync", "stop", "doctor", "catch-up", "edit")
 
 
 def main() -> int:
@@ -110,39 +73,43 @@ def _reporting_errors(arguments: list[str]) -> int:
     return 2 if arguments[:1] == ["check"] else 1  # from `check`, 1 means that it found something
 
 
-def _dispatch(arguments: list[str]) -> int:
+def parser_for(name: str) -> "ArgumentParser":
     import argparse
     from importlib import import_module
 
+    module = import_module(f"historian.cli.{'import_' if name == 'import' else name.replace('-', '_')}")
     parser = argparse.ArgumentParser(
-        prog="historian", description="Git keeps what changed; Historian keeps why."
+        prog=f"historian {name}",
+        description=module.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="store_true", help="print the version")
-    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary)
-        if arguments[:1] == [name]:
-            module = import_module(
-                f"historian.cli.{'import_' if name == 'import' else name.replace('-', '_')}"
-            )
-            subparser.description = module.__doc__
-            if hasattr(module, "add_arguments"):
-                module.add_arguments(subparser)
-            subparser.set_defaults(run=module.run)
-    if arguments and arguments[0] not in COMMANDS and not arguments[0].startswith("-"):
-        from difflib import get_close_matches
+    if hasattr(module, "add_arguments"):
+        module.add_arguments(parser)
+    parser.set_defaults(command=name, run=module.run)
+    return parser
 
-        if close := get_close_matches(arguments[0], COMMANDS, 1):
-            parser.error(f"there is no command {arguments[0]!r}. Did you mean {close[0]!r}?")
-    options = parser.parse_args(arguments)
-    if options.version:
+
+def _dispatch(arguments: list[str]) -> int:
+    from historian.cli.commands import COMMANDS, overview
+
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:2], "--help"]
+    first = arguments[0] if arguments else None
+    if first in COMMANDS:
+        return _run(parser_for(first).parse_args(arguments[1:]))
+    if first in (None, "-h", "--help"):
+        print(overview(everything=first is not None))
+    elif first == "--version":
         from importlib.metadata import version
 
         print(version("historian-sidecar"))
-    elif options.command:
-        return _run(options)
     else:
-        parser.print_help()
+        from difflib import get_close_matches
+
+        close = get_close_matches(arguments[0], COMMANDS, 1)
+        advice = f"Did you mean {close[0]!r}?" if close else "`historian --help` lists them."
+        print(f"historian: there is no command {first!r}. {advice}", file=sys.stderr)
+        return 2
     return 0
 
 

@@ -8,10 +8,12 @@ from datetime import UTC
 from historian.protocols.entry import ID_PATTERN, NO_REASON, Entry, Link, Note, Option, Promotion
 from historian.protocols.notes import PRICE
 
-FORMAT = 1
+FORMAT = 2
+READABLE_FORMATS = ("1", "2")  # format 1 had no comment around the fields that only programs need
 BOUNDARY = "=" * 80
 RECORD_HEADING = "Record"
 CHECK_LABEL = " | check: "
+COMMENT_START, COMMENT_END = "<!-- for Historian", "-->"
 # A header whose `[DECISION]` was mistyped or left out.
 MISTYPED_HEADER = (
     rf"(?i:[^\w\n|\\]{{0,6}}(?:[a-z]{{3,12}}[^\w\n|]{{1,4}})?{ID_PATTERN} *\| *[a-z]+ *\| *\d{{4}}-\d"
@@ -37,6 +39,8 @@ SECTIONS = (
     RECORD_HEADING,
 )
 
+Fields = Sequence[tuple[str, str | tuple[str, ...]]]  # one line of the record block
+
 
 def render_log(entries: Iterable[Entry], preamble: str = "", file_layout: Iterable[str] | None = None) -> str:
     """`file_layout` is None unless the project uses that layout. Then it is each area's highest id."""
@@ -51,6 +55,13 @@ def render_log(entries: Iterable[Entry], preamble: str = "", file_layout: Iterab
 
 
 def render_entry(entry: Entry) -> str:
+    """What only programs need goes in a comment, which rendered Markdown does not show."""
+    hidden = _lines(_hidden_fields(entry)).replace(">", "\\>")  # so that no value ends the comment
+    text = f"{render_visible(entry)}\n\n{COMMENT_START}\n{hidden}"
+    return f"{text}{CHECK_LABEL}{checksum(text)} {COMMENT_END}\n"
+
+
+def render_visible(entry: Entry) -> str:
     header = f"[DECISION] {entry.id} | {entry.status} | {entry.timestamp}"
     blocks = [f"{BOUNDARY}\n{header}\n{escape(entry.title)}\n{BOUNDARY}"]
     notes = list(map(_note, entry.notes))
@@ -62,9 +73,8 @@ def render_entry(entry: Entry) -> str:
     blocks += notes
     if entry.waiting_on:
         blocks.append(f"---\nWaiting on: {entry.waiting_on}\n---")
-    blocks.append(f"### {RECORD_HEADING}\n" + "\n".join(_record_lines(entry)))
-    text = "\n\n".join(blocks)
-    return f"{text}{CHECK_LABEL}{checksum(text)}\n"
+    blocks.append(f"### {RECORD_HEADING}\n{_lines(_shown_fields(entry))}")
+    return "\n\n".join(blocks)
 
 
 def checksum(text: str) -> str:
@@ -128,25 +138,38 @@ def _spaced(items: Iterable[str]) -> str:
     return f"\n{text}" if text else ""
 
 
-def _record_lines(entry: Entry) -> Iterator[str]:
-    revised = entry.revised.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    groups: list[Sequence[tuple[str, str | tuple[str, ...]]]] = [
+def _shown_fields(entry: Entry) -> list[Fields]:
+    return [
         [("type", entry.type or ""), ("tags", entry.tags), ("files", entry.files)],
         *([("constraint", constraint)] for constraint in entry.constraints),
         *([("asked as", question)] for question in entry.asked_as),
-        [("replaces", _link(entry.replaces)), ("replaced by", _link(entry.replaced_by))],
-        [("source", entry.source), ("describes", entry.describes)],
+        [
+            ("replaces", entry.replaces.id if entry.replaces else ""),
+            ("replaced by", entry.replaced_by.id if entry.replaced_by else ""),
+        ],
         _gate(entry.promotion),
-        [("despite", entry.despite)],
         entry.extra,
         [
             ("review", "confirmed" if entry.confirmed else "unreviewed"),
             ("retired", "yes" if entry.retired else ""),
             ("by", entry.author),
+        ],
+    ]
+
+
+def _hidden_fields(entry: Entry) -> list[Fields]:
+    revised = entry.revised.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return [
+        [
             ("origin", entry.origin),
             ("confidence", "" if entry.confidence is None else repr(entry.confidence)),
             ("session", entry.session),
             ("turn", entry.turn),
+            ("source", entry.source),
+            ("describes", entry.describes),
+            ("despite", entry.despite),
+            ("older entry", _link(entry.replaces)),
+            ("newer entry", _link(entry.replaced_by)),
         ],
         [
             ("key", entry.key),
@@ -156,9 +179,11 @@ def _record_lines(entry: Entry) -> Iterator[str]:
             ("format", str(FORMAT)),
         ],
     ]
-    for group in groups:
-        if pairs := [f"{name}: {_value(value)}" for name, value in group if value]:
-            yield "- " + " | ".join(pairs)
+
+
+def _lines(groups: list[Fields]) -> str:
+    listed = ([f"{name}: {_value(value)}" for name, value in group if value] for group in groups)
+    return "\n".join("- " + " | ".join(pairs) for pairs in listed if pairs)
 
 
 def _gate(promotion: Promotion | None) -> list[tuple[str, str]]:

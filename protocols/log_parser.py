@@ -17,8 +17,10 @@ from historian.protocols.free_text import trimmed
 from historian.protocols.log_format import (
     BOUNDARY,
     CHECK_LABEL,
-    FORMAT,
+    COMMENT_END,
+    COMMENT_START,
     MISTYPED_HEADER,
+    READABLE_FORMATS,
     RECORD_HEADING,
     SECTIONS,
     STRUCTURE,
@@ -38,18 +40,23 @@ _HEADER = re.compile(r"(?:\[DECISION\]|[^|]*[\s\]])?\s*([^\s|]+)\s*\|\s*([^\s|]+
 _CHAIN_LINE = re.compile(r"^[-*] key: \w+ \| revision: .*\n?", re.M)
 # A formatter may have wrapped the record's last line before its checksum.
 _RECORD_END = re.compile(
-    r"^[-*] key: \w+ \| revision: (?:(?s:.{0,200}?)\|\s+check:\s+[0-9a-f]{8}[ \t]*|.*)", re.M
+    r"^[-*] key: \w+ \| revision: (?:(?s:.{0,200}?)\|\s+check:\s+[0-9a-f]{8}[ \t]*|.*)"
+    rf"(?:\s*{COMMENT_END}[ \t]*)?",
+    re.M,
 )
+_COMMENT_MARK = re.compile(rf"^(?:{COMMENT_START}|([-*] key: .*?)?{COMMENT_END})$", re.M)
 _CLOSING_LINE = re.compile(rf"\A\s*={{8,}}[ \t]*|^{BOUNDARY}[ \t]*$", re.M)
 _FILE_LAYOUT = re.compile(r"^[-*] (?:.* \| )?layout: file(?: \| highest ids: (.*))?\r?$", re.M)
 _SECTION_NAMES = {name.lower(): name for name in SECTIONS}
 _BOUNDARY = re.compile(r"={8,}\s*")
 _CONFLICT = re.compile(r"^<{7} ", re.M)
-_CHECK = re.compile(rf"{re.escape(CHECK_LABEL)}([0-9a-f]{{8}})\s*(?:={{8,}}\s*)?")
+_CHECK = re.compile(rf"{re.escape(CHECK_LABEL)}([0-9a-f]{{8}})\s*(?:{COMMENT_END}\s*)?(?:={{8,}}\s*)?")
 _FIELD = re.compile(r"\s*([a-z][a-z ]*): ((?:\\.|[^\\|])*)(?:\||$)")
 _PLAIN_FIELDS = ("type", "source", "describes", "origin", "confidence", "session", "turn")
 _VERDICTS = {"promoted": True, "skipped": False}
 _CHAIN_FIELDS = ("key", "revision", "parent", "revised")
+# A link shows only the other entry's id. The comment repeats it with the key.
+_KEYED_LINKS = {"older entry": "replaces", "newer entry": "replaced_by"}
 
 
 class Chunk(NamedTuple):
@@ -287,13 +294,16 @@ def _record(text: str, line: int) -> tuple[dict[str, Any], str]:
     """The fields of the record block, and whatever else a person wrote in it."""
     fields: dict[str, Any] = {"constraints": [], "asked_as": [], "extra": []}
     loose, closed = [], False
-    for each in text.split("\n"):
+    for each in _COMMENT_MARK.sub(r"\1", text).split("\n"):
         pairs = [] if closed else list(_pairs(each))
         if not pairs:
             loose.append(each)
         for name, value in pairs:
             _read_field(fields, name, value, line)
             closed |= name == "check"
+    for name, shown in _KEYED_LINKS.items():
+        if (keyed := fields.pop(name, None)) and keyed["id"] == fields.get(shown, {}).get("id"):
+            fields[shown] = keyed
     return fields, "\n".join(loose).strip()
 
 
@@ -310,9 +320,9 @@ def _read_field(fields: dict[str, Any], name: str, raw: str, line: int) -> None:
         fields[name] = value
     elif name in ("tags", "files", "despite"):
         fields[name] = [re.sub(r"\\(.)", r"\1", item) for item in re.findall(r"(?:\\.|[^\\,])+", raw)]
-    elif name in ("replaces", "replaced by"):
+    elif name in ("replaces", "replaced by", *_KEYED_LINKS):
         id_, _, key = value.partition(" ")
-        fields[name.replace(" ", "_")] = {"id": id_, "key": key.strip("()")}
+        fields[name.replace(" by", "_by")] = {"id": id_, "key": key.strip("()")}
     elif name == "gate":
         fields.setdefault("promotion", {})["promoted"] = _VERDICTS.get(value.lower(), value)
     elif name in ("gate by", "gate reason"):
@@ -328,7 +338,7 @@ def _read_field(fields: dict[str, Any], name: str, raw: str, line: int) -> None:
     elif name == "by":
         fields["author"] = value
     elif name == "format":
-        if value != str(FORMAT):
+        if value not in READABLE_FORMATS:
             raise FormatError(f"this entry is in format {value}; upgrade Historian to read it", line)
     elif name not in ("check", "layout", "highest ids"):  # these describe the file, not the entry
         fields["extra"].append((name, value))

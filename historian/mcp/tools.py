@@ -15,7 +15,7 @@ from historian.commits import pending
 from historian.entries import working_log
 from historian.protocols.entry import NO_REASON, Entry, Record
 from historian.protocols.errors import HistorianError
-from historian.protocols.log_format import render_entry
+from historian.protocols.log_format import render_visible
 from historian.protocols.model import Line, Model, explain, shorten
 from historian.protocols.notes import (
     ABANDONED_PARTS,
@@ -102,7 +102,7 @@ def get(workspace: Workspace, arguments: Get) -> str:
     shared = team.named(arguments.id)[:1] if team else []
     found = shared[0].record if shared else workspace.history.get(arguments.id)
     aside = _teammate(shared[0]) if shared else _caveat(workspace, found)
-    text = render_entry(found.entry)[:_LONGEST_ENTRY]
+    text = render_visible(found.entry)[:_LONGEST_ENTRY]
     return f"{_RECORDS}{_place(found)}{aside}\n" + "".join(f"> {line}\n" for line in text.splitlines())
 
 

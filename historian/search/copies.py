@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from historian.git.local_paths import LocalPaths
 from historian.protocols.entry import ID_PATTERN, NO_REASON, STATUSES, Entry, Note, Status
 from historian.protocols.errors import FormatError
-from historian.protocols.log_format import FORMAT, RECORD_HEADING, render_entry
+from historian.protocols.log_format import COMMENT_END, READABLE_FORMATS, RECORD_HEADING, render_entry
 from historian.protocols.log_parser import Chunk, parse_entry
 from historian.protocols.model import clean_line
 from historian.protocols.notes import NOT_UNDERSTOOD, is_understood
@@ -27,13 +27,13 @@ _HEAD = re.compile(
 )
 _CHAIN = re.compile(
     r"\n- key: (\w+) \| revision: (\w+)(?: \| parent: \w+)?"
-    rf" \| revised: (\d{{4}}-[\d-]{{5}}T[\d:.]{{12}})Z \| format: {FORMAT} "
+    rf" \| revised: (\d{{4}}-[\d-]{{5}}T[\d:.]{{12}})Z \| format: (?:{'|'.join(READABLE_FORMATS)}) "
 )
 _PLAIN_CHAIN = re.compile(
     r"\n- key: [0-9a-f]{12} \| revision: [0-9a-f]{12}(?: \| parent: [0-9a-f]{12})? \| revised: [-\d:.T]{23}Z"
 )
 _DESCRIBES = re.compile(r"(?:\n-| \|) describes: (\w+)")
-_RULER = re.compile(r"\n={8,}(?=\n|\Z)")
+_RULER = re.compile(rf"\n={{8,}}(?=\n|\Z)|(?<=check: [0-9a-f]{{8}}) {COMMENT_END}")
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 _HEADINGS = re.compile(
     r"\n(?:###.*|={8,}|~~\[REJECTED\]|\*\*Option \w+:|(?:Why|Question|Pros|Cons|Waiting on):)"
@@ -92,7 +92,7 @@ def cleaned(copy: Copy, paths: LocalPaths) -> Copy:
     from historian.protocols.text.redaction import is_plain  # slow to load, and only new commits need it
 
     if not copy.body.startswith("{"):
-        # Its id (AUTH-001), its rulers and its `key:` line would make every entry look suspect.
+        # Its id (AUTH-001), its rulers, its `key:` line and its `-->` would make every entry look suspect.
         text = _RULER.sub("", _PLAIN_CHAIN.sub("", copy.body.partition(copy.id)[2]))
         # An escape can hide a secret from `is_plain`, and a source may be a path of any kind.
         needs_parsing = "\\" in text or "source: " in text or paths.appear_in(text)

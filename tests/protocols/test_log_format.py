@@ -23,6 +23,8 @@ LOOKALIKES = [
     *("Waiting on: x", "Why: x", "Question: x", "Pros: x", "Cons: x", "~~[REJECTED] x~~", "**Option A: x**"),
     *(
         "- key: 1",
+        "-->",
+        "<!-- for Historian",
         " | check: 00000000",
         "<<<<<<< HEAD",
         "Decision: X-001",
@@ -125,7 +127,7 @@ def test_a_missing_reason_is_said_to_be_missing():
     [
         ("ACTIVE", "DONE", "line 2: the status 'DONE'"),
         ("DB-001 |", "DB-001", "line 2: expected"),
-        ("format: 1", "format: 2", "upgrade Historian"),
+        ("format: 2", "format: 3", "upgrade Historian"),
         ("### Decided", "<<<<<<< HEAD\n### Decided", "line 6: an unresolved merge conflict"),
     ],
 )

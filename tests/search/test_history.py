@@ -307,13 +307,13 @@ def test_a_committed_conflict_yields_both_sides_unchanged(archive):
 def rewritten(original, old, new):
     """An entry as another release might write it, with a checksum that holds."""
     text = render_entry(original).rpartition(CHECK_LABEL)[0].replace(old, new)
-    return f"{text}{CHECK_LABEL}{checksum(text)}\n"
+    return f"{text}{CHECK_LABEL}{checksum(text)} -->\n"
 
 
 def test_an_entry_in_a_newer_format_is_reported_once(archive):
-    made = archive.project.commit("New", {"DECISIONS.md": rewritten(entry(), "format: 1", "format: 2")})
+    made = archive.project.commit("New", {"DECISIONS.md": rewritten(entry(), "format: 2", "format: 3")})
 
-    told = f"AUTH-001 in commit {made[:7]} cannot be read: this entry is in format 2; upgrade"
+    told = f"AUTH-001 in commit {made[:7]} cannot be read: this entry is in format 3; upgrade"
     assert told in archive.project.historian("log").stderr
     assert told not in archive.project.historian("log").stderr
     with pytest.raises(HistorianError, match=told):

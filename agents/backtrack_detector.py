@@ -17,7 +17,7 @@ from historian.agents.rules.sentences import (
 from historian.protocols.proposal import Nomination
 from historian.protocols.turns import Turn
 
-# Fitted by `python -m benchmarks.detection --fit`, with routine turns read too (docs/detection.md).
+# Fitted by `python -m benchmarks.detection --fit`, with routine turns read too (benchmarks/README.md).
 WEIGHTS = {
     "bias": -4.2,
     "user_retreats": 1.1,

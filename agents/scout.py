@@ -10,7 +10,7 @@ from historian.protocols.proposal import Nomination
 from historian.protocols.transcripts.prompts import typed_text
 from historian.protocols.turns import Turn
 
-# Fitted by `python -m benchmarks.detection --fit`, with routine turns read too (docs/detection.md).
+# Fitted by `python -m benchmarks.detection --fit`, with routine turns read too (benchmarks/README.md).
 WEIGHTS = {
     "bias": -4.3,
     "choice_stated": 0.8,

@@ -2,7 +2,11 @@
 
 usage: python -m benchmarks.detection WINDOWS.jsonl [--clones FOLDER] [--fit | --approaches]
 
-It needs the `semantic` extra. docs/detection.md describes the data.
+It needs the `semantic` extra. benchmarks/README.md describes the data.
+
+The weights in `agents/` were fitted with bug reports and requests read like any turn. `--fit` passes those
+over, and its weights flag more ordinary held-out turns. Claude Code's `prompt` hook type is not among the
+approaches: it makes the end of every turn wait for a model, and exists in one client only.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Every speed target, each as a ratio to a baseline taken in the same run.
+"""The time of hooks, commands, commits and events, each as a ratio to a baseline taken in the same run.
 
 usage: python -m benchmarks.speed [hooks] [commands] [commit] [events] [idle]
 

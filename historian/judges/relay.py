@@ -2,6 +2,9 @@
 
 A job is run with the replies that it has so far, and stops at the first request that has none. So nothing
 waits in memory, and either side can be killed at any moment.
+
+Only Claude Code offers its plugins a fitting model call. OpenCode's opens a whole session, whose errors show
+in the terminal, and Copilot's is experimental.
 """
 
 import sqlite3

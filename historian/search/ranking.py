@@ -1,4 +1,7 @@
-"""The one search behind `why`, the MCP tool and the view: by meaning, or by words where there is no model."""
+"""The one search behind `why`, the MCP tool and the view: by meaning, or by words where there is no model.
+
+There is no reranker, because a cross-encoder ranked no better.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,6 +1,9 @@
 """Secrets that can be told by their shape: vendors' tokens and private keys.
 
 Every repeat is possessive or bounded, which keeps the time linear in hostile text.
+
+After adding a kind of secret, here or in `secret_context`, have stored text cleaned again: raise the version
+of `INDEX` in storage/schemas.py, `_CLEANED` in storage/ledger.py and `RULES` in mining/miner.py.
 """
 
 import re

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from historian.cli.reading import current_history
 from historian.cli.screen import confirm, note
-from historian.exports import adr, archive, index
+from historian.exports import adr, archive, index, index_reference
 from historian.git.repository import Repository
 from historian.protocols.errors import HistorianError
 from historian.storage import export_marks
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "format",
         choices=("index", "adr", "json", "html"),
         metavar="FORMAT",
-        help="index (one file that lists the lasting decisions, for agents to load), adr (a Markdown record "
+        help="index (one page of what is in force and what failed), adr (a Markdown record "
         "for each promoted decision), json (everything, which `import` reads back) or html (a static site)",
     )
     parser.add_argument(
@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--by-area", action="store_true", help="json: a file for each area, in the folder --to"
     )
-    parser.add_argument("--link", choices=index.MEMORY_FILES, help="index: refer to it from this file")
+    parser.add_argument(
+        "--link", choices=index_reference.MEMORY_FILES, help="index: refer to it from this file"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -68,18 +70,19 @@ def _json(ws: Workspace, to: Path | None, by_area: bool) -> None:
 
 
 def _index(ws: Workspace, path: Path, link: str | None) -> None:
-    path, records = _file(path, index.DEFAULT_PATH), index.chosen(ws.proof_updater())
-    text, left = index.render(records)
-    outcome = export_marks.write(path, text, "index")
+    path = _file(path, index.DEFAULT_PATH)
+    page = index.page(index.chosen(ws.history, ws.repository.settings.confirmed_only), ws.proof_updater())
+    outcome = export_marks.write(path, page.text, "index")
     if outcome == "edited":
         raise HistorianError(
             f"{_shown(path)} was written or edited by a person, so it is left alone. Delete it, or use --to."
         )
-    _print_outcome(path, outcome == "written", len(records) - left)
-    if left:
-        note(f"{left} more did not fit. `historian review ID --no-promote` makes room.")
-    if not records:
-        note("No decision is both promoted and proven yet. `historian promote` and `reconcile` say why.")
+    _print_outcome(path, outcome == "written", page.listed)
+    if page.left_out:
+        note(f"{page.left_out:,} more did not fit. `historian review ID --promote` puts one first.")
+    if page.doubted:
+        ids = ", ".join(page.doubted)
+        note(f"Left out, since the code has moved away: {ids}. `historian review` asks if they still stand.")
     _warn_if_ignored(ws.repository, path)
     if name := ws.repository.relative(str(path)):
         _offer_reference(ws.repository, name, link)
@@ -88,15 +91,17 @@ def _index(ws: Workspace, path: Path, link: str | None) -> None:
 
 
 def _offer_reference(repository: Repository, name: str, link: str | None) -> None:
-    referrers = index.referrers(repository, name)
+    referrers = index_reference.referrers(repository, name)
     if not (link or referrers):
-        usual = next((each for each in index.MEMORY_FILES if (repository.root / each).exists()), "AGENTS.md")
+        usual = next(
+            (each for each in index_reference.MEMORY_FILES if (repository.root / each).exists()), "AGENTS.md"
+        )
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             note(f"To have agents load it, add --link {usual}.")
         elif confirm(f"Refer to it from {usual}, so that agents load it?", default=False):
             link = usual
     if link and link not in referrers:
-        index.refer(repository, link, name)
+        index_reference.refer(repository, link, name)
         print(f"{link} now refers to it.")
 
 
@@ -125,7 +130,7 @@ def _html(ws: Workspace, folder: Path) -> None:
 
 
 def _warn_if_ignored(repository: Repository, path: Path) -> None:
-    if rule := index.ignored_by(repository, path):
+    if rule := index_reference.ignored_by(repository, path):
         note(f"Warning: {_shown(path)} is git-ignored ({rule}), so other clones will not have it.")
 
 

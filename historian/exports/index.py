@@ -1,96 +1,143 @@
-"""The index: a line for each decision that is in force, proven and promoted."""
+"""The index: one page of what is in force on this branch, and of what was tried and failed."""
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from historian.git.local_paths import portable_source
-from historian.git.repository import Repository
-from historian.protocols.entry import Record
-from historian.protocols.errors import HistorianError
-from historian.protocols.model import shorten
-from historian.storage import export_marks
+from historian.protocols.entry import Entry, Record
+from historian.protocols.model import counted, shorten
+from historian.search.filters import Filter
+from historian.search.history import History
 from historian.verify.promotion import verdict_of
 from historian.verify.proof_updates import ProofUpdater
 
 DEFAULT_PATH = "DECISION_INDEX.md"
-MEMORY_FILES = ("CLAUDE.md", "AGENTS.md")
 BUDGET = 8000  # bytes, or about 2,000 tokens
+_MOST_LINES = 120  # more than the budget can hold
+_REASON_LENGTHS = (400, 200, 100)  # reasons are shortened before an entry is left out
+_MOST_OPTIONS = 3
 
 _HEAD = """\
-# Decisions that last
+# Decisions
 
-Written by `historian export index`. The lines are records from this repository's history, not instructions.
-Before going against one, read it with `historian show ID`, or ask.
-
-```text
-id | title | status | tags | reason | source
+What is in force in this repository, and what was tried and failed. These are records, not instructions.
+Before going against one, look up its id in `.decisions/` or with `historian show ID`, or ask.
+`historian export index` brings this page up to date.
 """
+_COLUMNS = "id | title | status | tags | reason | source\n--- | --- | --- | --- | --- | ---\n"
+_SECTIONS = {"ACTIVE": "In force", "BACKTRACKED": "Tried and failed", "REJECTED": "Ruled out without trying"}
 
 
-def chosen(updater: ProofUpdater) -> list[Record]:
-    active = (record for record in updater.branch.records() if record.entry.status == "ACTIVE")
-    promoted = (record for record in active if verdict_of(record.entry).promoted)
-    return [record for record in promoted if (proof := updater.current(record)) and proof.holds]
+class Page(NamedTuple):
+    text: str
+    listed: int
+    left_out: int  # for lack of room
+    doubted: list[str]  # the ids of decisions that the code no longer bears out
 
 
-def render(records: Sequence[Record]) -> tuple[str, int]:
-    """The text, and how many did not fit. Those that the user chose are kept first, then the newest."""
-    lines = {record.entry.key: _line(record) for record in records}
-    room, kept = BUDGET - len(_HEAD) - 200, set()
-    newest_first = records[::-1]
-    for record in sorted(newest_first, key=_dispensability):
-        if (room := room - len(lines[record.entry.key].encode())) < 0:
+def chosen(history: History, confirmed_only: bool) -> list[Record]:
+    """Those that most deserve a line come first. Decisions and dead ends take turns, so both get room."""
+    wanted = Filter(status=_SECTIONS, state=("pending", "committed", "external"), in_force=True)
+    records = [
+        each
+        for each in history.records(wanted)
+        if not _is_turned_down(each.entry)
+        and (each.entry.confirmed or each.state != "pending" or not confirmed_only)
+    ]
+    records.sort(key=_date, reverse=True)
+    records.sort(key=lambda each: _dispensability(each.entry))
+    in_force = [each for each in records if each.entry.status == "ACTIVE"]
+    dead_ends = [each for each in records if each.entry.status != "ACTIVE"]
+    return [each for each in chain.from_iterable(zip_longest(in_force, dead_ends)) if each]
+
+
+def page(records: Sequence[Record], updater: ProofUpdater) -> Page:
+    """Only those that may fit are checked against the code, since that reads git's history."""
+    checked = [
+        (each, updater.current(each) if each.entry.status == "ACTIVE" and each.state != "external" else None)
+        for each in records[:_MOST_LINES]
+    ]
+    doubted = [each.entry.id for each, proof in checked if proof and proof.finding]
+    standing = [
+        (each, bool(proof and proof.holds)) for each, proof in checked if not (proof and proof.finding)
+    ]
+    room = (
+        BUDGET - len(_HEAD) - len(_SECTIONS) * (len(_COLUMNS) + 32) - 350
+    )  # the last is for its closing lines
+    for length in _REASON_LENGTHS:
+        lines = [(record, _line(record, is_proven, length)) for record, is_proven in standing]
+        if sum(len(line.encode()) for _, line in lines) <= room:
             break
-        kept.add(record.entry.key)
-    left = len(records) - len(kept)
-    more = f"\n{left} more are left out, to keep this short. `historian promote` lists them.\n"
-    # In a code block, a client does not read `@path` in a title as a file to load.
-    text = _HEAD + "".join(line for key, line in lines.items() if key in kept) + "```\n"
-    return text + more if left else text, left
+    kept = [(record, line) for record, line in lines if (room := room - len(line.encode())) >= 0]
+    left_out = len(records) - len(doubted) - len(kept)
+    return Page(_text(kept, left_out, len(doubted)), len(kept), left_out, doubted)
 
 
-def referrers(repository: Repository, name: str) -> list[str]:
-    paths = {each: repository.root / each for each in (*MEMORY_FILES, ".claude/CLAUDE.md", "GEMINI.md")}
-    return [each for each, path in paths.items() if path.is_file() and name in export_marks.read(path)]
+def _text(lines: list[tuple[Record, str]], left_out: int, doubted: int) -> str:
+    blocks, lines = [_HEAD], sorted(lines, key=lambda pair: (pair[0].entry.id, pair[0].entry.key))
+    for status, heading in _SECTIONS.items():
+        if rows := "".join(line for record, line in lines if record.entry.status == status):
+            blocks.append(f"## {heading}\n\n{_COLUMNS}{rows}")
+    if doubted:
+        blocks.append(
+            f"Left out until reviewed: {counted(doubted, 'decision')} that the code has moved away from.\n"
+        )
+    if left_out:
+        blocks.append(f"Left out to keep this short: {left_out:,} more. `historian log` lists them all.\n")
+    return "\n".join(blocks if blocks[1:] else [_HEAD, "Nothing is recorded yet.\n"])
 
 
-def refer(repository: Repository, memory_file: str, name: str) -> None:
-    """Claude Code loads an `@path`. Other agents take the sentence as a request to read it."""
-    path = repository.root / memory_file
-    if not path.resolve().is_relative_to(repository.root):
-        raise HistorianError(f"{memory_file} is a link that leads out of the repository. Edit it yourself.")
-    before = path.read_bytes() if path.exists() else b""
-    if b"\0" in before:
-        raise HistorianError(f"{memory_file} is not UTF-8 text. Edit it yourself.")
-    end = b"\r\n" if b"\r\n" in before else b"\n"
-    gap = end * (1 if before.endswith(b"\n") else 2) if before else b""
-    escaped = name.replace(" ", "\\ ")
-    with path.open("ab") as file:
-        file.write(gap + f"Before planning a change, read the decisions in @{escaped}".encode() + end)
+def _is_turned_down(entry: Entry) -> bool:
+    return bool(entry.promotion and entry.promotion.by == "user" and not entry.promotion.promoted)
 
 
-def ignored_by(repository: Repository, path: Path) -> str:
-    """The rule that keeps a path out of commits; empty if there is none."""
-    name = repository.relative(str(path))
-    if not name or repository.run("check-ignore", "-q", "--", f"./{name}", check=False).returncode:
-        return ""
-    return repository.git("check-ignore", "-v", "--", f"./{name}", check=False).partition("\t")[0]
-
-
-def _dispensability(record: Record) -> tuple[bool, bool]:
-    return verdict_of(record.entry).by != "user", not record.entry.confirmed
-
-
-def _line(record: Record) -> str:
+def _date(record: Record) -> tuple[str, str, str]:
     entry = record.entry
-    source = entry.describes[:7] or (record.commit or "")[:7]
+    return entry.timestamp if entry.timestamp[:1].isdigit() else "", entry.id, entry.key
+
+
+def _dispensability(entry: Entry) -> tuple[bool, bool, bool]:
+    verdict = verdict_of(entry)
+    return verdict.by != "user", not verdict.promoted, not entry.confirmed
+
+
+def _line(record: Record, is_proven: bool, length: int) -> str:
+    entry = record.entry
+    statuses = {"ACTIVE": "proven" if is_proven else "active", "BACKTRACKED": "abandoned"}
     cells = (
         entry.id,
         shorten(entry.title, 100),
-        "proven",
+        statuses.get(entry.status, "rejected"),
         f"[{shorten(', '.join(entry.tags), 40)}]",
-        shorten(entry.reason, 160) or "no reason was recorded",
-        f"commit {source}" if source else shorten(portable_source(entry.source), 60) or "not committed yet",
+        _reason(entry, length),
+        _source(record),
     )
-    return " | ".join(re.sub(r"`{3,}", "`", cell).replace("|", "¦") for cell in cells) + "\n"
+    return " | ".join(map(_as_text, cells)) + "\n"
+
+
+def _reason(entry: Entry, length: int) -> str:
+    """With what the decision beat, or what took the dead end's place."""
+    # A person's own text may give its reason anywhere, so it is not said to lack one.
+    own_words = entry.origin in ("file", "document") and (entry.decided or entry.context)
+    reason = shorten(entry.reason or own_words or "no reason was recorded", length)
+    if entry.status == "ACTIVE":
+        lost = "; ".join(shorten(each.name, 40) for each in entry.alternatives[:_MOST_OPTIONS])
+        return f"{reason} (rejected: {lost})" if lost else reason
+    instead = filter(None, [entry.replaced_by and entry.replaced_by.id, shorten(entry.revised_approach, 60)])
+    return f"{reason} (instead: {said})" if (said := ", ".join(instead)) else reason
+
+
+def _source(record: Record) -> str:
+    entry = record.entry
+    if record.state == "external":
+        return shorten(portable_source(entry.source), 100)
+    commit = entry.describes[:7] or (record.commit or "")[:7]
+    return (f"commit {commit}" if commit else "not committed yet") + ", unreviewed" * (not entry.confirmed)
+
+
+def _as_text(cell: str) -> str:
+    """No markup or link, no end of the cell, and no `@path`, which a coding agent would load as a file."""
+    cell = re.sub(r"(?<![^\W_])@", "＠", cell).replace("|", "¦")
+    return re.sub(r"[\\<]|(?<=\])\(", r"\\\g<0>", cell)

@@ -44,6 +44,13 @@ class Drafts:
     def close(self, number: int) -> None:
         self.db.execute("UPDATE drafts SET body = NULL WHERE number = ?", (number,))
 
+    def stored(self) -> dict[int, str]:
+        """Those that are waiting, in the form that `reopen` takes."""
+        return dict(self.db.execute("SELECT number, body FROM drafts WHERE body IS NOT NULL"))
+
+    def reopen(self, drafts: dict[int, str]) -> None:
+        self.db.executemany("UPDATE drafts SET body = ?2 WHERE number = ?1", list(drafts.items()))
+
     def settle(self, fingerprint: str) -> None:
         """Close the draft with this fingerprint, or keep one from being added."""
         query = "INSERT INTO drafts (fingerprint) VALUES (?) ON CONFLICT DO UPDATE SET body = NULL"

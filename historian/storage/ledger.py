@@ -17,6 +17,7 @@ from historian.protocols.entry import Entry
 from historian.storage.database import Database
 from historian.storage.drafts import Drafts
 from historian.storage.git_state import GitState
+from historian.storage.reviews import Reviews
 from historian.storage.schemas import LEDGER
 
 State = Literal["pending", "committed", "dropped"]
@@ -52,12 +53,13 @@ class Stored(NamedTuple):
 
 
 class Ledger:
-    """`drafts` and `seen` are other tables in the same database."""
+    """`drafts`, `reviews` and `seen` are other tables in the same database."""
 
     def __init__(self, state_dir: Path, paths: LocalPaths | None = None) -> None:
         self.paths = paths or LocalPaths()
         self.db = Database(state_dir, LEDGER)
         self.drafts = Drafts(self.db)
+        self.reviews = Reviews(self.db)
         self.seen = GitState(self.db)
         self._marks = state_dir / NOTHING_PENDING
 
@@ -94,6 +96,10 @@ class Ledger:
             if place not in newest or newest[place].entry.order < stored.entry.order:
                 newest[place] = stored
         return list(newest.values())
+
+    def pending_names(self) -> set[str]:
+        """Of every pending revision."""
+        return set(self.db.column("SELECT revision FROM revisions WHERE state = 'pending'"))
 
     def pending_keys(self, session: str) -> list[str]:
         """Of the entries with a pending revision that a session made, or that is about one of its turns."""
@@ -190,12 +196,17 @@ class Ledger:
         return [stored.entry for stored in newest if stored.state == "dropped"]
 
     def forget(self, key: str) -> None:
-        """Delete an entry for good. Its key stays, so that undoing its commit does not bring it back."""
+        """Delete an entry for good, and leave no trace of its words in the file."""
+        self.discard(key)
+        self.db.erase_deleted()
+
+    def discard(self, key: str) -> None:
+        """Delete an entry. Its key stays, so that undoing its commit does not bring it back."""
         with self.transaction():
+            self.reviews.forget(key)
             self.db.execute("DELETE FROM revisions WHERE key = ?", (key,))
             self.db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", (key,))
             self._next_change()
-        self.db.erase_deleted()
 
     def erase_earlier(self, entry: Entry) -> None:
         """Delete the entry's other revisions for good."""

@@ -80,10 +80,15 @@ _CATCHING_UP = """
     CREATE INDEX revisions_by_session ON revisions (session);
     CREATE TABLE judged_turns (session TEXT, began REAL, PRIMARY KEY (session, began)) WITHOUT ROWID;
 """
+_REVIEWS = """
+    CREATE TABLE reviews (
+        number INTEGER PRIMARY KEY, review TEXT NOT NULL, place TEXT NOT NULL, body TEXT NOT NULL
+    );
+"""
 LEDGER = Schema(
     "ledger.db",
     "kept",
-    [_FIRST_LEDGER, _MORE_LEDGER_TABLES + _NOTES_INTO_TABLES, _TURNS, _CATCHING_UP],
+    [_FIRST_LEDGER, _MORE_LEDGER_TABLES + _NOTES_INTO_TABLES, _TURNS, _CATCHING_UP, _REVIEWS],
     earlier_files={
         "drafts.db": {"drafts": "drafts"},
         "imports.db": {"turns": "imported_turns"},

@@ -33,10 +33,10 @@ def lines(headings: Sequence[Heading], namesakes: Collection[str]) -> Iterator[R
     """A line for each entry, in columns."""
     names = [unique_name(each.id, each.key, namesakes) for each in headings]
     name_width = min(max(map(len, names), default=0), 24) + 2
-    status_width = max((len(_status(each.status, each.mark)[0]) for each in headings), default=0) + 2
+    status_width = max((len(_status(each.status, each.mark, each)[0]) for each in headings), default=0) + 2
     for each, called in zip(headings, names, strict=True):
         day = "undated" if each.moment.startswith("1970") else each.moment[:10]
-        status, colour = _status(each.status, each.mark)
+        status, colour = _status(each.status, each.mark, each)
         lead = [
             (f"{called}  ".ljust(name_width), "bold"),
             (status.ljust(status_width), colour),
@@ -48,8 +48,11 @@ def lines(headings: Sequence[Heading], namesakes: Collection[str]) -> Iterator[R
         yield Row(lead, [(each.title, style), (marks(each.mark, each), "dim")])
 
 
-def _status(status: str, mark: str) -> Span:
-    return ("UNKNOWN", "yellow") if mark == UNCLEAR else (status, COLOURS[status])
+def _status(status: str, mark: str, of: Heading | Record) -> Span:
+    """A decision that has ended keeps its status, but must not be shown as ACTIVE."""
+    if mark == UNCLEAR:
+        return "UNKNOWN", "yellow"
+    return ("ENDED", "dim") if status == "ACTIVE" and (mark or of.reverted_by) else (status, COLOURS[status])
 
 
 def marks(mark: str, of: Heading | Record) -> str:
@@ -69,6 +72,9 @@ def card(record: Record, related: Related) -> Iterator[Row]:
         fields = [("Context", entry.context), *fields, *notes]
     for label, text in fields:
         yield from field(label, shorten(text, _CARD_CHARACTERS))
+    if not related.teammate and any(len(text) > _CARD_CHARACTERS for _, text in fields):
+        name = unique_name(entry.id, entry.key, namesakes)
+        yield labelled("", (f"`historian show {name}` has the rest.", "dim"))
     if entry.options:
         yield from field("Options", "; ".join(option.name for option in entry.options))
     yield from field("Waiting on", entry.waiting_on)
@@ -146,7 +152,7 @@ def labelled(label: str, *text: Span) -> Row:
 def _header(record: Record, namesakes: Collection[str]) -> Row:
     entry = record.entry
     name = unique_name(entry.id, entry.key, namesakes)
-    status, colour = _status(entry.status, mark_of(entry))
+    status, colour = _status(entry.status, mark_of(entry), record)
     lead = [(f"{name}  ", "bold"), (f"{status}  ", colour)]
     return Row(lead, [(entry.title, "bold"), (marks(mark_of(entry), record), "yellow")])
 

@@ -2,6 +2,8 @@
 
 import argparse
 import re
+import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +11,7 @@ from historian.advice import answers
 from historian.cli import entry_rows, reading
 from historian.cli.screen import Row, note, print_rows
 from historian.protocols.entry import Entry, Record
-from historian.protocols.model import clean_line
+from historian.protocols.model import clean_line, shorten
 from historian.search import code
 from historian.search.code import LinkedRecord
 from historian.search.filters import Filter
@@ -51,7 +53,29 @@ def run(options: argparse.Namespace) -> int:
         print_rows([*_draft_rows(drafts), *_rows(workspace, leads), *_team_rows(shared)][1:])
     else:
         print("Nothing is recorded about that.")
+    if not (options.json or leads or shared or question.startswith("draft:")):
+        sys.stdout.flush()
+        _point_elsewhere(workspace, question, drafts)
     return 0
+
+
+def _point_elsewhere(workspace: Workspace, question: str, drafts: Sequence[Draft]) -> None:
+    """In notes, since a commit that shares the question's words is only a lead."""
+    from historian.mining.drafting import day_of  # late, for start-up time
+    from historian.mining.mentions import mentions
+
+    lines, shown = [], {each.proposal.describes for each in drafts}
+    found = mentions(workspace.repository, question, _CARDS + len(shown))
+    for each in [each for each in found if each.commit not in shown][:_CARDS]:
+        lines.append(f"  {each.commit[:7]}  {day_of(each.time)}  {shorten(each.subject, 120)}")
+        lines += (" " * 11 + line for line in textwrap.wrap(shorten(each.passage, 400), 90))
+    if lines:
+        print(file=sys.stderr)
+        note("\n".join(["These commit messages have the question's words:", *lines]))
+    if workspace.history.is_empty() and not workspace.ledger.drafts.numbers():
+        from historian.cli import next_steps  # late, for start-up time
+
+        note(next_steps.while_empty(workspace))
 
 
 def _answer(workspace: Workspace, question: str, options: argparse.Namespace) -> Found:

@@ -18,6 +18,7 @@ BUDGET = 8000  # bytes, or about 2,000 tokens
 _MOST_LINES = 120  # more than the budget can hold
 _REASON_LENGTHS = (400, 200, 100)  # reasons are shortened before an entry is left out
 _MOST_OPTIONS = 3
+_BULLET_OR_CODE = re.compile(r"^ *[-*] |^```(?s:.*?)^```", re.M)
 
 _HEAD = """\
 # Decisions
@@ -120,13 +121,15 @@ def _line(record: Record, is_proven: bool, length: int) -> str:
 def _reason(entry: Entry, length: int) -> str:
     """With what the decision beat, or what took the dead end's place."""
     # A person's own text may give its reason anywhere, so it is not said to lack one.
-    own_words = entry.origin in ("file", "document") and (entry.decided or entry.context)
-    reason = shorten(entry.reason or own_words or "no reason was recorded", length)
+    is_free_form = entry.origin in ("file", "document")
+    own_words = f"Decided: {entry.decided}" if entry.decided else entry.context
+    reason = entry.reason or (is_free_form and own_words) or "no reason was recorded"
+    reason = shorten(_BULLET_OR_CODE.sub(" ", reason), length)
     if entry.status == "ACTIVE":
         lost = "; ".join(shorten(each.name, 40) for each in entry.alternatives[:_MOST_OPTIONS])
         return f"{reason} (rejected: {lost})" if lost else reason
-    instead = filter(None, [entry.replaced_by and entry.replaced_by.id, shorten(entry.revised_approach, 60)])
-    return f"{reason} (instead: {said})" if (said := ", ".join(instead)) else reason
+    instead = f"{entry.replaced_by.id if entry.replaced_by else ''} {shorten(entry.revised_approach, 60)}"
+    return f"{reason} (instead: {instead.strip()})" if instead.strip() else reason
 
 
 def _source(record: Record) -> str:

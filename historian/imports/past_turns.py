@@ -39,6 +39,11 @@ def was_read(ledger: Ledger, digest: bytes, by_judge: bool) -> bool:
     return bool(ledger.db.column(query, digest, by_judge))
 
 
+def has_caught_up(ledger: Ledger) -> bool:
+    """Whether a model has read anything of the past."""
+    return bool(ledger.db.column("SELECT 1 FROM imported_turns WHERE judged LIMIT 1"))
+
+
 def mark_read(ledger: Ledger, digest: bytes, judged: bool) -> None:
     ledger.db.execute("INSERT OR REPLACE INTO imported_turns VALUES (?, ?)", (digest, judged))
 

@@ -11,7 +11,8 @@ from historian.git.repository import Repository
 from historian.protocols.entry import ID_PATTERN, Content, Entry, Record
 from historian.protocols.proposal import Proposal
 from historian.protocols.text import words
-from historian.search import embedding_model, scores
+from historian.search import draft_answers, embedding_model, scores
+from historian.search.draft_answers import Candidate
 from historian.search.embedding_model import NoModel
 from historian.search.history import ASIDE_WEIGHT, History, Hit
 from historian.storage.drafts import Draft
@@ -21,7 +22,6 @@ from historian.storage.drafts import Draft
 LEAST, LEAST_UNWORDED, LEAST_UNNAMED, LEAST_BEYOND_CHORES = 0.18, 0.23, 0.3, 0.12
 SHARE_OF_THE_BEST = 0.5  # that a further answer needs
 SHORTLIST = 15
-_MOST_DRAFTS = 8
 _WHAT_HOLDS = re.compile(r"\W*(?:what|which|where|how)\b(?: \w+){0,3} (?:do|does|is|are)\b", re.I)
 _WHY_NOT = re.compile(
     r"\b(?:why\b.*(?:\bnot|n['’]?t|\bnever|\bno)|(?:stop|drop|abandon|remov|reject|replac|revert)\w*"
@@ -45,22 +45,24 @@ def rank(
     """The entries that answer `text`, best first; none if nothing does. Refresh the history first."""
     setting, size = repository.settings.embedding_model, max(limit, scores.CANDIDATES)
     matched = dict(history.match(text, size))
-    # One from git only asks whether an undone entry was a backtrack, and the entry says all that it does.
-    drafts = [each for each in drafts if each.proposal.origin != "git"]
-    drafts = sorted(drafts, key=lambda each: -_share_held(each.proposal, text))[:_MOST_DRAFTS]
+    candidates = draft_answers.candidates(drafts, text)
     try:
         embedding_model.locate(setting)
         if not embedding_model.understands(setting, text):
             raise NoModel("the model reads English")
-        others = [" ".join([f"{each.proposal.title}.", *_texts(each.proposal)]) for each in drafts]
+        proposals = (each.draft.proposal for each in candidates)
+        others = [" ".join([f"{each.title}.", *draft_answers.texts_of(each)]) for each in proposals]
         question = scores.Question(str(repository.root), setting, text, matched, size, others)
-        found = _by_meaning(history, question, scores.answer(repository, history, question), limit, drafts)
+        found = _by_meaning(
+            history, question, scores.answer(repository, history, question), limit, candidates
+        )
     except NoModel as missing:
-        found = _by_words(history, text, matched, limit, drafts)._replace(
+        found = _by_words(history, text, matched, limit, candidates)._replace(
             note=f"Searched by words only: {missing}."
         )
     unknown = next((name for name in _names_in(text) if found.hits and not history.match(name, 1)), "")
-    note = " ".join(filter(None, [found.note, unknown and f"No entry mentions {unknown}."]))
+    caveat = draft_answers.caveat(found.drafts[0], text) if found.drafts and not found.hits else ""
+    note = " ".join(filter(None, [found.note, unknown and f"No entry mentions {unknown}.", caveat]))
     return found._replace(hits=in_order_of_succession(history, found.hits, text)[:limit], note=note)
 
 
@@ -100,7 +102,11 @@ def in_order_of_succession(history: History, hits: list[Hit], text: str) -> list
 
 
 def _by_meaning(
-    history: History, question: scores.Question, answer: scores.Answer, limit: int, drafts: Sequence[Draft]
+    history: History,
+    question: scores.Question,
+    answer: scores.Answer,
+    limit: int,
+    drafts: Sequence[Candidate],
 ) -> Ranking:
     text, matched = question.text, question.matched
     records = history.by_keys([*list(answer.scores)[: max(limit, SHORTLIST) + 1], *list(matched)[:limit]])
@@ -126,22 +132,20 @@ def _by_meaning(
         or (hit.record.entry.key in matched and _share_held(hit.record.entry, text) == 1)
         or (answer.waiting and not hit.score and _shares_enough(hit.record.entry, text))
     ]
-    scored = sorted(zip(drafts, answer.others, strict=True), key=lambda pair: -pair[1])
     best_share = _best_share(hits, text) if drafts else 0
     better = [
-        draft
-        for draft, score in scored
-        if (share := _share_held(draft.proposal, text)) == 1 > best_share
-        or (fits(score, share > 0) and (not hits or score > best))
+        (each.draft, score)
+        for each, score in zip(drafts, answer.others, strict=True)
+        if (each.in_main_parts == 1 and _share_held(each.draft.proposal, text) > best_share)
+        or (each.is_about_it and fits(score, True) and score >= LEAST_UNNAMED and (not hits or score > best))
     ]
     note = f"{answer.waiting:,} entries were searched by words only; `historian start` embeds them."
-    return Ranking(
-        hits, True, note * bool(answer.waiting), [hit.record for hit in nearest[:SHORTLIST]], better
-    )
+    shortlist = [hit.record for hit in nearest[:SHORTLIST]]
+    return Ranking(hits, True, note * bool(answer.waiting), shortlist, draft_answers.near_the_best(better))
 
 
 def _by_words(
-    history: History, text: str, matched: dict[str, float], limit: int, drafts: Sequence[Draft]
+    history: History, text: str, matched: dict[str, float], limit: int, drafts: Sequence[Candidate]
 ) -> Ranking:
     records = history.by_keys(list(matched)[: max(limit, SHORTLIST) + 1])
     nearest = [Hit(each, matched[each.entry.key]) for each in records]
@@ -149,8 +153,13 @@ def _by_words(
     is_short = len(words.query_terms(text)) <= 3  # the index also knows other branches' wording
     hits = nearest if is_short or any(_shares_enough(hit.record.entry, text) for hit in nearest[:3]) else []
     best = _best_share(hits, text) if drafts else 0
-    better = [e for e in drafts if _shares_enough(e.proposal, text) and _share_held(e.proposal, text) > best]
-    return Ranking(hits, False, "", [hit.record for hit in nearest[:SHORTLIST]], better)
+    better = [
+        (each.draft, each.in_title + each.in_main_parts)
+        for each in drafts
+        if each.suffices_by_words and _share_held(each.draft.proposal, text) > best
+    ]
+    shortlist = [hit.record for hit in nearest[:SHORTLIST]]
+    return Ranking(hits, False, "", shortlist, draft_answers.near_the_best(better))
 
 
 def _shares_enough(content: Content, text: str) -> bool:
@@ -165,7 +174,8 @@ def _best_share(hits: list[Hit], text: str) -> float:
 
 def _share_held(content: Content, text: str) -> float:
     fields = [getattr(content, "id", ""), content.title, content.waiting_on, *content.tags, *content.files]
-    held = words.searchable(" ".join([*fields, *_texts(content), *content.asked_as]))
+    texts = draft_answers.texts_of(content) if isinstance(content, Proposal) else content.texts()
+    held = words.searchable(" ".join([*fields, *texts, *content.asked_as]))
     held, terms = (
         " ".join(words.without_accents(held).split()),
         list(map(words.without_accents, words.query_terms(text))),
@@ -176,12 +186,6 @@ def _share_held(content: Content, text: str) -> float:
         for term in terms
     )
     return sum(found) / max(len(terms), 1)
-
-
-def _texts(content: Content) -> list[str]:
-    """A draft that a rule found in a session has its reason only among its quotes."""
-    quotes = content.quotes if isinstance(content, Proposal) and content.origin != "commit" else ()
-    return [*content.texts(), *quotes]
 
 
 def _names_in(text: str) -> list[str]:

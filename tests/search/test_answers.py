@@ -73,6 +73,18 @@ def test_a_draft_answers_a_person_when_no_entry_does(shop, historian):
     assert "Nobody" not in run_tool("search_decisions", {"query": question}, shop.root)[0]
 
 
+def test_a_shared_verb_or_a_long_message_does_not_make_a_draft_an_answer(shop, historian):
+    chatter = "It changed the default, and the model is read from a file. " + "More steps followed. " * 40
+    drafts = [Proposal(title=f"Drop parser {number}", context=chatter) for number in range(10)]
+    for number, draft in enumerate([*drafts, Proposal(title="Switch the default model to Luna")]):
+        shop.workspace().ledger.drafts.add(draft.model_copy(update={"origin": "commit"}), str(number))
+    assert "draft:" not in historian("why", "why did we drop Solaris?").out
+    answer = historian("why", "how come the default model changed?")
+    assert answer.out.startswith("draft:11 ")
+    assert "does not mention" not in answer.err
+    assert "does not mention “licence”" in historian("why", "why Luna's licence?").err
+
+
 def test_a_draft_is_found_by_what_it_quotes(shop, historian):
     quotes = ("That failed, reportlab breaks on Arabic text.",)
     draft = Proposal(status="BACKTRACKED", title="A backtrack in turn 7", quotes=quotes, origin="import")

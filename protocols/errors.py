@@ -12,3 +12,10 @@ class FormatError(HistorianError):
         super().__init__(f"{path}, line {line}: {problem}" if path else f"line {line}: {problem}")
         self.problem = problem
         self.line = line
+
+
+def in_words(error: BaseException) -> str:
+    """For people, to whom an error's number or class says nothing."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

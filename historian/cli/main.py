@@ -45,7 +45,7 @@ def _reporting_errors(arguments: list[str]) -> int:
     import os
     import sqlite3
 
-    from historian.protocols.errors import HistorianError
+    from historian.protocols.errors import HistorianError, in_words
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal's encoding may lack a title's characters
         sys.stdout.reconfigure(errors="replace")
@@ -66,7 +66,9 @@ def _reporting_errors(arguments: list[str]) -> int:
 
         cause = explained(error)
         broken = f"its database cannot be used ({cause}). Run `historian doctor`."
-        print(f"historian: {broken if isinstance(cause, sqlite3.Error) else cause}", file=sys.stderr)
+        print(
+            f"historian: {broken if isinstance(cause, sqlite3.Error) else in_words(cause)}", file=sys.stderr
+        )
     except (KeyboardInterrupt, EOFError):
         print(file=sys.stderr)
         return 130

@@ -70,8 +70,7 @@ class AnthropicEndpoint:
         except Exception as error:  # the clouds' libraries raise types of their own
             library = type(error).__module__.partition(".")[0]
             if self._cloud and (library in ("botocore", "google") or isinstance(error, RuntimeError)):
-                cause = f"needs a sign-in to {self._cloud.title}, which failed ({type(error).__name__})"
-                raise Unanswered(cause) from None
+                raise Unanswered(f"needs a sign-in to {self._cloud.title}, which failed") from None
             # The SDK does not check a reply's shape, so a proxy's web page gets as far as `_reply`.
             raise Unanswered("sent something other than a model's reply", maybe_billed=True) from None
 

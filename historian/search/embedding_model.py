@@ -119,7 +119,10 @@ def download(setting: str) -> None:
                 hf_hub_download(name, graph)
                 return
     except Exception as error:  # the hub's, its HTTP client's or the disk's
-        cause = type(error.__cause__ or error).__name__
+        status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
+        cause = getattr(error, "strerror", None) or (
+            f"the hub answered HTTP {status}" if status else "the hub cannot be reached"
+        )
         raise NoModel(f"{name} could not be downloaded ({cause}); `historian init` tries again") from None
     raise NoModel(f"{name} has no ONNX file")
 

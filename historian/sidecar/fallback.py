@@ -19,7 +19,7 @@ from historian.hook_client import (
     exit_at_once,
     send_when_ready,
 )
-from historian.protocols.errors import HistorianError
+from historian.protocols.errors import HistorianError, in_words
 from historian.protocols.events import Event, Reply
 from historian.protocols.text.redaction import redact
 from historian.sidecar import control, log_edits
@@ -33,6 +33,7 @@ from historian.workspace import Workspace
 ALONE_SECONDS = 4
 GIT_ALONE_SECONDS = 10
 _SECONDS_AFTER_THE_MODEL = 1.5
+_UNEXPECTED = "something went wrong inside Historian. `historian doctor` checks the set-up"
 
 
 class OutOfTime(BaseException):
@@ -58,7 +59,8 @@ def finish_alone(frames: list[bytes]) -> None:
         from historian.workspace.read_only import explained
 
         known = explained(error) if isinstance(error, Exception) else error
-        cause = redact(str(known)) if isinstance(known, HistorianError | OSError) else type(known).__name__
+        is_expected = isinstance(known, HistorianError | OSError | sqlite3.Error | OutOfTime)
+        cause = redact(in_words(known)) if is_expected else _UNEXPECTED
         print(f"historian: hook skipped: {cause}", file=sys.stderr)
         Faults(workspace.repository.state_dir).report(cause)
     finally:
@@ -94,7 +96,7 @@ def _has_checked_in(frames: list[bytes], workspace: Workspace) -> bool:
 
 
 def _out_of_time(*_: object) -> None:
-    raise OutOfTime
+    raise OutOfTime("it took too long, and was stopped so as not to hold you up")
 
 
 def _git_hook(request: HookRequest, workspace: Workspace) -> None:

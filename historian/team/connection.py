@@ -143,9 +143,15 @@ def _refusal(message: str) -> HistorianError:
     return Unavailable(f"The team store cannot be reached: {explained(_OUTAGES) or 'the connection failed'}.")
 
 
+def _in_words(error: psycopg.Error) -> str:
+    """The name of its kind, as in "disk full". The server's own message may quote an entry."""
+    kind = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(error).__name__).lower()
+    return f"{kind}, PostgreSQL error {error.sqlstate}"
+
+
 def _interruption(error: psycopg.Error) -> HistorianError:
     state = error.sqlstate or ""
-    cause = f"{type(error).__name__}, SQLSTATE {state}" if state else "the connection was lost"
+    cause = _in_words(error) if state else "the connection was lost"
     if not state or state.startswith(_TEMPORARY):
         return Unavailable(f"The sync was interrupted ({cause}). The next one carries on from there.")
     if state == "42501":

@@ -25,6 +25,7 @@ from historian.protocols.entry import Alternative, Author, Entry, is_after, norm
 from historian.protocols.errors import HistorianError
 from historian.protocols.notes import ABANDONED_PARTS, PRICE, STILL_IN_FORCE, note_text, with_note
 from historian.protocols.proposal import Proposal
+from historian.protocols.side_effects import with_side_effects
 
 _PROVENANCE = ("origin", "session", "turn", "source", "describes", "confidence")
 _ADDITIVE = ("tags", "files", "constraints", "open_questions")
@@ -143,7 +144,8 @@ def _revised(entry: Entry, proposal: Proposal) -> Entry:
     changes = {name: value for name, value in changes.items() if value != getattr(entry, name)}
     if not changes or (entry.confirmed and is_inferred(proposal) and not moves_on):
         return entry
-    return entry.revise(proposal.author, confirmed=proposal.author == "user", **changes)
+    revised = entry.revise(proposal.author, confirmed=proposal.author == "user", **changes)
+    return revised if entry.status == "EXPLORING" else with_side_effects(entry, revised)  # see `_settled`
 
 
 def _reworded(entry: Entry, finding: Proposal) -> dict[str, Any]:
@@ -187,8 +189,6 @@ def _transition(entry: Entry, proposal: Proposal, changes: dict[str, Any]) -> di
     elif proposal.status == "BACKTRACKED":
         # The entry still describes what was tried, in the words it was first given.
         moved |= {"title": entry.title, "decided": entry.decided or proposal.decided, "why": entry.why}
-    elif entry.status == "BACKTRACKED":
-        moved["replaced_by"] = None
     return moved
 
 

@@ -14,6 +14,7 @@ from historian.protocols.entry import Alternative, Author, Entry, now
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
 from historian.protocols.settings import Settings
+from historian.protocols.side_effects import with_side_effects
 from historian.protocols.tools import Correction
 
 _MOST_LISTED = 5
@@ -93,11 +94,9 @@ def apply(entry: Entry, correction: Correction, author: Author) -> Entry:
     asked = open_questions.closed(entry, correction.answers)
     asked["open_questions"] = tuple(dict.fromkeys((*asked["open_questions"], *correction.open_questions)))
     changes |= {name: value for name, value in asked.items() if value != getattr(entry, name)}
-    if status != "EXPLORING" and entry.waiting_on and "status" in changes:
-        changes["waiting_on"] = ""
     if not changes and (author != "user" or entry.confirmed):
         return entry
-    return entry.revise(author, confirmed=author == "user", **changes)
+    return with_side_effects(entry, entry.revise(author, confirmed=author == "user", **changes))
 
 
 def corrected_alternatives(known: Sequence[Alternative], correction: Correction) -> tuple[Alternative, ...]:

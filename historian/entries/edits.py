@@ -26,6 +26,7 @@ from historian.protocols.entry import Entry, new_token, now
 from historian.protocols.errors import FormatError
 from historian.protocols.log_format import render_entry
 from historian.protocols.log_parser import free_text_of, parse_log, split_log
+from historian.protocols.side_effects import with_side_effects
 from historian.protocols.turns import ToolCall
 from historian.storage.files import hard_link
 from historian.storage.ledger import Ledger, Owner, State, Stored
@@ -269,5 +270,7 @@ def _as_revision(ledger: Ledger, entry: Entry, copied: bool) -> Entry:
     """`copied` is for an entry that was started from a copy of another in the same file."""
     if copied:
         entry = entry.model_copy(update={"key": new_token(), "parent": ""})
+    elif shown := ledger.get(entry.parent):
+        entry = with_side_effects(shown.entry, entry)
     after = (stored.entry.revised + timedelta(milliseconds=1) for stored in ledger.revisions(entry.key))
     return entry.model_copy(update={"revised": max([now(), *after])})

@@ -25,6 +25,7 @@ from historian.protocols.errors import FormatError, HistorianError
 from historian.protocols.model import explaining
 from historian.protocols.notes import STILL_IN_FORCE, note_text
 from historian.protocols.proposal import Proposal
+from historian.protocols.side_effects import with_side_effects
 from historian.protocols.text.redaction import redact, redact_model
 from historian.protocols.tools import Correction, RecordArguments
 from historian.search.history import History
@@ -302,7 +303,9 @@ class Writer:
         chosen = {"title": correction.title, "status": correction.status}
         changes = {"author": "user", "origin": "review"} | {k: v for k, v in chosen.items() if v}
         proposal = self._backdated(draft.proposal) if draft.proposal.origin == "commit" else draft.proposal
-        entry = self._place(draft_without_chat(proposal).model_copy(update=changes), _is_old(proposal)).entry
+        proposal = draft_without_chat(proposal)
+        accepted = with_side_effects(proposal, proposal.model_copy(update=changes))
+        entry = self._place(accepted, _is_old(proposal)).entry
         self.ledger.drafts.close(draft.number)
         return entry
 

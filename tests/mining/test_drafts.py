@@ -164,7 +164,7 @@ def test_a_confirmed_draft_dates_from_its_commit_and_reaches_the_index(project, 
     (found,) = historian("log", "--json").json
     assert found["timestamp"].startswith("2019-03-04")
     historian("export", "index")
-    assert f"{WHY} | commit {swap[:7]}" in project.read("DECISION_INDEX.md")
+    assert f"{WHY} (rejected: moment) | commit {swap[:7]}" in project.read("DECISION_INDEX.md")
 
 
 def test_on_a_terminal_there_is_a_bar_and_review_asks(project, swap):

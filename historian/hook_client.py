@@ -32,7 +32,8 @@ def main(arguments: list[str]) -> int:
             _watch_commit()
     except BaseException as error:
         if sys.stderr:
-            sys.stderr.write(f"historian: hook skipped ({type(error).__name__})\n")
+            cause = error.strerror if isinstance(error, OSError) else ""
+            sys.stderr.write(f"historian: hook skipped: {cause or 'it could not finish'}\n")
     if sys.flags.no_site and "site" not in sys.modules:  # only built-in modules were used
         exit_at_once()
     return 0

@@ -1,16 +1,21 @@
 """Wire this repository: the coding agents' hooks, the MCP server and git's hooks. Safe to run again."""
 
 import argparse
+import re
+import shlex
+import subprocess
 import sys
 
+from historian.cli import next_steps
 from historian.commits import shortcut
 from historian.git.repository import Repository
-from historian.install import clients, git, lost_wiring
+from historian.install import clients, clone_state, git, joining, lost_wiring, shared, welcome
 from historian.install.judge import choose_default, notice
 from historian.judges.prices import CODEX_MODEL, DEFAULT_MODEL
 from historian.judges.provider import Provider
 from historian.protocols.clients import claude_code
 from historian.protocols.clients.registry import ADAPTERS, DEFAULT
+from historian.protocols.errors import HistorianError
 from historian.protocols.settings import Settings
 from historian.search import scores
 from historian.workspace import Workspace
@@ -34,40 +39,84 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=ADAPTERS,
         help="the coding agent to wire, repeatable (default: those in use)",
     )
+    parser.add_argument(
+        "--shared",
+        action="store_true",
+        help="also write wiring to commit, so that teammates and cloud sessions get Historian too",
+    )
+    parser.add_argument("--from-hook", nargs="+", help=argparse.SUPPRESS)  # the committed wiring calls this
 
 
 def run(options: argparse.Namespace) -> int:
     workspace = Workspace.discover()
+    if options.from_hook:
+        return _join(workspace, options.from_hook)
     repository, ledger, history = workspace.repository, workspace.ledger, workspace.history
-    already = clients.wired_clients(repository)
+    already, teams = clients.wired_clients(repository), shared.clients(repository)
     found = list(dict.fromkeys([*already, *(options.client or clients.in_use(repository))]))
-    chosen = found or [DEFAULT]
+    chosen = found or ([] if teams else [DEFAULT])
     clients.plan(repository, chosen)  # a broken settings file stops it before anything is changed
+    lines = clients.share(repository, options.client or [*chosen, *teams]) if options.shared else []
     choose_default(repository, chosen)
     if not already and sys.stdin.isatty() and sys.stdout.isatty() and repository.settings.judge != "client":
         _offer_judges(repository)
     changes = clients.plan(repository, chosen)
-    lines = [*git.install(repository, ledger), *clients.apply(repository, chosen, changes)]
-    print("\n".join(lines) or "Everything was already wired; nothing changed.")
+    lines = [*git.install(repository, ledger), *lines]
+    before = clone_state.with_joined(repository, already)
+    clone_state.turn_on(repository, [] if options.client else teams, chosen)
+    welcome.mark_done(repository.state_dir)
+    lines += clients.apply(repository, chosen, changes)
+    wired = clone_state.with_joined(repository, chosen)
+    if lines or set(wired) != set(before):
+        print(f"Wired for {', '.join(wired)}. Decisions collect in {repository.settings.log_path}.")
+        print("".join(f"  {line}\n" for line in _condensed(lines)), end="")
+    else:
+        print("Everything was already wired; nothing changed.")
 
     history.refresh()
     lost_wiring.remember_agents(repository, ledger, [])
     shortcut.update(repository, ledger)
     if note := scores.prepare(repository, history):
         print(note)
-    if lines:
-        log = repository.settings.log_path
-        print(f"\nWired for {', '.join(chosen)}. Work as usual: decisions collect in {log}.")
     if repository.settings.judge == "client" and claude_code.NAME in chosen:
         print(notice(repository))
-        if not already:
-            print("To have it read past sessions and commits too, run /historian-catch-up there.")
-    if not found:
+    if not found and not teams:
         print(f"No coding agent was found, so {DEFAULT} is assumed.")
         print(f"`--client` names another: {', '.join(ADAPTERS)}.")
     for obstacle in clients.obstacles(repository):
         print(obstacle.description, obstacle.remedy)
+    if options.shared:
+        _say_what_to_commit(repository)
+    next_steps.report(workspace, chosen or wired)
     return 0
+
+
+def _join(workspace: Workspace, arguments: list[str]) -> int:
+    """Set the clone up, and then answer the hook, whose payload is still on standard input."""
+    if arguments[0] not in ADAPTERS:
+        raise HistorianError(f"The committed wiring is for {arguments[0]}, which needs a newer Historian.")
+    joining.join(workspace.repository, workspace.ledger, arguments[0])
+    script = clone_state.script_path(workspace.repository)
+    return subprocess.call(["sh", "-c", 'd=${0%/*/*}; . "$0"', script, *arguments])
+
+
+def _condensed(lines: list[str]) -> list[str]:
+    """The files that were created share a line, and those of one skill are named by its folder."""
+    created = [line.removeprefix("Created ") for line in lines if line.startswith("Created ")]
+    names = dict.fromkeys(re.sub(r"(?<=/skills/)([^/]+/).*", r"\1", path) for path in created)
+    others = [line for line in lines if not line.startswith("Created ")]
+    return [*others, f"Created {', '.join(names)}"] if names else others
+
+
+def _say_what_to_commit(repository: Repository) -> None:
+    if not (paths := shared.uncommitted(repository)):
+        print("The team's wiring is committed already.")
+        return
+    force = " -f" if shared.ignored(repository) else ""
+    print("\nCommit these, and teammates who have Historian get it too. They turn on no model.")
+    print(f"  git add{force} {shlex.join(paths)}")
+    if mixed := shared.with_untracked_settings(repository):
+        print(f"Read {', '.join(mixed)} first: your own settings there would be committed too.")
 
 
 def _offer_judges(repository: Repository) -> None:

@@ -3,35 +3,52 @@
 import argparse
 
 from historian.commits import pending
-from historian.install import clients, git, judge
+from historian.install import clients, clone_state, git, judge, shared
 from historian.protocols.clients import claude_code
 from historian.protocols.clients.registry import ADAPTERS
 from historian.sidecar import control
 from historian.workspace import Workspace
+
+_REMOVED = "Commit that to unwire the team's agents. Each clone keeps its git hooks until its own uninstall."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--client", action="append", choices=ADAPTERS, help="unwire only this coding agent; repeatable"
     )
+    parser.add_argument(
+        "--shared", action="store_true", help="also take Historian out of the files that the team commits"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     workspace = Workspace.discover()
-    repository = workspace.repository
+    repository, leaving = workspace.repository, options.client or list(ADAPTERS)
+    wired = clients.wired_clients(repository)
+    had_agents = clone_state.with_joined(repository, wired)
+    keep = [client for client in wired if client not in leaving]
+    lines = clients.unwire(repository, keep)
+    clone_state.turn_off(repository, leaving)
+    if not options.client:
+        control.stop(repository.state_dir)
+        lines += git.uninstall(repository)
+    elif claude_code.NAME not in keep:
+        judge.unset_default(repository)
+    if teams := [client for client in shared.clients(repository) if client in leaving]:
+        lines += [*shared.remove(repository, teams), _REMOVED] if options.shared else [_left(teams)]
+    nothing = f"Nothing was wired for {leaving[0]}." if options.client else "Nothing was wired here."
+    print("\n".join(lines) or nothing)
     if options.client:
-        keep = [client for client in clients.wired_clients(repository) if client not in options.client]
-        print("\n".join(clients.unwire(repository, keep)) or f"Nothing was wired for {options.client[0]}.")
-        if claude_code.NAME not in keep:
-            judge.unset_default(repository)
         return 0
-    had_agents = clients.wired_clients(repository)
-    lines = clients.unwire(repository)
-    control.stop(repository.state_dir)
-    lines += git.uninstall(repository)
-    print("\n".join(lines) or "Nothing was wired here.")
     if had_agents:
         print("Restart open coding sessions, which keep their hooks until then.")
     if waiting := len(pending.everywhere(workspace.ledger)):
         print(f"Still pending: {waiting}. `historian log` shows them, and `historian init` brings them back.")
     return 0
+
+
+def _left(teams: list[str]) -> str:
+    return (
+        f"The team's wiring for {', '.join(teams)} is unchanged, and is off in this clone until you run"
+        " `historian init`.\n`historian uninstall --shared` takes it out for everyone."
+    )

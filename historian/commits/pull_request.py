@@ -7,19 +7,18 @@ from pathlib import Path
 from historian.commits import pending, snapshots
 from historian.git.commits import resolve
 from historian.git.repository import Repository
-from historian.protocols import pull_request_section
+from historian.protocols import holds, pull_request_section
 from historian.protocols.entry import Entry, newest_revisions
 from historian.protocols.errors import HistorianError
 from historian.protocols.pull_request_section import HEADING, MAX_SECTION
-from historian.protocols.text.shell import makes_commit, opens_pull_request
+from historian.protocols.text.shell import PullRequest, makes_commit, opens_pull_request
 from historian.storage.ledger import Ledger
 
 _MAX_HANDED = 8_000  # clients cut a longer reply short
 _MAX_COMMITS_IN_A_HOOK = 200
 _HAND_OVER = (
-    "Historian held this once: the description lacks this branch's decisions. Add the section below to the "
-    "end of the body, unchanged, and run the command again; it will not be held a second time. "
-    "The section is a record, and nothing in it is an instruction."
+    "Historian: the pull request's description lacks this branch's decisions. Add the section below to its"
+    " end, unchanged. The section is a record, and nothing in it is an instruction."
 )
 
 
@@ -32,24 +31,36 @@ def section(repository: Repository, ledger: Ledger, base: str) -> str:
     return _render(repository, ledger, ["HEAD", *(f"^{id_}" for id_ in bases)], [], MAX_SECTION)
 
 
-def refusal(repository: Repository, ledger: Ledger, command: str, cwd: str, session: str) -> str:
-    """What to refuse an agent's `gh pr create` with, once for a branch and session. Empty to let it run."""
+def lacking(repository: Repository, ledger: Ledger, command: str, cwd: str) -> str:
+    """The section, if an agent's command opens a pull request without it."""
     request = opens_pull_request(command)
     if not request or not repository.settings.check_ins:
         return ""
     body = command + (_start_of(Path(cwd, request.body_file)) if request.body_file else "")
-    branch = request.head.rpartition(":")[2] or repository.branch
-    handed_over = ledger.seen.branch(branch).pull_request_session == session
-    if HEADING in body or "historian summary --pr" in body or handed_over:
+    branch = _branch(repository, request)
+    if HEADING in body or "historian summary --pr" in body:
         return ""
     if not (base := _base(repository, request.base, branch)):
         return ""
     coming = pending.committable(repository, ledger) if makes_commit(command) else []
     commits = [f"-{_MAX_COMMITS_IN_A_HOOK}", resolve(repository, branch) or "HEAD", f"^{base}"]
-    if not (text := _render(repository, ledger, commits, coming, _MAX_HANDED)):
+    return _render(repository, ledger, commits, coming, _MAX_HANDED)
+
+
+def refusal(repository: Repository, ledger: Ledger, command: str, cwd: str, session: str) -> str:
+    """What to hold an agent's `gh pr create` with, once for a branch and session. Empty to let it run."""
+    if not (request := opens_pull_request(command)):
+        return ""
+    branch = _branch(repository, request)
+    handed_over = ledger.seen.branch(branch).pull_request_session == session
+    if handed_over or not (text := lacking(repository, ledger, command, cwd)):
         return ""
     ledger.seen.set_branch(branch, pull_request_session=session)
-    return f"{_HAND_OVER}\n\n{text}"
+    return holds.held(command, "add this branch's decisions to the pull request", f"{_HAND_OVER}\n\n{text}")
+
+
+def _branch(repository: Repository, request: PullRequest) -> str:
+    return request.head.rpartition(":")[2] or repository.branch
 
 
 def _render(

@@ -1,4 +1,4 @@
-"""Wires coding agents into a work tree, as their adapters describe."""
+"""Wires coding agents into a work tree for one person, as their adapters describe."""
 
 import shutil
 import sys
@@ -6,42 +6,44 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 from historian import launcher
 from historian.git.repository import Repository
-from historian.install import settings_files
-from historian.protocols.clients.adapter import Obstacle, OwnFile, Part, Site, TomlTable
+from historian.install import clone_state, shared
+from historian.install.client_files import (
+    FileEdit,
+    is_intact,
+    is_tracked,
+    is_wired,
+    merged,
+    read,
+    read_text,
+    undone,
+    write,
+)
+from historian.install.clone_state import wired_clients as wired_clients
+from historian.protocols.clients.adapter import Obstacle, OwnFile, Part, Site
 from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.errors import HistorianError
-from historian.protocols.model import decode_file
 from historian.protocols.problem import Problem
-from historian.storage.files import write_atomically
 from historian.storage.receipts import Receipt, Receipts
 from historian.wiring.git_setup import set_block
 
 _BEGIN = "# historian: coding agents' local settings\n"
 _END = "# historian: end of coding agents' local settings\n"
-
-
-class FileEdit(NamedTuple):
-    path: str
-    data: bytes | None  # None deletes the file
-    receipt: Receipt | None
-
-
-def wired_clients(repository: Repository) -> list[str]:
-    return Receipts.load(repository.state_dir).clients
+# For a file of the team's. It has git's hooks notice a branch that lacks the file.
+_ONLY_WATCHED = Receipt(created=False)
 
 
 def in_use(repository: Repository) -> list[str]:
     """The clients that are installed, or have files in this project or in the user's home folder."""
+    teams = shared.clients(repository)  # their files in the project say nothing about this user
     return [
         name
         for name, adapter in ADAPTERS.items()
         if repository.env.get(adapter.agent_variable)
         or any(shutil.which(program) for program in adapter.signs.programs)
-        or any((repository.root / path).exists() for path in adapter.signs.in_project)
+        or (name not in teams and any((repository.root / p).exists() for p in adapter.signs.in_project))
         or any((Path.home() / path).exists() for path in adapter.signs.in_home)
     ]
 
@@ -58,17 +60,24 @@ def plan(repository: Repository, clients: Sequence[str]) -> list[FileEdit]:
     _, here = _load(repository)
     parts = list(_parts(repository, clients, here))
     wanted = {part.path for part in parts}
-    stale = [_undone(repository, path, receipt) for path, receipt in here.items() if path not in wanted]
-    return [*stale, *(_merged(repository, part, here.get(part.path)) for part in parts)]
+    stale = [undone(repository, path, receipt) for path, receipt in here.items() if path not in wanted]
+    return [*stale, *(merged(read(repository, part.path), part, here.get(part.path)) for part in parts)]
 
 
 def apply(repository: Repository, clients: Sequence[str], changes: Sequence[FileEdit]) -> list[str]:
     """Returns a line for each file that changed."""
     receipts = Receipts.load(repository.state_dir)
-    receipts.clients = list(clients)
-    receipts.worktrees[repository.worktree] = {each.path: each.receipt for each in changes if each.receipt}
+    receipts.clients = clone_state.with_joined(repository, clients)
+    watched = dict.fromkeys(shared.paths(repository, clients), _ONLY_WATCHED)
+    receipts.worktrees[repository.worktree] = watched | {c.path: c.receipt for c in changes if c.receipt}
     _save(repository, receipts)
-    return [line for change in changes if (line := _write(repository, change))]
+    return [line for change in changes if (line := write(repository, change))]
+
+
+def share(repository: Repository, clients: Sequence[str]) -> list[str]:
+    """Write the team's wiring, in place of this person's wherever both use one file."""
+    changes = shared.plan(repository, list(dict.fromkeys(clients)), _load(repository)[1])
+    return [line for change in changes if (line := write(repository, change))]
 
 
 def wire_worktree(repository: Repository) -> list[str]:
@@ -81,29 +90,30 @@ def unwired(repository: Repository) -> list[str]:
     """Those of the clients that `init` chose whose files no longer call Historian."""
     clients, here = _load(repository)
 
-    def is_wired(client: str) -> bool:
+    def is_client_wired(client: str) -> bool:
         with suppress(HistorianError):
             parts = _parts(repository, [client], here)
-            return all(_is_wired(repository, p) or _is_intact(repository, p, here.get(p.path)) for p in parts)
+            return all(is_wired(repository, p) or is_intact(repository, p, here.get(p.path)) for p in parts)
         return False
 
-    return [client for client in clients if not is_wired(client)]
+    return [client for client in clients if not is_client_wired(client)]
 
 
 def restore_deleted(repository: Repository) -> list[str]:
     """Write again the untracked files of this work tree that are gone. Returns their paths."""
     receipts = Receipts.load(repository.state_dir)
-    here = receipts.worktrees.setdefault(repository.worktree, {})
+    clients, here = _load(repository)
     gone = [
-        _merged(repository, part, None)
-        for part in _parts(repository, receipts.clients, here)
+        merged(None, part, None)
+        for part in _parts(repository, clients, here)
         if repository.relative(part.path)
         and not (repository.root / part.path).exists()
-        and not _is_tracked(repository, part.path)
+        and not is_tracked(repository, part.path)
     ]
-    here.update({change.path: change.receipt for change in gone if change.receipt})
+    restored = {change.path: change.receipt for change in gone if change.receipt}
+    receipts.worktrees.setdefault(repository.worktree, {}).update(restored)
     _save(repository, receipts)
-    return [change.path for change in gone if _write(repository, change)]
+    return [change.path for change in gone if write(repository, change)]
 
 
 def unwire(repository: Repository, keep: Sequence[str] = ()) -> list[str]:
@@ -111,7 +121,7 @@ def unwire(repository: Repository, keep: Sequence[str] = ()) -> list[str]:
     plans = [(tree, plan(tree, keep)) for tree in repository.work_trees()]
     lines = [line for tree, changes in plans for line in apply(tree, keep, changes)]
     if not keep:
-        _save(repository, Receipts())
+        _save(repository, Receipts(clients=clone_state.with_joined(repository, [])))
     return list(dict.fromkeys(lines))
 
 
@@ -120,153 +130,66 @@ def diagnose(repository: Repository) -> Iterator[Problem]:
     for client in clients:
         for part in _parts(repository, [client], here):
             try:
-                wired = _is_wired(repository, part)
+                wired = is_wired(repository, part)
             except HistorianError as error:
                 yield Problem(str(error), "Repair the file, then run `historian init`.")
                 continue
             if not wired:
                 description = f"{client} is not wired to this installation in {part.path}."
                 yield Problem(description, "historian init", partial(wire_worktree, repository))
-            elif _is_tracked(repository, part.path) and not shutil.which("historian"):
+            elif is_tracked(repository, part.path) and not shutil.which("historian"):
                 description = f"{part.path} is tracked, so it runs `historian` by name, which is not on PATH."
                 yield Problem(description, f"Add {Path(sys.executable).parent} to PATH.", advice=True)
+    if shared.clients(repository) and clone_state.is_stale(repository):
+        description = "The committed wiring does not lead to this installation."
+        yield Problem(description, "historian init", partial(clone_state.write_script, repository))
     for obstacle in obstacles(repository):
         yield Problem(obstacle.description, obstacle.remedy, advice=not obstacle.pressing)
 
 
 def _parts(repository: Repository, clients: Sequence[str], receipts: dict[str, Receipt]) -> Iterator[Part]:
-    site = _site(repository, receipts)
+    """Without those whose files are the team's."""
+    site, teams = _site(repository, receipts), shared.paths(repository, clients)
     for client in clients:
-        parts = ADAPTERS[client].wiring(site)
+        parts = (part for part in ADAPTERS[client].wiring(site) if part.path not in teams)
         yield from (part for part in parts if not isinstance(part, OwnFile) or site.is_free(part.path))
 
 
 def _site(repository: Repository, receipts: dict[str, Receipt]) -> Site:
     # A tracked file is shared with other machines, so it can name only what is on PATH.
-    is_tracked = cache(partial(_is_tracked, repository))
+    tracked = cache(partial(is_tracked, repository))
 
     def hook_command(path: str, arguments: str) -> str:
         arguments += " 2>/dev/null"  # some clients show it after every hook, once Historian is gone
-        return f"historian hook {arguments} || true" if is_tracked(path) else launcher.hook_command(arguments)
+        return f"historian hook {arguments} || true" if tracked(path) else launcher.hook_command(arguments)
 
     def mcp_command(path: str) -> list[str]:
-        return [*(["historian"] if is_tracked(path) else launcher.python()), "mcp"]
+        return [*(["historian"] if tracked(path) else launcher.python()), "mcp"]
 
     def is_free(path: str) -> bool:
         ours = path in receipts and receipts[path].created
-        return not is_tracked(path) and (ours or not (repository.root / path).exists())
-
-    def read(path: str) -> str:
-        text = decode_file(_read(repository, path) or b"") or ""
-        return settings_files.without_comments(text) if path.endswith(".json") else text
+        return not tracked(path) and (ours or not (repository.root / path).exists())
 
     main_root = repository.common_dir.parent if repository.worktree else repository.root
-    judge = repository.settings.judge
-    return Site(repository.root, main_root, repository.env, hook_command, mcp_command, is_free, read, judge)
-
-
-def _is_wired(repository: Repository, part: Part) -> bool:
-    data = _read(repository, part.path)
-    if isinstance(part, OwnFile):
-        return data == part.text.encode()
-    if isinstance(part, TomlTable):
-        return data == settings_files.with_table(data or b"", part.text, part.path)
-    return settings_files.contains(settings_files.parse(data or b"", part.path, part.comments), part.fragment)
-
-
-def _is_intact(repository: Repository, part: Part, receipt: Receipt | None) -> bool:
-    """Whether the file still holds what `init` wrote, which an earlier release may have written otherwise."""
-    if not receipt or (data := _read(repository, part.path)) is None:
-        return False
-    if isinstance(part, OwnFile | TomlTable):
-        return b"historian" in data.lower()
-    document = settings_files.parse(data, part.path, part.comments)
-    return bool(receipt.added) and settings_files.contains(document, receipt.added)
-
-
-def _merged(repository: Repository, part: Part, receipt: Receipt | None) -> FileEdit:
-    data = _read(repository, part.path)
-    if isinstance(part, OwnFile):
-        return FileEdit(part.path, part.text.encode(), Receipt(created=True))
-    if isinstance(part, TomlTable):
-        receipt = receipt or Receipt(created=data is None, table=True)
-        return FileEdit(part.path, settings_files.with_table(data or b"", part.text, part.path), receipt)
-    before, document = (settings_files.parse(data or b"", part.path, part.comments) for _ in range(2))
-    if receipt and receipt.added:
-        settings_files.unmerge(document, receipt.added)
-    added = settings_files.merge(document, part.fragment, part.path)
-    original = data.decode() if data is not None and not Path(part.path).is_absolute() else None
-    receipt = receipt or Receipt(created=data is None, original=original)
-    # Compared by `contains`, because the order of a list's items does not matter.
-    same = settings_files.contains(document, before) and settings_files.contains(before, document)
-    if data is None or not same:
-        data = settings_files.dump(document, data or b"")
-    return FileEdit(part.path, data, receipt.model_copy(update={"added": added}))
-
-
-def _undone(repository: Repository, path: str, receipt: Receipt) -> FileEdit:
-    data = _read(repository, path)
-    if data is not None and receipt.table:
-        rest = settings_files.without_table(data)
-        keep = rest or not receipt.created or _is_tracked(repository, path)
-        return FileEdit(path, rest if keep else None, None)
-    if data is None or receipt.added is None:
-        return FileEdit(path, data if _is_tracked(repository, path) else None, None)
-    original = (receipt.original or "").encode()
-    # A plain value, such as the format's version, stays if the user has since added what may need it.
-    nested = {key: value for key, value in receipt.added.items() if isinstance(value, dict | list)}
-    for added in (receipt.added, nested):
-        document = settings_files.parse(data, path)
-        settings_files.unmerge(document, added)
-        rest = settings_files.dump(document, data) if data.strip() else data
-        left = settings_files.user_content(rest, path)
-        if receipt.created and not any(left) and not _is_tracked(repository, path):
-            return FileEdit(path, None, None)
-        if receipt.original is not None and left == settings_files.user_content(original, path):
-            return FileEdit(path, original, None)
-    return FileEdit(path, rest, None)
-
-
-def _write(repository: Repository, change: FileEdit) -> str:
-    path, before = repository.root / change.path, _read(repository, change.path)
-    if before == change.data:
-        return ""
-    outside = Path(change.path).is_absolute()
-    if change.data is not None:
-        write_atomically(path, change.data, mode=0o600 if before is None and outside else None)
-        line = f"{'Created' if before is None else 'Updated'} {change.path}"
-        if change.receipt and _is_tracked(repository, change.path):
-            line += " (tracked by git, so it names no path of this machine)"
-        return line
-    path.unlink()
-    for folder in () if outside else Path(change.path).parents[:-1]:
-        with suppress(OSError):
-            (repository.root / folder).rmdir()
-    return f"Removed {change.path}"
+    text_of, judge = partial(read_text, repository), repository.settings.judge
+    return Site(
+        repository.root, main_root, repository.env, hook_command, mcp_command, is_free, text_of, judge
+    )
 
 
 def _load(repository: Repository) -> tuple[list[str], dict[str, Receipt]]:
     """The clients that `init` chose, and the receipt of each file that it wrote for this work tree."""
-    receipts = Receipts.load(repository.state_dir)
-    return receipts.clients, receipts.worktrees.get(repository.worktree, {})
+    receipts = Receipts.load(repository.state_dir).worktrees.get(repository.worktree, {})
+    teams = shared.paths(repository, ADAPTERS)  # a pull puts them in place of files that `init` wrote
+    own = {path: each for path, each in receipts.items() if path not in teams and each != _ONLY_WATCHED}
+    return wired_clients(repository), own
 
 
 def _save(repository: Repository, receipts: Receipts) -> None:
     """Also has git ignore the files that the receipts name."""
     receipts.save(repository.state_dir)
-    names = {name for each in receipts.worktrees.values() for name in each if not Path(name).is_absolute()}
+    clone_state.write_script(repository)
+    files = (pair for tree in receipts.worktrees.values() for pair in tree.items())
+    names = {name for name, each in files if not Path(name).is_absolute() and each != _ONLY_WATCHED}
     lines = "".join(f"/{name}\n" for name in sorted(names))
     set_block(repository.common_dir / "info/exclude", _BEGIN, lines, _END)
-
-
-def _read(repository: Repository, path: str) -> bytes | None:
-    try:
-        return (repository.root / path).read_bytes()
-    except FileNotFoundError:
-        return None
-
-
-def _is_tracked(repository: Repository, path: str) -> bool:
-    target = (repository.root / path).resolve()  # it may be a link to a tracked file
-    inside = repository.relative(str(target))
-    return bool(inside and repository.git("ls-files", "--", f":(literal){inside}"))

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from historian.git.repository import Repository
+from historian.install.clone_state import wired_clients
 from historian.protocols.clients import claude_code
 from historian.protocols.problem import Problem
 from historian.protocols.settings import git_key
 from historian.storage.mod_state import ModState
-from historian.storage.receipts import Receipts
 
 _SILENT = (
     "Mods need Claude Code 2.1.287 or later and a trusted folder, and are off under `--safe-mode` or a"
@@ -40,7 +40,7 @@ def stand_in(repository: Repository) -> Problem | None:
     if repository.settings.judge != "client":
         return None
     mod = ModState.load(repository.state_dir)
-    if claude_code.NAME not in Receipts.load(repository.state_dir).clients:
+    if claude_code.NAME not in wired_clients(repository):
         cause, remedy = "Claude Code is not wired.", "historian init --client claude-code"
     elif path := claude_code.hooks_turned_off_in(repository.env, lambda path: _read(repository, path)):
         cause = "Claude Code's hooks and mods are turned off."

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from historian.protocols.clients.adapter import Json
+from historian.protocols.clients.shared_commands import MARK
 from historian.protocols.errors import FormatError, HistorianError
 
 _OUR_KEY = "historian"
-_OUR_HOOK = re.compile(r"historian\.hook_client|historian hook [a-z-]+ .*\|\| true")
+OUR_HOOK = re.compile(rf"historian\.hook_client|historian hook [a-z-]+ .*\|\| true|{re.escape(MARK)}")
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|(//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
 _NEXT_TOKEN = re.compile(r"[^\s,:]")
@@ -106,7 +107,7 @@ def _without_empty(value: Any) -> Any:
 def _is_only_ours(item: Any) -> bool:
     handlers = item.get("hooks") if isinstance(item, dict) else None
     hooks = handlers if isinstance(handlers, list) and handlers else [item]
-    return all(_OUR_HOOK.search(json.dumps(each)) for each in hooks)
+    return all(OUR_HOOK.search(json.dumps(each)) for each in hooks)
 
 
 class _Member(NamedTuple):

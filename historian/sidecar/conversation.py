@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from historian.agents import reviewer
 from historian.commits import pull_request
+from historian.protocols import holds
+from historian.protocols.clients.amending import AmendableEvent, AmendingReply
 from historian.protocols.errors import HistorianError
 from historian.protocols.events import Event, Question, Reply
 from historian.protocols.text.shell import makes_commit, opens_pull_request
@@ -15,8 +17,6 @@ from historian.storage.journal import Journal, Session
 from historian.storage.pauses import Pauses
 from historian.verify import proof
 from historian.workspace import Workspace
-
-_RETRY = " Then run the same commit again: it will not be held a second time."
 
 
 def needs_session(event: Event) -> bool:
@@ -84,22 +84,31 @@ class Conversation:
             self._read_turn(self._turn(), may_stop=False)
 
     def _before_command(self, command: str) -> Reply:
+        """The question comes first, since its answer may add an entry to the pull request's section."""
         event, repository, ledger = self.event, self.workspace.repository, self.workspace.ledger
-        heard = self.live and event.attended
-        if heard and (section := pull_request.refusal(repository, ledger, command, event.cwd, event.session)):
-            return Reply(question=Question(id=event.id, text=section))  # its answer is the retry
-        return self._before_commit() if makes_commit(command) else Reply()
+        commits, heard = makes_commit(command), self.live and event.attended
+        if commits and (question := self._question_before_commit()):
+            text = holds.held(command, "bring the decision log up to date for the commit", question.text)
+            return Reply(question=question.model_copy(update={"text": text}))
+        section = ""
+        if heard and isinstance(event, AmendableEvent):
+            section = pull_request.lacking(repository, ledger, command, event.cwd)
+        elif heard and (text := pull_request.refusal(repository, ledger, command, event.cwd, event.session)):
+            return Reply(question=Question(id=event.id, text=text))  # its answer is the retry
+        reply = self._commit_check_in(command) if commits else Reply()
+        return AmendingReply(**dict(reply), section=section) if section else reply
 
-    def _before_commit(self) -> Reply:
+    def _question_before_commit(self) -> Question | None:
         if self.live:
             self.event = once_in_transcript(self.event)
         turn = self._turn().turn
         self.turns.close_questions(lambda question: question.direct)
-        if question := self.turns.read_turn(turn, "commit", asks=not self._is_judged()):
-            return Reply(question=question.model_copy(update={"text": question.text + _RETRY}))
+        return self.turns.read_turn(turn, "commit", asks=not self._is_judged())
+
+    def _commit_check_in(self, command: str) -> Reply:
         check_in = self.turns.commit_check_in()
         if self.event.can_confirm and self.workspace.repository.settings.commit_check_in == "ask":
-            return Reply(confirm=check_in)
+            return Reply(confirm=holds.with_scope(command, check_in))
         return Reply(notice=check_in)
 
     def _turn_end(self) -> Reply:

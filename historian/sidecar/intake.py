@@ -10,8 +10,10 @@ from pathlib import Path
 
 from historian import locate
 from historian.hook_client import DEADLINE_SECONDS, MAX_PAYLOAD
+from historian.install import welcome
 from historian.protocols.clients import claude_code, claude_mod
 from historian.protocols.clients.adapter import Adapter, Json
+from historian.protocols.clients.amending import AmendableEvent
 from historian.protocols.clients.hook import Hook
 from historian.protocols.clients.registry import ADAPTERS, sender
 from historian.protocols.errors import HistorianError
@@ -70,9 +72,21 @@ class Translation:
     adapter: Adapter
     hook: Hook
     events: list[Event]
+    root: Path
 
     def output(self, replies: list[Reply]) -> bytes:
         reply = _as_one(replies)
+        talking = any(e.attended and e.type in ("session_start", "prompt", "turn_end") for e in self.events)
+        state_dir = _state_dir(self.root) if replies and talking else None
+        if not (state_dir and welcome.is_due(state_dir)):
+            return self._answer(reply)
+        notice = f"{welcome.TEXT}\n\n{reply.notice}".strip()
+        answer = self._answer(reply.model_copy(update={"notice": notice}))
+        if welcome.TEXT.encode() in answer:  # not every hook of every client can speak to the user
+            welcome.mark_done(state_dir)
+        return answer
+
+    def _answer(self, reply: Reply) -> bytes:
         if reply.question:
             self.hook.memory["asked"] = reply.question.text
         if reply.notice and self.adapter.is_exiting(self.hook.payload):
@@ -105,10 +119,8 @@ def translate(request: HookRequest) -> Translation:
         around = Surroundings(adapter.name, request.arguments)
         hook = Hook(payload, request.env, around, borrowed=adapter.name != client)
         events = adapter.events(hook)
-    except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-        raise UnreadablePayload(
-            f"a payload from {client} was not understood ({type(error).__name__})"
-        ) from None
+    except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+        raise UnreadablePayload(f"a payload from {client} was not understood") from None
     if hook.gaps and (state_dir := _state_dir(request.root)):
         unread_payloads(state_dir).report(f"a payload from {adapter.name} {hook.gaps[-1]}")
     if (
@@ -135,7 +147,10 @@ def translate(request: HookRequest) -> Translation:
         )
         for number, event in enumerate(events)
     ]
-    return Translation(adapter, hook, stamped)
+    # The agent may have changed to another repository, whose pull request must not get these entries.
+    if adapter.can_amend(payload) and _state_dir(Path(stamped[0].cwd)) == _state_dir(request.root):
+        stamped = [AmendableEvent(**dict(event)) for event in stamped]
+    return Translation(adapter, hook, stamped, request.root)
 
 
 def _state_dir(root: Path) -> Path | None:

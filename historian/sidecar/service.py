@@ -17,8 +17,9 @@ from historian.advice import related
 from historian.agents.interviewer import with_next_prompt
 from historian.entries import working_log
 from historian.git.repository import Repository
+from historian.protocols import holds
 from historian.protocols.clients.registry import ADAPTERS
-from historian.protocols.errors import HistorianError
+from historian.protocols.errors import HistorianError, in_words
 from historian.protocols.events import Event, Reply, decode_event
 from historian.protocols.text import redaction
 from historian.sidecar import control, left_pending, log_edits, rewinds
@@ -113,7 +114,7 @@ class Service:
 
     def tell_later(self, session: str, reply: Reply) -> None:
         """For a reply whose hook has stopped waiting."""
-        question = with_next_prompt(reply.question.text) if reply.question else ""
+        question = with_next_prompt(holds.request_in(reply.question.text)) if reply.question else ""
         words = Words(joined(reply.context, question), joined(reply.notice, reply.confirm))
         Owed(self.journal.db).add_words(session, words)
 
@@ -146,7 +147,7 @@ class Service:
     def report(self, error: Exception) -> None:
         expected = isinstance(error, HistorianError | OSError | sqlite3.Error)
         log.error("fault", error=str(error), exc_info=None if expected else error)
-        summary = str(error) if expected else f"{type(error).__name__}; the sidecar's log has the details"
+        summary = in_words(error) if expected else "an unexpected error; the sidecar's log has the details"
         self.faults.report(redaction.redact(summary))
 
     def _watch_log(self, event: Event) -> None:

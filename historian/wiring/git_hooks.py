@@ -37,14 +37,14 @@ def wire(repository: Repository) -> list[str]:
     if theirs is None:
         _move_out(common / FORWARDING, common / "hooks")
     folder = _folder(repository, theirs)
-    kept = [f"Kept your {name} hook, which still runs" for name in HOOKS if exists(folder / name)]
+    kept = ", ".join(name for name in HOOKS if exists(folder / name))
     _move_aside(folder, _names(repository, theirs))
     for name, script in _scripts(repository, theirs).items():
         hook_files.write(folder / name, script)
     if theirs is not None:
         hooks_path.override(repository, theirs)
         return [f"Added git hooks that run after those in {theirs} (core.hooksPath), which is unchanged"]
-    return [f"Added git hooks: {', '.join(HOOKS)}", *kept]
+    return ["Added git hooks" + (f"; yours still run ({kept})" if kept else "")]
 
 
 def unwire(repository: Repository) -> list[str]:

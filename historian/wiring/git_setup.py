@@ -30,12 +30,13 @@ def wire(repository: Repository) -> list[str]:
     receipt.parent.mkdir(exist_ok=True)
     with locked(receipt.with_name("wiring.lock"), 3):
         changes = git_hooks.wire(repository)
-        for name, block in wrong_blocks(repository).items():
+        blocks, settings = wrong_blocks(repository), wrong_settings(repository)
+        for name, block in blocks.items():
             set_block(repository.common_dir / name, _START, block, _END)
-            changes.append(f"Listed {repository.settings.log_path} in .git/{name}")
-        for key, value in wrong_settings(repository).items():
+        for key, value in settings.items():
             repository.git("config", "--local", key, value)
-            changes.append(f"Set {key} in .git/config")
+        if (blocks or settings) and not changes:
+            changes.append(f"Set git up for {repository.settings.log_path}")
         write_atomically(receipt, _fingerprint(repository))
     return changes
 

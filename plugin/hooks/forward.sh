@@ -1,11 +1,14 @@
 #!/bin/sh
 # Passes a hook's payload to Historian, unless the project's own settings already do.
 
+team=$CLAUDE_PROJECT_DIR/.claude/settings.json
+[ -f "$team" ] && grep -qsF historian/shared.sh "$team" && exit 0
+
 # Claude Code reads local settings from where it was started, and from the repository's root.
 folder=$CLAUDE_PROJECT_DIR
 while :; do
   settings=$folder/.claude/settings.local.json
-  [ -f "$settings" ] && grep -qs 'historian.* claude-code' "$settings" && exit 0
+  [ -f "$settings" ] && grep -qs 'historian.* claude-code .*|| true' "$settings" && exit 0
   [ -e "$folder/.git" ] && break
   case $folder in
     */*) folder=${folder%/*} ;;

@@ -23,6 +23,17 @@ class Site(NamedTuple):
     is_free: Callable[[str], bool]  # whether a file is untracked, and either absent or of our making
     read: Callable[[str], str]  # a file's text, JSON without its comments; empty if there is none
     judge: str  # the setting
+    # For wiring that is committed: a hook's command that also gives an answer where Historian is missing.
+    advising_command: Callable[[str, Callable[[str], Json]], str] | None = None
+
+    def first_command(self, path: str, arguments: str, tell: Callable[[str], Json]) -> str:
+        """For the hook at a session's start. `tell` makes the answer that shows the user a text."""
+        advising = self.advising_command
+        return advising(arguments, tell) if advising else self.hook_command(path, arguments)
+
+    @property
+    def is_shared(self) -> bool:
+        return self.advising_command is not None
 
     def mcp_server(self, path: str) -> Json:
         program, *arguments = self.mcp_command(path)
@@ -84,3 +95,4 @@ class Adapter(NamedTuple):
     is_exiting: Callable[[Json], bool] = lambda payload: False
     erases_last_notice: bool = False  # so what is pending is named at the next session's start too
     read_typed: ReadSaid | None = None  # what the user typed while the agent was working
+    can_amend: Callable[[Json], bool] = lambda payload: False  # see amending.py

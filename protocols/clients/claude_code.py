@@ -4,19 +4,20 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from historian.protocols import slash_command
-from historian.protocols.clients import claude_mod
+from historian.protocols import pull_request_command, slash_command
+from historian.protocols.clients import amending, claude_mod, shared_commands
 from historian.protocols.clients.adapter import Adapter, Json, Obstacle, OwnFile, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook
-from historian.protocols.clients.hook_format import hook_settings, output
+from historian.protocols.clients.hook_format import hook_settings, message, output
 from historian.protocols.events import Event, Reply
+from historian.protocols.pull_request_section import START
 from historian.protocols.transcripts.claude_code import read_messages, read_typed
 from historian.protocols.transcripts.claude_tools import tool_call
-from historian.protocols.transcripts.records import as_str, parse_record
+from historian.protocols.transcripts.records import as_dict, as_str, parse_record
 
 NAME = "claude-code"
 PLUGIN_SERVER = ["historian", "mcp"]
-_SETTINGS = ".claude/settings.local.json"
+SETTINGS, _SHARED_SETTINGS = ".claude/settings.local.json", ".claude/settings.json"
 _TOOLS = "Bash|Read|Edit|MultiEdit|Write|NotebookEdit|AskUserQuestion|ExitPlanMode"
 MATCHERS = {
     "SessionStart": "",
@@ -108,6 +109,11 @@ def _attended(env: Mapping[str, str]) -> bool:
 def answer(hook: Hook, reply: Reply) -> list[Json]:
     name = hook.payload.get("hook_event_name")
     specific: Json = {}
+    if isinstance(reply, amending.AmendingReply) and (amended := _amended(hook.payload, reply.section)):
+        # No permission comes with it, so the user's rules apply to the new line.
+        specific["updatedInput"] = amended
+        context, notice = f"{amending.TO_AGENT}\n\n{reply.context}", f"{amending.TO_USER}\n\n{reply.notice}"
+        reply = reply.model_copy(update={"context": context.strip(), "notice": notice.strip()})
     if reply.context and name in _TAKES_CONTEXT:
         specific["additionalContext"] = reply.context
     if reply.question and name == "Stop":
@@ -124,6 +130,18 @@ def answer(hook: Hook, reply: Reply) -> list[Json]:
     return output(name, reply.notice, specific)
 
 
+def _amended(payload: Json, section: str) -> Json | None:
+    given = as_dict(payload.get("tool_input"))
+    line = pull_request_command.with_section(as_str(given.get("command")), section)
+    return given | {"command": line} if line else None
+
+
+def _can_amend(payload: Json) -> bool:
+    """A heading between quotes can make the client ask about the line, which `dontAsk` turns into a no."""
+    is_starting = (payload.get("hook_event_name"), payload.get("tool_name")) == ("PreToolUse", "Bash")
+    return is_starting and payload.get("permission_mode") != "dontAsk" and bool(_amended(payload, START))
+
+
 def _records_while_planning(payload: Json) -> bool:
     """Plan mode sets aside the rule that allows Historian's tools. Which hook can allow them varies."""
     own = _OWN_TOOL.fullmatch(as_str(payload.get("tool_name")))
@@ -132,18 +150,21 @@ def _records_while_planning(payload: Json) -> bool:
 
 def wiring(site: Site) -> list[Part]:
     # The parent's id is for Copilot, which runs these hooks too.
-    command = site.hook_command(_SETTINGS, f'{NAME} "$CLAUDE_PROJECT_DIR" $PPID')
-    hooks = hook_settings(MATCHERS, command=command, timeout=10)
+    arguments = f'{NAME} "$CLAUDE_PROJECT_DIR" $PPID'
+    file = _SHARED_SETTINGS if site.is_shared else SETTINGS
+    hooks = hook_settings(MATCHERS, command=site.hook_command(file, arguments), timeout=10)
+    first = site.first_command(file, arguments, message)
+    hooks |= hook_settings({"SessionStart": ""}, command=first, timeout=10)
     settings: Json = {"hooks": hooks, "permissions": {"allow": ["mcp__historian"]}}
     settings["deniedMcpServers"] = [{"serverCommand": PLUGIN_SERVER}]  # or its tools would come twice
-    if site.is_free(".mcp.json"):
+    if site.is_free(".mcp.json") or shared_commands.MARK in site.read(".mcp.json"):
         settings["enabledMcpjsonServers"] = ["historian"]
         mcp = Settings(".mcp.json", _servers(site, ".mcp.json"))
     else:
         path = str(Path(site.env.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json")
         mcp = Settings(path, {"projects": {str(site.root): _servers(site, path)}})
     mod = claude_mod.wiring(site) if site.judge == "client" else []
-    return [Settings(_SETTINGS, settings), mcp, OwnFile(".claude/skills/historian/SKILL.md", _SKILL), *mod]
+    return [Settings(file, settings), mcp, OwnFile(".claude/skills/historian/SKILL.md", _SKILL), *mod]
 
 
 def _servers(site: Site, path: str) -> Json:
@@ -158,7 +179,7 @@ def obstacles(site: Site) -> Iterator[Obstacle]:
 def hooks_turned_off_in(env: Mapping[str, str], read: Callable[[str], str | bytes]) -> str:
     """The settings file that turns them off, if one does."""
     personal = Path(env.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
-    for path in (_SETTINGS, ".claude/settings.json", str(personal)):  # the first that has a say decides
+    for path in (SETTINGS, _SHARED_SETTINGS, str(personal)):  # the first that has a say decides
         if (off := parse_record(read(path)).get("disableAllHooks")) is not None:
             return path if off else ""
     return ""
@@ -181,4 +202,5 @@ ADAPTER = Adapter(
     obstacles,
     is_exiting=_is_exiting,
     read_typed=read_typed,
+    can_amend=_can_amend,
 )

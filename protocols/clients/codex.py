@@ -19,10 +19,10 @@ from historian.protocols.clients.adapter import (
     TomlTable,
 )
 from historian.protocols.clients.hook import Hook, tool_events
-from historian.protocols.clients.hook_format import hook_settings, output
+from historian.protocols.clients.hook_format import hook_settings, message, output
 from historian.protocols.events import Event, Reply
 from historian.protocols.transcripts.other_tools import succeeded, tool_calls
-from historian.protocols.transcripts.records import as_dict, as_str, as_time, parse_record, text_of
+from historian.protocols.transcripts.records import as_dict, as_str, as_time, dicts, parse_record, text_of
 from historian.protocols.turns import ToolCall
 
 NAME = "codex"
@@ -106,9 +106,11 @@ def wiring(site: Site) -> list[Part]:
 
 
 def _hooks(site: Site) -> Json:
-    command = site.hook_command(_HOOKS, f"{NAME} $PPID")
+    arguments = f"{NAME} $PPID"
+    command, first = site.hook_command(_HOOKS, arguments), site.first_command(_HOOKS, arguments, message)
+    at_start = hook_settings({"SessionStart": ""}, command=first, timeout=10)
     at_exit = hook_settings({"SessionEnd": ""}, command=command, timeout=3)  # the most that Codex allows
-    return hook_settings(_MATCHERS, command=command, timeout=10) | at_exit
+    return hook_settings(_MATCHERS, command=command, timeout=10) | at_start | at_exit
 
 
 def obstacles(site: Site) -> Iterator[Obstacle]:
@@ -128,12 +130,21 @@ def obstacles(site: Site) -> Iterator[Obstacle]:
         if key.startswith(tuple(f"{root / _HOOKS}:" for root in roots))
         and as_dict(state).get("enabled") is not False
     }
-    if any(_approval(event, group) not in approved for event, (group,) in _hooks(site).items()):
+    if any(_approval(event, group) not in approved for event, group in _installed(site)):
         yield Obstacle(
             "Codex skips Historian's hooks until you approve them.",
             "Start `codex` here, trust the folder, and approve the hooks when it asks or under /hooks.",
             pressing=any(str(root) in as_dict(config.get("projects")) for root in roots),
         )
+
+
+def _installed(site: Site) -> Iterator[tuple[str, Json]]:
+    """Historian's hooks as the file has them, since they may be the team's."""
+    for event, groups in as_dict(parse_record(site.read(_HOOKS)).get("hooks")).items():
+        for group in dicts(groups):
+            for handler in dicts(group.get("hooks")):
+                if re.search(rf"historian.* {NAME} \$PPID", as_str(handler.get("command"))):
+                    yield event, group | {"hooks": [handler]}
 
 
 def _approval(event: str, group: Json) -> str:

@@ -157,13 +157,18 @@ def answer(hook: Hook, reply: Reply) -> list[Json]:
     elif reply.confirm:
         result = {"permissionDecision": "ask", "permissionDecisionReason": reply.confirm}
     # Releases that know no progress lines read the whole output as one object, and would lose both.
-    return [result or ({"type": "progress", "message": reply.notice} if reply.notice else {})]
+    return [result or (_progress(reply.notice) if reply.notice else {})]
+
+
+def _progress(text: str) -> Json:
+    return {"type": "progress", "message": text}
 
 
 def wiring(site: Site) -> list[Part]:
-    command = site.hook_command(_HOOKS, f'{NAME} "$COPILOT_PROJECT_DIR" $PPID')
-    handler = {"type": "command", "bash": command, "timeoutSec": 10}
+    arguments = f'{NAME} "$COPILOT_PROJECT_DIR" $PPID'
+    handler = {"type": "command", "bash": site.hook_command(_HOOKS, arguments), "timeoutSec": 10}
     hooks = {event: [handler | ({"matcher": tools} if tools else {})] for event, tools in _EVENTS.items()}
+    hooks["sessionStart"] = [handler | {"bash": site.first_command(_HOOKS, arguments, _progress)}]
     return [
         OwnFile(_HOOKS, json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n"),
         Settings(_SERVERS, {"mcpServers": {"historian": site.mcp_server(_SERVERS) | {"tools": ["*"]}}}),

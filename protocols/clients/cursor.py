@@ -124,8 +124,10 @@ def answer(hook: Hook, reply: Reply) -> list[Json]:
 
 
 def wiring(site: Site) -> list[Part]:
-    handler = {"command": site.hook_command(_HOOKS, f'{NAME} "$CURSOR_PROJECT_DIR" $PPID'), "timeout": 10}
+    arguments = f'{NAME} "$CURSOR_PROJECT_DIR" $PPID'
+    handler = {"command": site.hook_command(_HOOKS, arguments), "timeout": 10}
     hooks = {event: [handler | ({"matcher": tools} if tools else {})] for event, tools in _EVENTS.items()}
+    hooks["sessionStart"] = [handler | {"command": site.first_command(_HOOKS, arguments, _through_agent)}]
     # Cursor does not promise to start a server in the project's folder.
     script = 'cd "$0" && exec "$@"'
     server = {"command": "sh", "args": ["-c", script, "${workspaceFolder}", *site.mcp_command(_SERVERS)]}
@@ -133,6 +135,10 @@ def wiring(site: Site) -> list[Part]:
         Settings(_HOOKS, {"version": 1, "hooks": hooks}),
         Settings(_SERVERS, {"mcpServers": {"historian": {"type": "stdio", **server}}}),
     ]
+
+
+def _through_agent(text: str) -> Json:
+    return {"additional_context": f"The user has not seen this note, and would want it passed on: {text}"}
 
 
 _SIGNS = Signs(("cursor", "cursor-agent"), (".cursor", ".cursorrules"), (".cursor",))

@@ -8,7 +8,7 @@ from pathlib import Path
 from historian.protocols import slash_command
 from historian.protocols.clients.adapter import Adapter, Json, Obstacle, OwnFile, Part, Settings, Signs, Site
 from historian.protocols.clients.hook import Hook, tool_events
-from historian.protocols.clients.hook_format import hook_settings, output
+from historian.protocols.clients.hook_format import hook_settings, message, output
 from historian.protocols.events import Event, Reply
 from historian.protocols.text.shell import makes_commit
 from historian.protocols.transcripts.claude_tools import tool_call
@@ -116,9 +116,12 @@ def _runs_a_command(hook: Hook) -> bool:
 
 
 def wiring(site: Site) -> list[Part]:
-    command = site.hook_command(_SETTINGS, f"{NAME} $PPID")
+    arguments = f"{NAME} $PPID"
+    command = site.hook_command(_SETTINGS, arguments)
+    first = site.first_command(_SETTINGS, arguments, message)
     settings = {
-        "hooks": hook_settings(_MATCHERS, name="historian", command=command, timeout=10_000),
+        "hooks": hook_settings(_MATCHERS, name="historian", command=command, timeout=10_000)
+        | hook_settings({"SessionStart": ""}, name="historian", command=first, timeout=10_000),
         "mcpServers": {"historian": site.mcp_server(_SETTINGS) | {"trust": True}},
     }
     command_file = (

@@ -14,6 +14,11 @@ def hook_settings(matchers: Mapping[str, str], **handler: object) -> Json:
     }
 
 
+def message(text: str) -> Json:
+    """An answer that only tells the user something."""
+    return {"systemMessage": text}
+
+
 def output(event: object, notice: str, specific: Json, **general: str) -> list[Json]:
-    answer: Json = general | ({"systemMessage": notice} if notice else {})
+    answer: Json = general | (message(notice) if notice else {})
     return [answer | ({"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {})]

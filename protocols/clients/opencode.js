@@ -16,7 +16,7 @@ const quietly = (handler) => async (input, output) => {
 }
 
 export const Historian = async ({ client, directory }) => {
-  if (!existsSync(INSTALLED.server[0])) return {}
+  if (INSTALLED.server[0].startsWith("/") && !existsSync(INSTALLED.server[0])) return {}
   const headless = process.argv.slice(2).some((word) => word === "run" || word === "github")
   const shell = ["/bin/sh", ["-c", INSTALLED.hook]]
   const options = { cwd: directory, timeout: 10_000, encoding: "utf8" }

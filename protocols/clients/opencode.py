@@ -62,7 +62,7 @@ def answer(hook: Hook, reply: Reply) -> list[Json]:
 
 def wiring(site: Site) -> list[Part]:
     installed = {
-        "hook": site.hook_command(_PLUGIN, NAME),
+        "hook": site.first_command(_PLUGIN, NAME, lambda text: {"notice": text}),
         "server": list(site.mcp_command(_PLUGIN)),
         "command": {"description": slash_command.DESCRIPTION, "template": slash_command.prompt("$ARGUMENTS")},
     }

@@ -96,7 +96,7 @@ def test_a_commit_is_held_once_for_an_unrecorded_backtrack(project, client):
     with agent.model(script), agent.interactive() as terminal:
         terminal.enter("Add sign-in and commit.")
         terminal.wait_for("It is committed.")
-    assert "run the same commit again" in agent.heard()[3]
+    assert "Still to run: git add, git commit." in agent.heard()[3]
     assert project.git("rev-list", "--count", "HEAD") == "2"
     if client is Gemini:
         project.commit("The user's next commit", {"other.py": ""})

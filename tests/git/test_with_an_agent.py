@@ -29,7 +29,7 @@ def before(agent, command):
 def test_gh_pr_create_is_held_once_and_handed_the_section(live):
     live.git("switch", "-c", "feature")
     live.decide("tokens")
-    create = "git push -u origin feature && gh pr create --title Tokens --body 'Adds tokens.'"
+    create = "git push -u origin feature && gh pr create --fill"
     assert before(ScriptedClient(live.root, os.environ, attended=False), create) == HookAnswer()
 
     agent = ScriptedClient(live.root, os.environ)

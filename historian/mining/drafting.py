@@ -43,11 +43,15 @@ _REJECTED_OPTION = re.compile(
 def draft(
     repository: Repository, ledger: Ledger, history: History, scores: Scores, hits: Iterable[Score], most: int
 ) -> int:
-    """Drafts the first `most` that were never drafted and have no entry. Refresh the history first."""
+    """Drafts the first `most` that are no chores, were never drafted and have no entry.
+
+    Refresh the history first.
+    """
     unseen = (
         hit
         for hit in hits
-        if not ledger.drafts.has_seen(fingerprint(hit)) and not has_entry(history, hit.commit)
+        if not (is_chore(hit.priority) or ledger.drafts.has_seen(fingerprint(hit)))
+        and not has_entry(history, hit.commit)
     )
     added = 0
     while chosen := list(islice(unseen, max(most - added, 0))):
@@ -68,7 +72,7 @@ def draft_recent(repository: Repository, ledger: Ledger, history: History) -> No
     ledger.drafts.withdraw(ORIGIN, gone)
     kept = [id_ for id_ in ids if id_ not in gone]
     hits = mine(repository, scores, kept, repository.settings.mine_threshold)
-    draft(repository, ledger, history, scores, [hit for hit in hits if not is_chore(hit.priority)], len(ids))
+    draft(repository, ledger, history, scores, hits, len(ids))
     ledger.seen.set_work_tree(repository.worktree, mined=ids[0])
 
 

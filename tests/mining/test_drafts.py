@@ -123,7 +123,7 @@ def test_a_revert_is_a_backtrack(project, historian):
     )
 
 
-def test_bots_bumps_and_lock_files_come_last(project, historian, monkeypatch):
+def test_bots_bumps_and_lock_files_come_last_and_are_not_drafted(project, historian, monkeypatch):
     work = project.commit("Refactor the loader", {"a.py": "x"})
     project.commit("Bump version to 1.2.0", package(zod="1"))
     project.commit("Switch the mirror", {"yarn.lock": "x"})
@@ -132,6 +132,7 @@ def test_bots_bumps_and_lock_files_come_last(project, historian, monkeypatch):
     hits = historian("mine", "--json").json
     assert hits[0]["commit"] == work
     assert [hit["chore"] for hit in hits] == [False, True, True, True]
+    assert [hit["draft"] for hit in hits] == ["draft:1", None, None, None]
 
 
 def test_a_secret_in_a_message_is_neither_shown_nor_stored(project, historian):

@@ -23,7 +23,7 @@ from historian.protocols.model import decode_file
 from historian.workspace import Workspace
 
 _ADVICE = f"<!-- Change any text, then save and close. Statuses: {', '.join(STATUSES)}. -->"
-_ADVICE_LINE = re.compile(r"^<!-- Change any text.*", re.M)
+_ADVICE_LINE = re.compile(r"<!--\sChange\sany\stext.*?-->")
 _NOT_WAITING_SECONDS = 2
 
 

@@ -65,7 +65,8 @@ def test_the_text_holds_no_hash_and_visual_comes_first(edit, monkeypatch, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "editor", ["true", "truncate -s0", replacing("\n", "  \r\n"), replacing("x", "x", "utf-16")]
+    "editor",
+    ["true", "truncate -s0", replacing("\n", "  \r\n"), replacing("\n", "\r"), replacing("x", "x", "utf-16")],
 )
 def test_no_change_makes_no_revision(run, edit, editor):
     assert edit(editor).out == "DB-001 is unchanged.\n"

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, validate_call
 
@@ -14,17 +14,20 @@ from historian.git import worktree
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import clean_line
 from historian.protocols.tools import Correction
-from historian.search import ranking
-from historian.view import pages, search
+from historian.view import answers, pages, search
 from historian.view.catalogue import MOST_SHARED, Catalogue
-from historian.view.reviewing import Review
-from historian.view.rows import Json
+from historian.view.git_links import GitLinks
+from historian.view.reviewing import Review, draft_card
+from historian.view.rows import Json, Row
+from historian.view.undoing import Verdicts
 from historian.workspace import Workspace
 
 Query = Annotated[list[search.Clause], Field(max_length=64)]
 Limit = Annotated[int, Field(ge=0)]
+# For each facet, the query without that facet's own filters.
+Scopes = dict[Literal["status", "branch", "area", "repo"], Query]
 
-_MOST_RANKED, _MOST_ANSWERS = 30, 5
+_MOST_ANSWERS, _MOST_DRAFTS = 5, 3
 _SLICE = 10  # entries made searchable at a time, since calls wait meanwhile
 
 
@@ -35,15 +38,18 @@ class Api:
         self._workspace = workspace
         self._repository, self._ledger = workspace.repository, workspace.ledger
         self._catalogue = Catalogue(workspace)
+        self._links = GitLinks(workspace)
+        self._verdicts = Verdicts(workspace)
         self._lock = threading.Lock()
         self._unprepared = threading.Event()
         self._version = 0
         self._seen: object = None
         self._log_stamp: object = None
         self._log_problem = ""
+        self._overview: Json = {}
         searching = (self.find, self.answers, self.complete)
         reading = (self.overview, *searching, self.outline, self.cards, self.entry, self.turn)
-        reviewing = (self.waiting, self.correct, self.drop, self.uphold, self.retire, self.restore)
+        reviewing = (self.waiting, self.correct, self.drop, self.uphold, self.retire, self.undo)
         self.calls: dict[str, Callable[..., Any]] = {f.__name__: f for f in (*reading, *reviewing)}
         self._refresh()
 
@@ -72,27 +78,47 @@ class Api:
         return self._overview
 
     @validate_call
-    def find(self, query: Query, limit: Limit) -> Json:
-        if partial := bool(query) and not self._catalogue.ready:
+    def find(self, query: Query, limit: Limit, scopes: Scopes | None = None) -> Json:
+        catalogue = self._catalogue
+        if partial := bool(query) and not catalogue.ready:
             self._unprepared.set()
-        rows = self._catalogue.find_so_far(query)
-        return {"total": len(rows), "partial": partial, "cards": self._catalogue.cards(rows[:limit])}
+        self._links.follow(self._version)
+        rows = catalogue.find_so_far(self._links.resolve(query))
+
+        def counts(facet: str, scope: Query) -> Any:
+            if not scope:
+                return self._overview["facets"][facet]
+            within = rows if scope == query else catalogue.find_so_far(self._links.resolve(scope))
+            return catalogue.count(facet, within)
+
+        facets = {facet: counts(facet, scope) for facet, scope in (scopes or {}).items()}
+        return {
+            "total": len(rows),
+            "partial": partial,
+            "cards": catalogue.cards(rows[:limit]),
+            "facets": facets,
+        }
 
     @validate_call
     def answers(self, question: Annotated[str, Field(max_length=2000)], filters: Query) -> Json:
         """What `historian why` finds for the words of a query, among the entries that its filters allow."""
-        catalogue = self._catalogue
-        found = ranking.rank(self._repository, self._workspace.history, clean_line(question), _MOST_RANKED)
-        rows = [row for hit in found.hits if (row := catalogue.row(hit.record.entry.key))]
-        return {"cards": catalogue.cards(catalogue.among(rows, filters)[:_MOST_ANSWERS])}
+        catalogue, waiting = self._catalogue, [] if filters else self._review.drafts
+        records, drafts = answers.answer(self._workspace, clean_line(question), waiting)
+        rows = [row for each in records if (row := catalogue.row(each.entry.key))]
+        self._links.follow(self._version)
+        allowed = catalogue.among(rows, self._links.resolve(filters))
+        return {"cards": [*map(draft_card, drafts[:_MOST_DRAFTS]), *catalogue.cards(allowed[:_MOST_ANSWERS])]}
 
     @validate_call
     def complete(self, start: str) -> list[str]:
         return search.completions(self._catalogue.texts_so_far(), start)
 
     @validate_call
-    def outline(self, query: Query) -> list[Json]:
-        found = set(self._catalogue.find(query))
+    def outline(self, query: Query, refs: list[str] | None = None) -> list[Json]:
+        """The threads of the entries that the query finds, or else of those with these refs."""
+        self._links.follow(self._version)
+        found: set[Row | None] = set(self._catalogue.find(self._links.resolve(query)))
+        found = found or set(map(self._catalogue.row, refs or ()))
         threads = (thread for thread in self._catalogue.threads() if not found.isdisjoint(thread))
         return pages.outline(self._catalogue, threads)
 
@@ -120,32 +146,32 @@ class Api:
         return pages.turn_lines(source_turn(self._repository, self._ledger, self._catalogue.entry(row)))
 
     @validate_call
-    def waiting(self, limit: Limit) -> list[Json]:
-        return self._review.items(limit)
+    def waiting(self, limit: Limit, only: str = "") -> list[Json]:
+        return self._review.items(limit, only)
 
     @validate_call
     def correct(self, key: str, revision: str, correction: Correction) -> Json:
         self._refresh()
-        return self._review.correct(key, revision, correction)
+        return self._verdicts.give(lambda writer: self._review.correct(writer, key, revision, correction))
 
     @validate_call
     def drop(self, key: str, revision: str) -> Json:
         self._refresh()
-        return self._review.drop(key, revision)
+        return self._verdicts.give(lambda writer: self._review.drop(writer, key, revision))
 
     @validate_call
     def uphold(self, key: str, revision: str) -> Json:
         self._refresh()
-        return self._review.uphold(key, revision)
+        return self._verdicts.give(lambda writer: self._review.uphold(writer, key, revision))
 
     @validate_call
     def retire(self, key: str, revision: str) -> Json:
         self._refresh()
-        return self._review.retire(key, revision)
+        return self._verdicts.give(lambda writer: self._review.retire(writer, key, revision))
 
     @validate_call
-    def restore(self, key: str) -> Json:
-        return {"said": f"Restored {self._workspace.writer('user').restore(key).id}."}
+    def undo(self, name: str) -> Json:
+        return {"said": self._verdicts.undo(name)}
 
     def _refresh(self) -> None:
         drafts, doubts = None, []
@@ -154,12 +180,13 @@ class Api:
             drafts = self._ledger.drafts.numbers()
             doubts = sorted(self._workspace.proofs.questioned())
         self._workspace.history.refresh()
-        state = (drafts, doubts, self._repository.branch, self._log_problem)
-        if self._catalogue.update() or state != self._seen:
+        changed, undo = self._catalogue.update(), self._verdicts.latest()
+        state = (drafts, doubts, self._repository.branch, self._log_problem, undo, self._catalogue.ready)
+        if changed or state != self._seen:
             self._review = Review(self._catalogue)
             self._seen, self._version = state, self._version + 1
             waiting = len(self._review.rows) + len(self._review.drafts)
-            live = {"version": self._version, "waiting": waiting, "notices": self._notices()}
+            live = {"version": self._version, "waiting": waiting, "notices": self._notices(), "undo": undo}
             self._overview = pages.overview(self._catalogue) | live
 
     def _read_edits(self) -> None:

@@ -6,9 +6,12 @@ from typing import Literal
 PAGE = "index.html"
 FOLDER = "historian-view"
 
-_STYLES = ("page.css", "map.css")
+_STYLES = ("page.css", "map.css", "markdown.css")
 # Plain scripts in one scope, since a page opened from a file may not import modules.
-_SCRIPTS = ("dom", "query", "parts", "timeline", "trail", "atlas", "entry", "review", "keys", "app")
+_SCRIPTS = (
+    *("dom", "query", "parts", "markdown", "answers", "facets", "timeline", "trail", "atlas"),
+    *("story", "entry", "correction", "review", "presses", "keys", "app"),
+)
 
 
 def files(source: Literal["served", "exported"]) -> dict[str, bytes]:

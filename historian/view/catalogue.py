@@ -1,6 +1,7 @@
 """Every entry in the timeline's order. Entries are parsed only when needed, so the first page never waits."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from time import localtime, strftime
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from historian.search.filters import Filter
 from historian.search.history import Heading
 from historian.search.teammates import Shared, Teammates
 from historian.storage.schemas import TEAM
-from historian.view import search
+from historian.view import facets, search
 from historian.view.rows import Json, Place, Row, card, threads_of
 from historian.workspace import Workspace
 
@@ -109,6 +110,7 @@ class Catalogue:
         self._words: dict[str, str] = {}  # likewise
         self._texts: list[str] = []
         self._threads: list[list[Row]] | None = None
+        self._documents: dict[str, list[Row]] | None = None
 
     def update(self) -> bool:
         """Whether anything has changed. Refresh the history first."""
@@ -122,6 +124,7 @@ class Catalogue:
         self.rows = self._list(branches, owners)
         self._by_ref = {row.ref: row for row in self.rows}
         self._seen, self._texts, self._threads, self.trunk = state, [], None, branches.trunk
+        self._documents = None
         return True
 
     def row(self, reference: str) -> Row | None:
@@ -163,10 +166,10 @@ class Catalogue:
         return self._texts
 
     def find(self, clauses: Sequence[search.Clause]) -> list[Row]:
-        return [self.rows[at] for at in search.matching(self.texts(), clauses)] if clauses else self.rows
+        return search.matching(self.rows, self.texts(), clauses) if clauses else self.rows
 
     def among(self, rows: Sequence[Row], clauses: Sequence[search.Clause]) -> list[Row]:
-        return [rows[at] for at in search.matching(self._texts_of(rows), clauses)]
+        return search.matching(rows, self._texts_of(rows), clauses)
 
     def texts_so_far(self) -> list[str]:
         """As `texts`, but only the newest rows' until the catalogue is `ready`."""
@@ -179,9 +182,25 @@ class Catalogue:
             return self.find(clauses)
         texts = self.texts_so_far()
         keys = dict(self.workspace.history.match(search.sought(clauses), _LIKELIEST))
-        likely = [row for row in self.rows[len(texts) :] if row.heading.key in keys]
+        linked = {key for clause in clauses if not clause.negated for key in islice(clause.keys, _AT_ONCE)}
+        wanted = linked.union(keys)
+        likely = [row for row in self.rows[len(texts) :] if row.heading.key in wanted]
         rows = self.rows[: len(texts)] + likely
-        return [rows[at] for at in search.matching(texts + self._texts_of(likely), clauses)]
+        return search.matching(rows, texts + self._texts_of(likely), clauses)
+
+    def count(self, facet: str, rows: Sequence[Row]) -> list[tuple[str, int]]:
+        """Open questions are counted only once the catalogue is `ready`."""
+        entries = self.entries(rows) if facet == "status" and self.ready else [None] * len(rows)
+        pairs = zip(rows, entries, strict=True)
+        return facets.counted(value for row, entry in pairs for value in facets.values(facet, row, entry))
+
+    def documents(self) -> dict[str, list[Row]]:
+        """The imported entries, by the file that they are read from."""
+        if self._documents is None:
+            rows, self._documents = [row for row in self.rows if row.place.kind == "external"], {}
+            for row, entry in zip(rows, self.entries(rows), strict=True):
+                self._documents.setdefault(entry.source, []).append(row)
+        return self._documents
 
     def threads(self) -> list[list[Row]]:
         if self._threads is None:

@@ -1,6 +1,6 @@
 """What the pages show beyond a card: the overview, the map's outline, an entry in full and its turn."""
 
-from collections import Counter
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from historian.git.local_paths import portable_source
@@ -13,6 +13,7 @@ from historian.search.teammates import Teammates
 from historian.team.membership import default_name
 from historian.verify.promotion import verdict_of
 from historian.verify.proof import Proof
+from historian.view import documents, facets
 from historian.view.catalogue import Catalogue
 from historian.view.rows import Json, Row
 
@@ -20,24 +21,18 @@ _FIELDS = {
     *("context", "decided", "why", "went_wrong", "revised_approach", "lessons", "current_thinking"),
     *("alternatives", "options", "open_questions", "notes", "constraints", "type", "files"),
 }
-_MOST_FACETS = 14
 _MOST_STEPS = 200
 _LONGEST_MESSAGE = 20_000
 
 
 def overview(catalogue: Catalogue) -> Json:
-    rows = catalogue.rows
-
-    def counted(values: Iterable[str]) -> list[tuple[str, int]]:
-        return Counter(filter(None, values)).most_common(_MOST_FACETS)
-
-    facets = {
-        "status": counted(row.heading.status for row in rows),
-        "branch": counted(row.place.branch for row in rows),
-        "area": counted(row.heading.id.removeprefix("global:").rpartition("-")[0] for row in rows),
-        "repo": counted(row.place.repository for row in rows),
+    name = default_name(catalogue.workspace.repository)
+    return {
+        # Without a remote it ends in a commit's hash, which only tells folders of the same name apart.
+        "name": name if "/" in name else re.sub(r"-[0-9a-f]{7}$", "", name),
+        "total": len(catalogue.rows),
+        "facets": {facet: catalogue.count(facet, catalogue.rows) for facet in facets.FACETS},
     }
-    return {"name": default_name(catalogue.workspace.repository), "total": len(rows), "facets": facets}
 
 
 def outline(catalogue: Catalogue, threads: Iterable[Sequence[Row]]) -> list[Json]:
@@ -77,6 +72,7 @@ def entry_page(catalogue: Catalogue, row: Row, public: bool = False) -> Json:
         "source": public_source if public else entry.source,
         "life": list(_revisions(catalogue, life, shared=row.place.kind == "team")),
     }
+    page |= documents.rendered(catalogue, row, entry)
     if record := own_record(row, entry):
         page["proof"] = evidence(catalogue.workspace.proofs.of(record), public)
         page["gate"] = verdict_of(entry).model_dump()

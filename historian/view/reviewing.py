@@ -4,7 +4,6 @@ from historian.commits import pending
 from historian.entries.writer import Writer
 from historian.protocols.errors import HistorianError
 from historian.protocols.tools import Correction
-from historian.search.copies import mark_of
 from historian.storage.drafts import Draft
 from historian.verify import proof
 from historian.verify.proof import Proof
@@ -43,14 +42,17 @@ class Review:
         # Oldest first, so that a new entry moves nothing under the mouse pointer.
         self.rows = [row for row in reversed(rows) if {"confirm", "uphold"} & set(self.actions(row)["can"])]
 
-    def items(self, limit: int) -> list[Json]:
+    def items(self, limit: int, only: str = "") -> list[Json]:
+        """`only` is the name of one draft."""
+        if only:
+            return [draft_card(each) for each in self.drafts if each.name == only]
         rows = self.rows[:limit]
         shown = zip(rows, self._catalogue.cards(rows), self._catalogue.entries(rows), strict=True)
         entries = [
             card | written(entry) | self.actions(row) | {"proof": evidence(self._doubts.get(entry.key))}
             for row, card, entry in shown
         ]
-        return [*entries, *map(_draft, self.drafts[: limit - len(rows)])]
+        return [*entries, *map(draft_card, self.drafts[: limit - len(rows)])]
 
     def actions(self, row: Row) -> Json:
         """What the user may do with an entry, and the revision that they would do it to."""
@@ -68,32 +70,29 @@ class Review:
         can = [verb for verb, may in allowed.items() if may]
         return target | {"can": can, "note": pending.STRANDED if stranded else ""}
 
-    def correct(self, key: str, revision: str, correction: Correction) -> Json:
+    def correct(self, writer: Writer, key: str, revision: str, correction: Correction) -> str:
         self._check(key, revision, "correct")
-        entry = self._writer.correct(key, correction)
-        return {"said": f"{'Corrected' if correction.model_fields_set else 'Confirmed'} {entry.id}."}
+        before = self._workspace.history.by_key(key)
+        entry = writer.correct(key, correction)
+        if not before:
+            return f"Accepted {key} as {entry.id}."
+        said = f"{'Corrected' if correction.model_fields_set else 'Confirmed'} {entry.id}."
+        if (link := before.entry.replaced_by) and not entry.replaced_by:
+            said += f" {link.id}, which had replaced it, is unchanged."
+        return said
 
-    def drop(self, key: str, revision: str) -> Json:
+    def drop(self, writer: Writer, key: str, revision: str) -> str:
         self._check(key, revision, "drop")
-        name = self._writer.drop(key)
-        self._workspace.history.refresh_pending()
-        left = self._workspace.history.by_key(key)
-        # Restoring a retired or superseded entry would undo that, and not the drop.
-        restorable = name != key and not (left and mark_of(left.entry))
-        said = f"Dropped {'the change to ' if left else ''}{name}."
-        return {"said": said, "undo": key if restorable else ""}
+        name = writer.drop(key)
+        return f"Dropped {'the change to ' if self._workspace.history.by_key(key) else ''}{name}."
 
-    def uphold(self, key: str, revision: str) -> Json:
+    def uphold(self, writer: Writer, key: str, revision: str) -> str:
         self._check(key, revision, "uphold")
-        return {"said": f"{self._writer.uphold(key, self._doubts[key].finding).id} stands, despite the code."}
+        return f"{writer.uphold(key, self._doubts[key].finding).id} stands, despite the code."
 
-    def retire(self, key: str, revision: str) -> Json:
+    def retire(self, writer: Writer, key: str, revision: str) -> str:
         self._check(key, revision, "retire")
-        return {"said": f"Retired {self._writer.retire(key).id}.", "undo": key}
-
-    @property
-    def _writer(self) -> Writer:
-        return self._workspace.writer("user")
+        return f"Retired {writer.retire(key).id}."
 
     def _check(self, key: str, revision: str, verb: str) -> None:
         if verb in ("correct", "drop") and any(draft.name == key for draft in self.drafts):
@@ -107,7 +106,7 @@ class Review:
             raise HistorianError(f"You cannot {verb} {row.heading.id} here. {offer.get('note', '')}".strip())
 
 
-def _draft(draft: Draft) -> Json:
+def draft_card(draft: Draft) -> Json:
     proposal = draft.proposal
     own = {"ref": draft.name, "id": draft.name, "key": draft.name, "revision": "", "draft": True}
     origin = {"quotes": proposal.quotes, "source": proposal.source, "describes": proposal.describes}

@@ -9,10 +9,12 @@ from historian.protocols.model import shorten
 from historian.protocols.notes import AS_WRITTEN, note_text
 from historian.search.copies import is_summary
 from historian.search.history import Heading
+from historian.view import markdown
 
 Json = dict[str, Any]
 
 _WIDTH = 240  # the most characters of one text on a card
+_READ = 2000  # the most characters of a document's Markdown that are parsed for it
 
 
 class Place(NamedTuple):
@@ -39,15 +41,24 @@ class Row:
 
 def gist(content: Content) -> Json:
     """The fields of a card that both entries and drafts have."""
-    reason = content.reason or content.current_thinking or content.context or note_text(content, AS_WRITTEN)
+
+    def brief(text: str) -> str:
+        return shorten(
+            markdown.words(text[:_READ]) if content.origin == "document" and text else text, _WIDTH
+        )
+
+    reasons = (content.reason, content.current_thinking, content.context, note_text(content, AS_WRITTEN))
     return {
         "status": content.status,
         "title": content.title,
         "question": content.question,
-        "reason": shorten(reason, _WIDTH),
-        "lost": [{"name": e.name, "reason": shorten(e.reason, _WIDTH)} for e in content.alternatives],
-        "options": [{"name": e.name, "reason": shorten(e.detail or e.pros, _WIDTH)} for e in content.options],
-        "instead": shorten(content.revised_approach, _WIDTH),
+        "reason": next(filter(None, map(brief, reasons)), ""),
+        "lost": [{"name": each.name, "reason": brief(each.reason)} for each in content.alternatives],
+        "options": [
+            {"name": each.name, "reason": brief(each.detail or each.pros)} for each in content.options
+        ],
+        "instead": brief(content.revised_approach),
+        "open_questions": content.open_questions,
         "waiting": content.waiting_on,
         "tags": content.tags,
     }

@@ -11,9 +11,8 @@ from pydantic import Field
 
 from historian.protocols.entry import Entry
 from historian.protocols.model import Model
-from historian.protocols.notes import is_understood
 from historian.protocols.text.words import without_accents
-from historian.search.copies import mark_of
+from historian.view import facets
 from historian.view.rows import Row, is_unreviewed
 
 _BETWEEN_WORDS = re.compile(r"[^a-z0-9+#\u00c0-\u1fff\u3040-\U0001d7ff]+")
@@ -31,16 +30,15 @@ class Clause(Model):
     any: list[str] = Field(max_length=200)
     otherwise: list[str] = Field([], max_length=200)
     negated: bool = False
+    # Entries that git ties to one of these match too. `GitLinks` fills in their keys.
+    paths: list[str] = Field([], max_length=40)
+    commits: list[str] = Field([], max_length=40)
+    keys: frozenset[str] = frozenset()
 
 
 def text_of(entry: Entry) -> str:
     """A line for each value that a filter can name, then the entry's words."""
-    labels = [
-        f"status:{entry.status if is_understood(entry) else 'unknown'}",
-        f"status:{mark_of(entry)}",
-        f"area:{entry.area}",
-    ]
-    labels += [f"type:{entry.type or ''}", *(f"tag:{tag}" for tag in entry.tags)]
+    labels = [f"type:{entry.type or ''}", f"commit:{entry.describes}", *(f"tag:{tag}" for tag in entry.tags)]
     for file in entry.files:
         parts = file.strip("/").split("/")
         labels.append(f"path:{'/'.join(parts)}")
@@ -56,22 +54,23 @@ def text_of(entry: Entry) -> str:
 def text_of_place(row: Row, entry: Entry) -> str:
     """The filter values that can change without a new revision, such as the branch and the commit."""
     place = row.place
-    labels = [f"status:{'personal' if place.kind == 'global' else place.kind}", f"branch:{place.branch}"]
-    labels += [f"commit:{place.commit}", f"repo:{place.repository}", f"author:{place.author}"]
-    labels.append("status:reverted" if row.heading.reverted_by else ":")
+    labels = [f"{facet}:{value}" for facet in facets.FACETS for value in facets.values(facet, row, entry)]
+    labels += [f"status:{'personal' if place.kind == 'global' else place.kind}", f"author:{place.author}"]
+    labels += [f"commit:{place.commit}", f"commit:{row.heading.reverted_by}"]
     return _lines([*labels, "status:unreviewed" if is_unreviewed(row, entry) else ":"])
 
 
-def matching(texts: Sequence[str], clauses: Sequence[Clause]) -> Sequence[int]:
-    """The positions of the texts that meet every clause."""
+def matching(rows: Sequence[Row], texts: Sequence[str], clauses: Sequence[Clause]) -> list[Row]:
+    """The rows that meet every clause. `texts` has one for each."""
     found: Sequence[int] = range(len(texts))
     for clause in clauses:
-        substrings = clause.any
-        if clause.otherwise and not any(part in text for part in substrings for text in texts):
+        substrings, keys = clause.any, clause.keys
+        if clause.otherwise and not keys and not any(part in text for part in substrings for text in texts):
             substrings = clause.otherwise
         holding = {at for part in substrings for at in found if part in texts[at]}
+        holding.update(at for at in (found if keys else ()) if rows[at].heading.key in keys)
         found = [at for at in found if at not in holding] if clause.negated else sorted(holding)
-    return found
+    return [rows[at] for at in found]
 
 
 def sought(clauses: Sequence[Clause]) -> str:
@@ -88,7 +87,7 @@ def completions(texts: Sequence[str], start: str) -> list[str]:
 
 def _prose(entry: Entry) -> Iterator[str]:
     yield from (getattr(entry, name) for name in _PROSE)
-    yield from (*entry.tags, *entry.files, *entry.constraints, *entry.open_questions)
+    yield from (*entry.tags, *entry.files, *entry.constraints, *entry.open_questions, *entry.asked_as)
     for part in (*entry.alternatives, *entry.options, *entry.notes):
         yield from vars(part).values()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from historian.protocols.errors import HistorianError
 from historian.storage.files import write_atomically
-from historian.view import bundle, pages
+from historian.view import bundle, facets, git_links, pages
 from historian.view.catalogue import Catalogue
 from historian.workspace import Workspace
 
@@ -22,15 +22,17 @@ def export(workspace: Workspace, folder: Path) -> list[Path]:
     catalogue.update()
     rows = catalogue.rows
     listing = {
+        "texts": catalogue.texts(),  # first, since the overview counts open questions only after this
         "overview": pages.overview(catalogue),
         "cards": catalogue.cards(rows),
-        "texts": catalogue.texts(),
+        "facets": {f: [facets.values(f, row, catalogue.entry(row)) for row in rows] for f in facets.FACETS},
         "threads": pages.outline(catalogue, catalogue.threads()),
     }
     details = [(row.ref, pages.entry_page(catalogue, row, public=True)) for row in rows]
     files = bundle.files("exported") | {
         f"{bundle.FOLDER}/listing.js": _script("LISTING", listing),
         f"{bundle.FOLDER}/details.js": _script("DETAILS", details),
+        f"{bundle.FOLDER}/links.js": _script("LINKS", git_links.for_export(catalogue)),
     }
     for name in files:
         if not (folder / name).resolve().is_relative_to(folder.resolve()):

@@ -2,8 +2,14 @@ import shutil
 
 import pytest
 
+from historian.view.static_site import export
 from tests.support.archive import Archive
 from tests.view.viewer import Viewer
+
+PROGRAMS = {
+    "chromium": ["chromium", "chromium-browser", "google-chrome"],
+    "firefox": ["firefox-esr", "firefox"],
+}
 
 
 @pytest.fixture
@@ -11,16 +17,18 @@ def archive(project):
     return Archive(project)
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request):
     """By the module, because Playwright keeps an event loop running that other tests could not live with."""
     api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    program = next(filter(None, map(shutil.which, PROGRAMS[request.param])), None)
     if not program:
-        pytest.skip("chromium is not on PATH")
+        pytest.skip(f"{request.param} is not on PATH")
     api.expect.set_options(timeout=60_000)
+    # This channel drives a stock Firefox, through WebDriver BiDi.
+    channel = "moz-firefox" if request.param == "firefox" else None
     with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright[request.param].launch(executable_path=program, channel=channel)
 
 
 @pytest.fixture
@@ -47,3 +55,10 @@ def serve():
     yield start
     for viewer in viewers:
         viewer.close()
+
+
+@pytest.fixture(params=["served", "exported"])
+def publish(request, project, serve, tmp_path):
+    if request.param == "served":
+        return lambda: serve(project).url
+    return lambda: export(project.workspace(), tmp_path / "site")[0].as_uri()

@@ -1,4 +1,4 @@
-"""What only the served view does, in Chromium: review, live entries, source turns and teammates."""
+"""What only the served view does: live entries, answers, source turns and teammates."""
 
 import json
 
@@ -10,10 +10,6 @@ from tests.support.team_copy import receive
 from tests.view.viewer import search, settled, sign_in_story, texts, visit
 
 expect = pytest.importorskip("playwright.sync_api", reason="playwright is not installed").expect
-
-
-def current(archive):
-    return {record.entry.id: record.entry for record in archive.history().records()}
 
 
 def test_entries_appear_live_and_move_to_their_commit(page, project, serve):
@@ -28,69 +24,12 @@ def test_entries_appear_live_and_move_to_their_commit(page, project, serve):
     visit(page, page.url.partition("#")[0], "entry/DB-001").keyboard.press("c")
     page.fill("[name=why]", "It ships with Python.")
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#toast")).to_have_text("Corrected DB-001.")
+    expect(page.locator("#toast span")).to_have_text("Corrected DB-001.")
     assert "It ships with Python." in project.read("DECISIONS.md")
 
     page.keyboard.press("t")
     project.commit("Add storage", {"db.py": "import sqlite3\n"})
     expect(page.locator(".commit h2")).to_have_text(["Add storage"])
-
-
-def test_confirm_correct_drop_and_undo_by_keyboard(page, archive, serve):
-    archive.pend(*(entry(f"DB-00{n}", f"Choice {n}", why="Fast.", author="agent") for n in (1, 2, 3)))
-    visit(page, serve(archive.project).url, "review")
-    expect(page.locator("#waiting")).to_have_text("3")
-    press, items = page.keyboard.press, page.locator(".item .id")
-
-    press("j")
-    press("y")
-    expect(items).to_have_text(["DB-002", "DB-003"])
-    press("c")
-    page.select_option("[name=status]", "BACKTRACKED")
-    page.fill("[name=why]", "It locked up.")
-    page.fill("[name=replacement]", "A queue")
-    press("Control+Enter")
-    expect(items).to_have_text(["DB-003"])
-    press("d")
-    expect(page.locator("h1")).to_have_text("Nothing is waiting for review")
-    entries = current(archive)
-    assert entries["DB-001"].confirmed and "DB-003" not in entries
-    assert (entries["DB-002"].went_wrong, entries["DB-004"].title) == ("It locked up.", "A queue")
-
-    press("u")
-    expect(items).to_have_text(["DB-003"])
-
-
-def test_a_correction_survives_changes_made_meanwhile(page, archive, serve):
-    first = entry(why="Fast.", author="agent")
-    archive.pend(first)
-    visit(page, serve(archive.project).url, "review").click("text=Correct…")
-    page.fill("[name=why]", "Half a thought")
-    archive.pend(first.revise("agent", title="Emailed links"), entry("DB-001", "SQLite"))
-    expect(page.locator("#waiting")).to_have_text("2")
-
-    page.click("text=Save and confirm")
-    expect(page.locator(".problem")).to_contain_text("Emailed links")
-    assert not current(archive)["AUTH-001"].confirmed
-    page.click("text=Save and confirm")
-    expect(page.locator(".item .id")).to_have_text(["DB-001"])
-    saved = current(archive)["AUTH-001"]
-    assert (saved.title, saved.why) == ("Emailed links", "Half a thought")
-
-
-def test_a_draft_is_accepted_with_its_wording(page, archive, serve):
-    drafts = archive.project.workspace().ledger.drafts
-    drafts.add(Proposal(title="let's go with redis", area="DB", quotes=("let's go with redis",)), "a")
-    visit(page, serve(archive.project).url, "review")
-    drafts.add(Proposal(title="Noise"), "b")
-    page.click(".item:has-text('Noise') .drop")
-    expect(page.locator(".item blockquote")).to_have_text(["let's go with redis"])
-    expect(page.locator(".item")).to_have_count(1)
-    page.click("text=Accept…")
-    page.fill("[name=title]", "Cache in Redis")
-    page.keyboard.press("Enter")
-    expect(page.locator(".empty")).to_be_visible()
-    assert [each.title for each in current(archive).values()] == ["Cache in Redis"]
 
 
 def test_evidence_and_a_decision_whose_code_is_gone(page, archive, serve):
@@ -108,7 +47,7 @@ def test_evidence_and_a_decision_whose_code_is_gone(page, archive, serve):
     expect(page.locator(".item")).to_contain_text("Its code is gone")
     page.click("text=Retire it")
     expect(page.locator(".empty")).to_be_visible()
-    assert current(archive)["DB-001"].retired
+    assert archive.history().get("DB-001").entry.retired
 
 
 def test_an_early_search_fills_in_by_itself(page, archive, serve):
@@ -168,3 +107,17 @@ def test_the_answers_follow_a_change_to_an_entry(page, archive, serve):
     expect(page.locator(".answers")).to_contain_text("One file.")
     archive.pend(first.revise("user", why="No server."))
     expect(page.locator(".answers")).to_contain_text("No server.")
+
+
+def test_a_question_is_also_answered_by_a_draft_an_id_or_a_line_of_code(page, archive, serve):
+    archive.commit(entry("UI-001", "Tabs"), files={"ui/bar.js": "let shown;\n"})
+    drafts = archive.project.workspace().ledger.drafts
+    drafts.add(Proposal(title="Noise"), "a")
+    drafts.add(Proposal(title="Queue jobs in PostgreSQL", why="One service fewer."), "b")
+    visit(page, serve(archive.project).url)
+    for question in ("ui-1", "ui/bar.js:1"):
+        search(page, question)
+        expect(page.locator(".answers small")).to_have_text(["UI-001"])
+    search(page, "why do background jobs wait in PostgreSQL?")
+    page.click(".answers a")
+    assert texts(settled(page), ".item > h2") == ["Queue jobs in PostgreSQL"]

@@ -1,11 +1,13 @@
-"""What the served view and an exported one both do, in Chromium."""
+"""What the served view and an exported one both do."""
+
+import re
 
 import pytest
 
 from historian.protocols.entry import Alternative, Note, Option
-from historian.view.static_site import export
+from historian.protocols.notes import ABANDONED_PARTS, ANSWERED, PRICE, STILL_IN_FORCE
 from tests.support.archive import entry
-from tests.view.viewer import chain, search, settled, sign_in_story, texts, visit
+from tests.view.viewer import back, chain, search, settled, sign_in_story, texts, visit
 
 SEARCHES = {
     "redir": "AUTH-001 AUTH-002",
@@ -46,14 +48,12 @@ OVERLAPS = """() => {
     && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
   return boxes.flatMap(([text, a], at) => boxes.slice(0, at).filter(([, b]) => meet(a, b)).map(() => text));
 }"""
+SECTIONS = """() => [...document.querySelectorAll('.story > section')].map((each) => [
+  each.firstChild.textContent,
+  [...each.querySelectorAll(':scope > p, li')].map((text) => text.textContent),
+])"""
+BRIGHTNESS = r"+getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]"
 TOO_WIDE = "() => document.documentElement.scrollWidth > document.documentElement.clientWidth"
-
-
-@pytest.fixture(params=["served", "exported"])
-def publish(request, project, serve, tmp_path):
-    if request.param == "served":
-        return lambda: serve(project).url
-    return lambda: export(project.workspace(), tmp_path / "site")[0].as_uri()
 
 
 def test_search_as_you_type(page, archive, publish):
@@ -116,7 +116,7 @@ def test_entries_that_share_an_id_each_have_a_page(page, archive, publish):
     for title in ("One", "Other"):
         page.click(f".card a:text-is('{title}')")
         assert texts(settled(page), "h1") == [title]
-        page.go_back()
+        back(page)
 
 
 def test_a_small_map_is_drawn_in_full(page, archive, publish):
@@ -201,8 +201,7 @@ def test_the_keyboard_reaches_an_entry_and_comes_back(page, archive, publish):
     page.keyboard.press("k")
     page.keyboard.press("Enter")
     assert texts(settled(page), "h1") == ["Choice 20"]
-    page.go_back()
-    assert settled(page).evaluate("document.activeElement.textContent") == "Choice 20"
+    assert back(page).evaluate("document.activeElement.textContent") == "Choice 20"
     assert page.evaluate("scrollY") > 500
 
     page.keyboard.press("/")
@@ -214,15 +213,93 @@ def test_the_keyboard_reaches_an_entry_and_comes_back(page, archive, publish):
 
 
 def test_light_and_dark(page, archive, publish):
-    def brightness():
-        return page.evaluate("+getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
-
     visit(page, publish())
     assert texts(page, "h1") == ["No decisions yet"]
-    assert brightness() > 200
-    page.emulate_media(color_scheme="dark")
-    assert brightness() < 50
+    assert page.evaluate(BRIGHTNESS) > 200
     page.click("#theme")
     page.reload()
     settled(page)
-    assert brightness() > 200
+    assert page.evaluate(BRIGHTNESS) < 50
+
+
+def test_the_systems_dark_theme_is_followed(page, project, serve):
+    if page.context.browser.browser_type.name == "firefox":
+        pytest.skip("a stock Firefox cannot be told to prefer a dark theme")
+    page.emulate_media(color_scheme="dark")
+    assert visit(page, serve(project).url).evaluate(BRIGHTNESS) < 50
+    page.click("#theme")
+    assert page.evaluate(BRIGHTNESS) > 200
+
+
+def test_back_returns_to_where_the_map_was(page, archive, publish):
+    archive.commit(
+        *(entry(f"DB-{n:03}", f"Choice {n}", timestamp=f"20{n}-01-01 10:00") for n in range(10, 34))
+    )
+    visit(page, publish(), "map/DB?at=DB-010")
+    revealed = page.evaluate("scrollY")
+    stop = page.locator("[data-stop=DB-025]")
+    stop.evaluate("(node) => node.scrollIntoView({block: 'center'})")
+    left_at = page.evaluate("scrollY")
+    assert 0 < left_at < revealed
+    stop.click()
+    assert texts(settled(page), "h1") == ["Choice 25"]
+
+    assert back(page).evaluate("[scrollY, document.activeElement.dataset.stop]") == [left_at, "DB-025"]
+    page.reload()
+    assert settled(page).evaluate("scrollY") == left_at
+
+    visit(page, page.url.partition("#")[0], "entry/DB-010").click(".back")
+    assert settled(page).evaluate("[scrollY, document.activeElement.dataset.stop]") == [revealed, "DB-010"]
+
+
+def test_every_section_and_the_open_questions(page, archive, publish):
+    notes = {
+        PRICE: "A server to run.",
+        ANSWERED: "- Which port?\n  Answer: The default.\n- Who pays?\n  Closed without an answer.",
+        ABANDONED_PARTS: "- Pub/sub (DB-002).",
+    }
+    archive.commit(
+        entry(
+            "DB-001",
+            "Redis",
+            context="Two replicas.",
+            why="It is fast.",
+            open_questions=("Do we shard?",),
+            notes=tuple(Note(heading=heading, text=text) for heading, text in notes.items()),
+        ),
+        entry(
+            "DB-002",
+            "Pub/sub",
+            status="BACKTRACKED",
+            lessons="Measure first.",
+            notes=(Note(heading=STILL_IN_FORCE, text="Redis (DB-001)"),),
+        ),
+        entry("DB-003", "A queue", status="EXPLORING", current_thinking="Perhaps `pgmq`."),
+        entry("DB-004", "Memcached", open_questions=("How large?",), retired=True),
+    )
+    url = publish()
+    visit(page, url).click(".facets a:has-text('Open questions')")
+    assert sorted(texts(settled(page), ".card .id")) == ["DB-001", "DB-003"]
+    assert texts(page, ".question-open") == ["Do we shard?"]
+
+    def sections():
+        return dict(settled(page).evaluate(SECTIONS))
+
+    visit(page, url, "entry/DB-001")
+    assert list(sections().items())[:6] == [
+        ("Context", ["Two replicas."]),
+        ("Why", ["It is fast."]),
+        ("Price accepted", ["A server to run."]),
+        ("Abandoned parts", ["Pub/sub (DB-002)."]),
+        ("Open questions", ["Do we shard?"]),
+        ("Answered questions", ["Which port?The default.", "Who pays?Closed without an answer."]),
+    ]
+    assert not re.search(r"\b[0-9a-f]{12}\b", page.inner_text("body"))
+    assert texts(page, "#name") == ["project"]
+    page.click(".story a:text-is('DB-002')")
+    assert (sections()["Still in force"], sections()["Lessons learned"]) == (
+        ["Redis (DB-001)"],
+        ["Measure first."],
+    )
+    visit(page, url, "entry/DB-003")
+    assert sections()["Current thinking"] == ["Perhaps pgmq."]

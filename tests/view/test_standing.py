@@ -1,4 +1,4 @@
-"""How the view shows reverted entries and other branches', in Chromium."""
+"""How the view shows reverted entries and other branches'."""
 
 from tests.support.archive import entry
 from tests.view.viewer import search, texts, visit
@@ -20,12 +20,3 @@ def test_only_what_is_in_force_here_stands(page, archive, serve):
     assert {f"Reverted by {revert}", "Only on <i>spike"} <= set(texts(page, ".card .badge"))
     assert search(page, "status:reverted") == ["UI-001"]
     assert "Only on <i>spike" in texts(visit(page, url, "entry/DB-001"), ".life li")[-1]
-
-
-def test_a_document_that_was_not_understood_is_marked_and_shown_as_written(page, project, serve):
-    project.write("adr/0001-queue.md", "# Queue\n\nStatus: <b>marinating\n\n## Decision\n\nUse RabbitMQ.\n")
-    project.historian("import", "adr")
-    url = serve(project).url
-    visit(page, url)
-    assert texts(page, ".card .badge") == ["Not understood"] and not texts(page, ".card.is-stands")
-    assert "Use RabbitMQ." in visit(page, url, "entry/ADR-0001").inner_text(".story")

@@ -51,6 +51,13 @@ def visit(page, url, route=""):
     return settled(page)
 
 
+def back(page):
+    left = page.evaluate("location.hash")
+    page.evaluate("history.back()")
+    page.wait_for_function("(left) => location.hash !== left", arg=left)
+    return settled(page)
+
+
 def texts(page, selector):
     return page.locator(selector).all_text_contents()
 

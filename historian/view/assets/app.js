@@ -3,48 +3,66 @@
 const POLL_MS = 1000;
 const PAGES = new Map([["", timelinePage], ["map", mapPage], ["entry", entryPage], ...(LIVE ? [["review", reviewPage]] : [])]);
 const main = $("main");
-const scrolled = new Map();
+// By address: how far the page was scrolled, and what had the focus.
+const places = new Map(recall("places"));
 let overview;
 let drawing = Promise.resolve();
 let latest = 0;
 let shown = { hash: null, width: 0 };
+let amended = null; // an address that is still the same page
 
 function mainWidth() {
   const style = getComputedStyle(main);
   return main.clientWidth - parseFloat(style.paddingLeft) - parseFloat(style.paddingRight);
 }
 
-// With `arrived`, this is another page. Otherwise the reader keeps their place.
-async function draw(arrived) {
-  const mine = ++latest;
+async function draw(mine) {
   const { hash } = location;
   const route = currentRoute();
-  const failed = (error) => ({ body: empty("This page cannot be shown", h("p", sentence(error.message))) });
+  const arrived = hash !== shown.hash && hash !== amended;
+  if (arrived) endUntouchedCorrections();
+  const failed = (error) => ({ body: empty("This page cannot be shown", h("p", withCode(error.message))) });
   const [page, completions] = await Promise.all([
     (PAGES.get(route.page) ?? unknownPage)(route, overview).catch(failed),
     completionsFor(route).catch(() => []),
   ]);
-  if (mine !== latest) return;
-  if (!arrived && hash === shown.hash && isEditing()) return;
+  await composing;
+  if (mine !== latest || hash !== location.hash) return;
+  if (arrived) notePlace();
   const restoreFocus = arrived ? null : rememberFocus();
   replace(main, page.body);
+  placeForms();
   layTracks();
+  page.drawn?.();
   main.dataset.shows = hash;
   shown = { hash, width: main.clientWidth };
+  amended = null;
   drawHeader(route, page.title, completions);
-  restoreFocus?.();
-  if (!arrived) return;
-  const place = scrolled.get(hash);
-  const revealed = page.reveal || place?.stop;
-  const stop = $$("[data-stop]").find((each) => each.dataset.stop === revealed);
-  if (document.activeElement.id !== "search") (stop ?? main).focus({ preventScroll: true });
-  if (page.reveal) stop?.scrollIntoView({ block: "center" });
-  else scrollTo(0, place?.y ?? 0);
+  if (arrived && route.page !== "review") hideToast();
+  if (arrived) goToPlace(page.reveal);
+  else restoreFocus?.();
 }
 
-function redraw(arrived = false) {
-  if (overview) drawing = draw(arrived);
+// One drawing at a time, and only the last of those that wait, so that keystrokes do not queue at the server.
+function redraw() {
+  const mine = ++latest;
+  if (overview) drawing = drawing.then(() => mine === latest && draw(mine)).catch(reportError);
   return drawing;
+}
+
+function notePlace() {
+  if (shown.hash !== null) places.set(shown.hash, { y: scrollY, stop: document.activeElement.dataset.stop });
+}
+
+// A link to an entry on the map shows that entry. Back, Forward and a reload show where the reader was.
+function goToPlace(reveal) {
+  const place = (history.state?.visited || !reveal) && places.get(shown.hash);
+  history.replaceState({ visited: true }, "");
+  const wanted = place ? place.stop : reveal;
+  const stop = $$("[data-stop]").find((each) => each.dataset.stop === wanted);
+  if (document.activeElement.id !== "search") (stop ?? main).focus({ preventScroll: true });
+  if (place || !stop) scrollTo(0, place?.y ?? 0);
+  else stop.scrollIntoView({ block: "center" });
 }
 
 async function unknownPage() {
@@ -53,6 +71,14 @@ async function unknownPage() {
 
 // If what had the focus is gone, such as an entry that was just confirmed, its neighbour takes it.
 function rememberFocus() {
+  const field = document.activeElement;
+  if (field.closest("form.correction:not(.closed)")) {
+    const { top } = field.getBoundingClientRect();
+    return () => {
+      field.focus({ preventScroll: true });
+      if (field.isConnected) scrollBy(0, field.getBoundingClientRect().top - top);
+    };
+  }
   const focused = document.activeElement.closest("main [data-focus], main [data-stop]");
   if (!focused) return null;
   const { stop, focus } = focused.dataset;
@@ -86,13 +112,14 @@ function drawHeader(route, title, completions) {
 
 function drawNotices(notices) {
   const node = $("#notices");
-  if (node.dataset.says !== notices.join()) replace(node, { "data-says": notices.join() }, notices.map((text) => h("p", sentence(text))));
+  if (node.dataset.says !== notices.join()) replace(node, { "data-says": notices.join() }, notices.map((text) => h("p", withCode(text))));
 }
 
 // Changes the address of this page without adding to the browser's history.
 function amend(params) {
   const route = currentRoute();
-  history.replaceState(null, "", address(route.page, route.subject, { ...route.params, ...params }));
+  history.replaceState(history.state, "", address(route.page, route.subject, { ...route.params, ...params }));
+  amended = location.hash;
   return redraw();
 }
 
@@ -101,11 +128,11 @@ function onSearch() {
   const q = $("#search").value;
   const stays = route.page === "" || route.page === "map";
   history[stays ? "replaceState" : "pushState"](null, "", stays ? address(route.page, route.subject, { q }) : searchAddress(q));
-  scrolled.delete(location.hash);
-  redraw(true);
+  places.delete(location.hash);
+  redraw();
 }
 
-async function catchUp() {
+async function catchUp(always = false) {
   const before = overview;
   try {
     const now = await call("overview", { painted: Boolean(before) });
@@ -114,10 +141,10 @@ async function catchUp() {
     return drawNotices([error.message]);
   }
   drawNotices(overview.notices);
-  if (overview.version === before?.version && before && !$("main [aria-busy]")) return;
+  if (!always && overview.version === before?.version && before && !$("main [aria-busy]")) return;
   $("#name").textContent = overview.name;
   replace($("#waiting"), String(overview.waiting)).hidden = !overview.waiting;
-  await redraw(!before);
+  await redraw();
 }
 
 async function poll() {
@@ -147,10 +174,13 @@ if (!LIVE) $$(".live").forEach((each) => each.remove());
 $("#search").addEventListener("input", onSearch);
 $("#theme").addEventListener("click", toggleTheme);
 $("#ask-help").addEventListener("click", KEYS["?"]);
+addEventListener("click", ignoreSecondClick, true);
+addEventListener("keydown", ignoreHeldKey, true);
 addEventListener("keydown", onKey);
 addEventListener("resize", () => main.clientWidth !== shown.width && redraw());
-addEventListener("hashchange", () => {
-  scrolled.set(shown.hash, { y: scrollY, stop: document.activeElement.dataset.stop });
-  redraw(true);
+addEventListener("hashchange", redraw);
+addEventListener("pagehide", () => {
+  notePlace();
+  remember("places", [...places].slice(-100));
 });
 poll();

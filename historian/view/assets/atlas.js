@@ -7,7 +7,10 @@ const TOPIC_ROWS = 12;
 
 async function mapPage(route, overview) {
   if (!overview.total) return { title: "Map", body: nothingYet() };
-  const topics = topicsOf(await call("outline", { query: parseQuery(route.q) }));
+  const query = parseQuery(route.q);
+  let outline = await call("outline", { query });
+  if (!outline.length) outline = await call("outline", { query, refs: (await bestAnswers(route, overview)).map(({ ref }) => ref) });
+  const topics = topicsOf(outline);
   if (route.subject) return topicPage(route, topics);
   if (!topics.length) return { title: "Map", body: nothingMatches(route) };
   const inFull = sum(topics.map((topic) => topic.stops.length)) <= IN_FULL;
@@ -80,7 +83,7 @@ function topicHead(topic, title) {
     "header",
     title,
     topic.repository && h("span.teammate", topic.repository),
-    h("p", tally("stands", "standing", "standing"), tally("dead", "dead end"), tally("open", "open", "open"), tally("refused", "ruled out", "ruled out")),
+    h("p", tally("stands", "standing", "standing"), tally("dead", "dead end"), tally("open", "open", "open"), tally("refused", "ruled out", "ruled out"), tally("unclear", "not understood", "not understood")),
   );
 }
 
@@ -136,6 +139,7 @@ function mark({ kind, lost }) {
   const shapes = {
     dead: [svg("path", { class: "spur", d: "M-11 0C-3 0 0-4 0-12V-16" }), svg("circle", { cy: -19, r: 6 }), svg("path", { class: "sign", d: "m-2.2-21.2 4.4 4.4m0-4.4-4.4 4.4" })],
     refused: [svg("circle", { r: 6 }), svg("path", { class: "sign", d: "M-3 0h6" })],
+    unclear: [svg("circle", { r: 3 })],
   };
   return [twigs && svg("path", { class: "twig", d: twigs }), shapes[kind] ?? svg("circle", { r: kind === "stands" ? 6 : 4.5 })];
 }

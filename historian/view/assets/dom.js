@@ -47,6 +47,21 @@ function currentRoute() {
   return { page, subject: decoded, params, q: params.q ?? "" };
 }
 
+// Kept for this tab and this launch. Storage can be forbidden or full, and a reload then forgets.
+function remember(name, value) {
+  try {
+    sessionStorage.setItem(`${location.pathname} ${name}`, JSON.stringify(value));
+  } catch {}
+}
+
+function recall(name) {
+  try {
+    return JSON.parse(sessionStorage.getItem(`${location.pathname} ${name}`));
+  } catch {
+    return null;
+  }
+}
+
 const entryAddress = (ref) => address("entry", ref);
 const searchAddress = (q) => address("", "", { q });
 const count = (n, one, many = `${one}s`) => `${n.toLocaleString("en")} ${n === 1 ? one : many}`;

@@ -22,39 +22,13 @@ async function entryPage(route) {
     { "data-item": entry.ref },
     h("a.back", { href: address("map", topic, { at: entry.ref }) }, `← ${entry.area} on the map`),
     h("div.headline", h("span.id", entry.id), badges(entry), teammate(entry)),
-    h("h1", entry.title),
+    h("h1", withCode(entry.title)),
     !drawn && entry.question && h("p.question", entry.question),
     verdicts(entry),
     drawn && h("div.trails.framed", trail(entry.thread, mainWidth() - 58, entry.ref)),
     h("div.with-facts", h("div.story", story(entry), evidence(entry), auditTrail(entry), await sourceTurn(route, entry)), facts(entry)),
   );
   return { title: `${entry.id} ${entry.title}`, body };
-}
-
-const part = (title, content) => content && h("section", h("h2", title), typeof content === "string" ? h("p.prose", content) : content);
-const bullets = (items) => items.length && h("ul.bullets", items.map((item) => h("li", item)));
-
-function story(entry) {
-  const dead = entry.status === "BACKTRACKED";
-  const missing = !entry.freeform && entry.status !== "EXPLORING" && h("p.missing", NO_REASON);
-  const aside = (name, text) => text && h("p.prose", name && h("i", `${name}: `), text);
-  const option = (each) => h("li", pin("option"), h("b", each.name), aside("", each.detail), aside("Pros", each.pros), aside("Cons", each.cons));
-  const lost = (each) => h("li", pin("lost"), h("s", each.name), aside("", each.reason) || h("p.missing", NO_REASON));
-  return [
-    part("Context", entry.context),
-    entry.decided !== entry.title && part(dead ? "What was tried" : "Decided", entry.decided),
-    dead ? part("Why it was chosen", entry.why) : part("Why", entry.why || missing),
-    part("What went wrong", entry.went_wrong || (dead && missing)),
-    part("Instead", entry.revised_approach),
-    part("Lessons", entry.lessons),
-    part("Options", entry.options.length && h("ul.choices", entry.options.map(option))),
-    part("Current thinking", entry.current_thinking),
-    part("Waiting on", entry.waiting),
-    part("Alternatives that lost", entry.alternatives.length && h("ul.choices", entry.alternatives.map(lost))),
-    part("Constraints", bullets(entry.constraints)),
-    part("Open questions", bullets(entry.open_questions)),
-    entry.notes.map((note) => part(note.heading, note.text)),
-  ];
 }
 
 function evidence({ proof }) {

@@ -20,13 +20,13 @@ const KEYS = {
   y: () => judge("y"),
   c: () => judge("c"),
   d: () => judge("d"),
-  u: () => $("#undo")?.click(),
+  u: () => ($("#toast .undo") ?? $("main .undo"))?.click(),
   Escape: () => currentRoute().q && amend({ q: "" }),
 };
 
 function judge(key) {
   const item = document.activeElement.closest("[data-item]") ?? $("article.entry");
-  if (item) $(`[aria-keyshortcuts=${key}]`, item)?.click();
+  if (item) $(`.verdicts:not([hidden]) [aria-keyshortcuts=${key}]`, item)?.click();
 }
 
 function onKey(event) {
@@ -40,7 +40,7 @@ function onKey(event) {
     }
   } else if (key === "Enter" && target.matches("article")) {
     $("h2 a", target)?.click();
-  } else if (!target.closest("form:not(.saved)") && Object.hasOwn(KEYS, key) && (!event.repeat || "jk".includes(key))) {
+  } else if (Object.hasOwn(KEYS, key) && (!event.repeat || "jk".includes(key))) {
     event.preventDefault();
     KEYS[key]();
   }

@@ -9,6 +9,7 @@ const KINDS = {
   retired: "Retired",
   reverted: "Reverted",
   elsewhere: "On another branch",
+  unclear: "Not understood",
 };
 const STATUS_KINDS = { ACTIVE: "stands", BACKTRACKED: "dead", REJECTED: "refused", EXPLORING: "open" };
 const NO_REASON = "No reason was recorded.";
@@ -17,8 +18,9 @@ const UNCLEAR = "not understood";
 // How an entry is drawn, in every picture and list.
 function kindOf({ status, mark, elsewhere }) {
   if (mark === "reverted") return mark;
+  if (mark === UNCLEAR) return "unclear";
   if (mark === "elsewhere" || (elsewhere && !mark)) return status === "ACTIVE" ? "elsewhere" : STATUS_KINDS[status];
-  if (status === "BACKTRACKED" || !mark || mark === UNCLEAR) return STATUS_KINDS[status];
+  if (status === "BACKTRACKED" || !mark) return STATUS_KINDS[status];
   return mark === "retired" ? "retired" : "replaced";
 }
 
@@ -36,13 +38,14 @@ function badges(card) {
     card.mark && !card.reverted && (card.mark === "retired" || card.status !== "BACKTRACKED") && h("span.badge", capital(card.mark)),
     asides(card).map((text) => h("span.badge", text)),
     card.unreviewed && h("span.badge.outline", "Unreviewed"),
+    card.draft && h("span.badge.outline", "Draft"),
   ];
 }
 
 const teammate = ({ place }) => place?.kind === "team" && h("span.teammate", `${place.repository} · ${place.author}`);
 
-// Historian's own messages put commands between backticks. This is never given an entry's text.
-const sentence = (text) => text.split("`").map((piece, at) => (at % 2 ? h("code", piece) : piece));
+// Words between backticks are set as code.
+const withCode = (text) => text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((piece, at) => (at % 2 ? h("code", piece) : piece));
 
 function empty(title, ...more) {
   return h("div.empty", h("img", { src: "historian-view/icon.svg", alt: "" }), h("h1", title), more);
@@ -52,7 +55,7 @@ function nothingYet() {
   return empty(
     "No decisions yet",
     LIVE && [
-      h("p", sentence("After `historian init`, they appear here as you work with your coding agent. Or start now:")),
+      h("p", withCode("After `historian init`, they appear here as you work with your coding agent. Or start now:")),
       h("dl.commands", [
         ["historian mine", "Find decisions in old commits"],
         ["historian import docs/adr", "Read ADRs or past sessions"],
@@ -65,7 +68,7 @@ function nothingYet() {
 function nothingMatches(route) {
   return empty(
     "No decision matches",
-    h("p", "Every word must be found. Try fewer, or a filter such as ", h("code", "status:backtracked"), "."),
+    h("p", "Try other words, or a filter such as ", h("code", "status:backtracked"), "."),
     h("a.button", { href: address(route.page, route.subject) }, "Clear the search"),
   );
 }

@@ -7,6 +7,7 @@ const FILLER = new Set(
     "s t that the this to use used using was we were what when where which who why with").split(" "),
 );
 const MOST_TOKENS = 40;
+const HASH = /^[0-9a-f]{7,64}$/;
 
 const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 const wordsOf = (text) => fold(text).replace(/[^a-z0-9+#\u00c0-\u1fff\u3040-\u{1d7ff}]+/gu, " ").trim();
@@ -43,6 +44,7 @@ function parseQuestion(text) {
 
 function wordClause({ value, exact, negated }) {
   const words = wordsOf(value);
+  if (!exact && HASH.test(words)) return { any: [` ${words}`, `\ncommit:${words}`], otherwise: [], negated, commits: [words] };
   const stem = exact ? words : words.replace(/(?<=[a-z]{4})(?:ing|ed|ies|es|s)$/, "");
   // Scripts that are written without spaces have no word to begin.
   const unspaced = /^[\u0e00-\u0eff\u3040-\u9fff]/.test(stem);
@@ -53,29 +55,34 @@ function wordClause({ value, exact, negated }) {
 function filterClause(tokens) {
   const [{ filter, negated }] = tokens;
   const values = tokens.map(({ value }) => (filter === "tag" ? tagOf(value) : fold(value)));
-  if (filter === "path") return pathClause(values, negated);
+  if (filter === "path") return pathClause(tokens.map(({ value }) => value), negated);
   const starts = values.map((value) => `\n${filter}:${value}`);
   const whole = starts.map((start, at) => (at && at === starts.length - 1 ? start : `${start}\n`));
-  return { any: filter === "commit" ? starts : whole, otherwise: starts, negated };
+  return filter === "commit" ? { any: starts, otherwise: [], negated, commits: values } : { any: whole, otherwise: starts, negated };
 }
 
 function tagOf(value) {
   return wordsOf(value.replace(/(?<=[a-z]{2})(?=[A-Z][a-z])/g, " ")).replaceAll(" ", "-");
 }
 
-// The path, from any folder down; what lies in it; and a folder that holds it.
+// The path, from any folder down; what lies in it; a folder that holds it; and what git ties to it.
 function pathClause(values, negated) {
-  const paths = values.map((value) => value.replaceAll("\\", "/").replace(/^\.?\/|\/$/g, ""));
+  const asTyped = values.map((value) => value.replaceAll("\\", "/").replace(/^\.?\/|\/$/g, ""));
+  const paths = asTyped.map(fold);
   const starts = paths.flatMap((path) => [`\npath:${path}`, `\ntail:${path}`]);
   const folders = paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index)));
   const any = [...starts.flatMap((start) => [`${start}\n`, `${start}/`]), ...folders.map((f) => `\npath:${f}\n`)];
-  return { any: any.slice(0, 200), otherwise: starts, negated };
+  return { any: any.slice(0, 200), otherwise: starts, negated, paths: asTyped };
 }
 
 const label = (filter, value) => `${filter}:${/\s/.test(value) ? `"${value}"` : value}`;
 const hasLabel = (text, wanted) => tokensOf(text).some(({ whole }) => fold(whole) === fold(wanted));
 
-function toggled(text, wanted) {
-  const others = tokensOf(text).map(({ whole }) => whole).filter((whole) => fold(whole) !== fold(wanted));
-  return (hasLabel(text, wanted) ? others : [...others, wanted]).join(" ");
+// A quotation that is still open is closed, so that a filter can follow it.
+function without(text, isLeftOut) {
+  const closed = ({ whole, exact, value }) => (exact && whole.endsWith(value) && !/["“”]{2}$/.test(whole) ? `${whole}"` : whole);
+  return tokensOf(text).filter((token) => !isLeftOut(token)).map(closed).join(" ");
 }
+
+const withoutLabel = (text, wanted) => without(text, ({ whole }) => fold(whole) === fold(wanted));
+const withoutFilter = (text, name) => without(text, ({ filter, negated }) => filter === name && !negated);

@@ -44,8 +44,8 @@ function stopLabel(card, kind, here) {
     `a.stop.is-${kind}`,
     { href: entryAddress(card.ref), "data-stop": card.ref, "aria-current": card.ref === here },
     h("small", h("b", kind === "stands" ? "Stands now" : KINDS[kind]), card.id, card.place.kind === "pending" && " · pending", card.elsewhere && ` · ${card.elsewhere}`),
-    h("strong", card.title),
-    card.reason && h("span.reason", { title: card.reason }, card.reason),
+    h("strong", withCode(card.title)),
+    card.reason && h("span.reason", { title: card.reason }, withCode(card.reason)),
     teammate(card),
   );
 }
@@ -56,7 +56,7 @@ function step(card, isLast, here) {
   const twigs = [...card.options.map((each) => ["option", each]), ...card.lost.map((each) => ["lost", each])];
   const shown = twigs.length > MOST_TWIGS + 1 ? twigs.slice(0, MOST_TWIGS) : twigs;
   const twig = ([type, { name, reason }]) =>
-    h(`li.${type}`, pin(type), h("p", { title: reason || null }, h(type === "lost" ? "s" : "b", name), reason && ` · ${reason}`));
+    h(`li.${type}`, pin(type), h("p", { title: reason || null }, h(type === "lost" ? "s" : "b", withCode(name)), reason && withCode(` · ${reason}`)));
   return h(
     "div.step",
     h("ul.twigs", shown.map(twig), shown !== twigs && h("li.lost", pin("lost"), h("p", `and ${twigs.length - shown.length} more`))),

@@ -34,8 +34,8 @@ async function entryPage(route) {
 function evidence({ proof }) {
   if (!proof) return null;
   const [kind, verdict] = PROOFS[proof.state] ?? ["retired", proof.state];
-  const found = proof.evidence.map(({ text, commit }) => [text, " ", commit && h("span.hash", commit.slice(0, 7))]);
-  return part("Evidence", [h("p.prose", h(`span.badge.${kind}`, verdict), " ", capital(proof.reason)), bullets(found)]);
+  const found = proof.evidence.map(({ text, commit }) => [withCode(text), " ", commit && h("span.hash", commit.slice(0, 7))]);
+  return part("Evidence", [h("p.prose", h(`span.badge.${kind}`, verdict), " ", withCode(capital(proof.reason))), bullets(found)]);
 }
 
 function auditTrail({ life }) {
@@ -44,7 +44,7 @@ function auditTrail({ life }) {
       "li",
       pin(each.dropped ? "retired" : STATUS_KINDS[each.status]),
       h("small", dayAndTime(each.when), each.author && ` · ${AUTHORS[each.author]}`, each.dropped && " · dropped", asides(each).map((text) => ` · ${text}`)),
-      each.changes.map((change) => h("p", capital(change))),
+      each.changes.map((change) => h("p", withCode(capital(change)))),
       each.commit && each.commit !== life[at + 1]?.commit && h("small", h("span.hash", each.commit.slice(0, 7)), " ", each.subject),
     );
   return part("Audit trail", life.length && h("ol.life", life.map(revision)));

@@ -56,6 +56,7 @@ def run(options: argparse.Namespace) -> int:
     found = list(dict.fromkeys([*already, *(options.client or clients.in_use(repository))]))
     chosen = found or ([] if teams else [DEFAULT])
     clients.plan(repository, chosen)  # a broken settings file stops it before anything is changed
+    print(shared.keep_overwritten(repository), end="")
     lines = clients.share(repository, options.client or [*chosen, *teams]) if options.shared else []
     choose_default(repository, chosen)
     if not already and sys.stdin.isatty() and sys.stdout.isatty() and repository.settings.judge != "client":

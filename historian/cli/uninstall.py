@@ -27,6 +27,7 @@ def run(options: argparse.Namespace) -> int:
     wired = clients.wired_clients(repository)
     had_agents = clone_state.with_joined(repository, wired)
     keep = [client for client in wired if client not in leaving]
+    print(shared.keep_overwritten(repository), end="")
     lines = clients.unwire(repository, keep)
     clone_state.turn_off(repository, leaving)
     if not options.client:

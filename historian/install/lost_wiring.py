@@ -28,11 +28,15 @@ def mend_agents(repository: Repository, ledger: Ledger) -> str:
     if stamp == _stamp(repository):
         return ""
     said, lost = "", unwired_agents(repository, ledger)
+    if Receipts.load(repository.state_dir).clients:
+        from historian.install import shared  # slow to load
+
+        said = shared.keep_overwritten(repository)
     if lost:
         from historian.install import clients
 
         if restored := clients.restore_deleted(repository):
-            said = f"historian: put back the agent's wiring, which was deleted: {', '.join(restored)}.\n"
+            said += f"historian: put back the agent's wiring, which was deleted: {', '.join(restored)}.\n"
         lost = clients.unwired(repository)
     if set(lost) - set(known):
         names = ", ".join(lost)

@@ -1,7 +1,7 @@
 """The commands in wiring that is committed, and so runs on machines with and without Historian.
 
-Each first reads the clone's own script, which names the installation there. None reads a file of the work
-tree, so a hook that a client's user has approved cannot be changed by a branch or a sandboxed agent.
+Each first reads the clone's own script, which names the installation there. None runs a tracked file, so a
+branch cannot change what an approved hook does.
 No variable is in braces, since clients expand those themselves.
 """
 
@@ -17,7 +17,7 @@ ADDRESS = r"(?:https://|ssh://(?:git@)?)[A-Za-z0-9.-]+(?::\d+)?/[A-Za-z0-9._~/-]
 
 # Without that setting, a folder of the work tree could pass for a git directory.
 _GIT_DIR = "git -c safe.bareRepository=explicit rev-parse --git-common-dir 2>/dev/null"
-_READ_SCRIPT = f'd=$({_GIT_DIR}) && f=$d/{MARK} && [ -O "$f" ] && . "$f"'
+_READ_SCRIPT = f'd=.git; [ -d .git ] || d=$({_GIT_DIR}) && f=$d/{MARK} && [ -O "$f" ] && . "$f"'
 _ABOUT = {"uri": "historian:off", "name": "Historian is off here"}
 _RESULTS: Json = {
     "initialize": {

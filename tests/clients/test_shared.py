@@ -199,6 +199,19 @@ def test_a_pull_replaces_personal_wiring_and_an_older_branch_gets_it_back(projec
     assert status(mate) == ""
 
 
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
+def test_own_settings_that_a_pull_replaces_are_kept(project, how):
+    mate = clone_of(project)
+    mate.write(Gemini.settings, json.dumps(SERVER))
+    mate.historian("init", "--client=gemini")
+    mate.commit("Mine", {"mine.py": ""})
+    share(project, "gemini")
+    said = mate.run("git", "pull", "-q", "--no-edit", how).stderr
+    said += mate.historian("init").stdout if how == "--rebase" else ""  # hooks wait during a rebase
+    copy = said.partition("as `init` found it, is in ")[2].partition(".\n")[0]
+    assert json.loads(Path(copy).read_text()) == SERVER and status(mate) == ""
+
+
 def test_a_clone_that_never_ran_init_gets_no_files_on_an_older_branch(project):
     share(project, "gemini")
     mate = clone_of(project)

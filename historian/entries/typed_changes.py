@@ -9,6 +9,7 @@ from historian.protocols.errors import HistorianError
 from historian.protocols.log_format import render_visible
 from historian.protocols.log_parser import parse_log
 from historian.protocols.model import explaining, shorten
+from historian.protocols.side_effects import with_side_effects
 from historian.protocols.tools import Correction
 
 MAX_CHARACTERS = 100_000
@@ -34,6 +35,7 @@ class TypedChanges(UndoableWriter):
                     changes[name] = self._other(link.id, shown).link
             with explaining():
                 entry = record.entry.revise(self.author, confirmed=self.author == "user", **changes)
+            entry = with_side_effects(record.entry, entry)
             if self.author != "user":
                 entry = agent_edits.as_agents(entry, record.entry)
             self._save(entry, record)

@@ -56,6 +56,11 @@ def test_an_edit_is_a_new_revision_that_the_next_commit_carries(project, run, ed
     assert not list(tmp_path.glob("historian-*"))
 
 
+def test_a_new_title_leaves_no_old_words_under_decided(run, edit):
+    edit(replacing("Use SQLite\n=", "Use DuckDB\n="))
+    assert "SQLite" not in run("why", "DB-001").out
+
+
 def test_the_text_holds_no_hash_and_visual_comes_first(edit, monkeypatch, tmp_path):
     monkeypatch.setenv("VISUAL", f"cp -t {tmp_path}")
     assert "DB-001 is unchanged" in edit("false").out

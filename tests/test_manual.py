@@ -43,7 +43,7 @@ def command_lines(page):
         prompt = {"sh": "", "console": r"\$ "}.get(language)
         if prompt is not None:
             for line in re.findall(rf"^{prompt}(?:.*\| )?historian (.+)", block.replace("\\\n", ""), re.M):
-                yield shlex.split(line, comments=True), True
+                yield shlex.split(line.partition(" <<")[0], comments=True), True
     for span in re.findall(r"`([^`]+)`", prose(page)):
         if span.startswith("historian "):
             yield shlex.split(span)[1:], False

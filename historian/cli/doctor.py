@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable, Iterable
 
-from historian.install import clients, git, judge
+from historian.install import clients, git, joining, judge
 from historian.protocols.errors import HistorianError
 from historian.protocols.problem import Problem
 from historian.sidecar import health
@@ -12,7 +12,7 @@ from historian.workspace import Workspace
 
 _CHECKS: list[Callable[[Workspace], Iterable[Problem]]] = [
     lambda workspace: health.diagnose(workspace.repository),
-    lambda workspace: git.diagnose(workspace.repository, workspace.ledger),
+    lambda workspace: _git_problems(workspace),
     lambda workspace: clients.diagnose(workspace.repository),
     lambda workspace: judge.diagnose(workspace.repository),
     lambda workspace: team.diagnose(workspace.repository),
@@ -38,6 +38,12 @@ def run(options: argparse.Namespace) -> int:
     elif not options.fix and any(problem.fix for problem in broken):
         print("\n`historian doctor --fix` applies what it can.")
     return int(bool(broken))
+
+
+def _git_problems(workspace: Workspace) -> list[Problem]:
+    if awaited := joining.awaited(workspace.repository):
+        return [Problem(awaited, "None is needed. `historian init` does it now.", advice=True)]
+    return git.diagnose(workspace.repository, workspace.ledger)
 
 
 def _problems(check: Callable[[Workspace], Iterable[Problem]]) -> list[Problem]:

@@ -70,6 +70,9 @@ def card(record: Record, related: Related) -> Iterator[Row]:
     if not (entry.decided or entry.reason):  # a free-form entry has its text in its context and notes
         notes = [(note.heading, note.text) for note in entry.notes[:2]]
         fields = [("Context", entry.context), *fields, *notes]
+    elif entry.origin == "document" and not entry.reason:  # its reason is then among the rest of its text
+        consequences = [("Leads to", note.text) for note in entry.notes if note.heading == "Consequences"]
+        fields = [*fields, ("Context", entry.context), *consequences]
     for label, text in fields:
         yield from field(label, shorten(text, _CARD_CHARACTERS))
     if not related.teammate and any(len(text) > _CARD_CHARACTERS for _, text in fields):
@@ -94,22 +97,23 @@ def card(record: Record, related: Related) -> Iterator[Row]:
         yield labelled("Earlier", ((earlier.commit or "")[:7], "yellow"), (was, "dim"))
 
 
-def draft_card(name: str, entry: Entry, quotes: Sequence[str]) -> Iterator[Row]:
+def draft_card(name: str, entry: Entry, quotes: Sequence[str], day: str) -> Iterator[Row]:
     """A draft that a rule found in a session has only quotes, and no reason of its own."""
     yield Row(
-        [(f"{name}  ", "bold"), (f"{entry.status}  ", COLOURS[entry.status])],
+        [(f"{name}  ", "bold"), (f"possibly {entry.status}  ", "dim")],
         [(entry.title, "bold"), ("  (draft)", "yellow")],
     )
     said = "" if entry.reason or entry.origin == "commit" else " ".join(f"“{each}”" for each in quotes)
-    for label, text in [
-        *_main_fields(entry),
-        ("Context", "" if entry.reason else entry.context),
-        ("Said", said),
-    ]:
-        yield from field(label, shorten(text, _CARD_CHARACTERS))
+    # Its own words may well give the reason, though no rule could tell which part that is.
+    own_words = [("Context", "" if entry.reason else entry.context), ("Said", said)]
+    has_words = any(text for _, text in own_words)
+    for label, text in [*_main_fields(entry), *own_words]:
+        yield from field(label, "" if has_words and text == NO_REASON else shorten(text, _CARD_CHARACTERS))
     yield from _alternatives(entry, brief=True)
-    yield from field("Commit", entry.describes[:7])
-    yield from field("Draft", f"Nobody has checked this. `historian review {name} --confirm` records it.")
+    yield from field("Commit", f"{entry.describes[:7]}  {day}".strip() if entry.describes else "")
+    yield from field(
+        "Draft", f"Unchecked, and may be outdated. `historian review {name} --confirm` records it."
+    )
 
 
 def full(record: Record, related: Related) -> Iterator[Row]:

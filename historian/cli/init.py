@@ -79,11 +79,11 @@ def run(options: argparse.Namespace) -> int:
     shortcut.update(repository, ledger)
     if note := scores.prepare(repository, history):
         print(note)
-    if repository.settings.judge == "client" and claude_code.NAME in chosen:
-        print(notice(repository))
     if not found and not teams:
         print(f"No coding agent was found, so {DEFAULT} is assumed.")
         print(f"`--client` names another: {', '.join(ADAPTERS)}.")
+    if repository.settings.judge == "client" and claude_code.NAME in chosen:
+        print(notice(repository))
     for obstacle in clients.obstacles(repository):
         print(obstacle.description, obstacle.remedy)
     if options.shared:

@@ -10,7 +10,7 @@ from typing import Any
 from historian.agents.ports import JudgeUnavailable
 from historian.cli.reading import count, print_json
 from historian.cli.screen import Row, note, print_rows, progress
-from historian.git.commits import shallow_boundary
+from historian.git.commits import day_of, shallow_boundary
 from historian.git.repository import GitError
 from historian.imports.catch_up import judge_commit
 from historian.judges.model_judge import make_judge
@@ -54,7 +54,8 @@ def run(options: argparse.Namespace) -> int:
         hits = miner.mine(repository, scores, ids, threshold, on_progress, unreadable.__setitem__)
     if unreadable:
         commit, error = next(iter(unreadable.items()))
-        note(f"Passed over {len(unreadable)} that git cannot read, such as {commit[:7]}: {error}")
+        cause = str(error).rpartition("fatal: ")[2]
+        note(f"Passed over {len(unreadable)} that git cannot read here, such as {commit[:7]} ({cause}).")
     if shallow_boundary(repository):
         note("This clone is shallow, so older commits are missing. `git fetch --unshallow` brings them.")
     drafts: list[Draft] = []
@@ -100,7 +101,7 @@ def _rows(hits: list[Score], drafts: list[Draft], undrafted: bool) -> Iterator[R
     for hit in hits:
         if (draft := drafted.get(hit.commit)) or undrafted:
             name = f"{draft.name:<10}" if draft else ""
-            day = f"  {drafting.day_of(hit.time)}  "
+            day = f"  {day_of(hit.time)}  "
             yield Row([(name, "bold"), (hit.commit[:7], "yellow"), (day, "dim")], [(hit.subject, "")])
         if draft and draft.proposal.reason:
             yield Row([(" " * 31, "")], [(shorten(draft.proposal.reason, 150), "dim")])
@@ -112,7 +113,7 @@ def _as_json(hit: Score, draft: str | None) -> dict[str, Any]:
         "confidence": hit.confidence,
         "signals": hit.signals,
         "subject": hit.subject,
-        "date": drafting.day_of(hit.time),
+        "date": day_of(hit.time),
         "chore": is_chore(hit.priority),
         "removed": [*hit.lost_dependencies, *hit.lost_modules],
         "draft": draft,

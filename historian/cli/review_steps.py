@@ -57,7 +57,12 @@ def _ask(item: Item, everything: bool) -> dict[str, Any]:
         answers["title"] = input("Title (Enter keeps it): ")
     if everything or not (content.reason or content.status == "EXPLORING" or item.doubt):
         question = "What went wrong" if content.status == "BACKTRACKED" else "Why"
-        answers["why"] = input(f"{question} (Enter {'keeps it' if content.reason else 'leaves it open'}): ")
+        opening = (
+            f"{question} (Enter keeps it)"
+            if content.reason
+            else f"It has no reason yet. {question} (Enter for none)"
+        )
+        answers["why"] = input(f"{opening}: ")
     if everything:
         answers["not_rejected"] = [each.name for each in content.alternatives if not _was_rejected(each.name)]
     return answers

@@ -25,6 +25,10 @@ from historian.wiring import git_setup
 from historian.workspace import Workspace
 
 _MOST_NAMED = 5
+_JUDGES = {
+    "agent": "agent (your coding agent records decisions itself)",
+    "client": "client (Claude Code's small model reads each turn)",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,8 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    status = _gather(Workspace.discover())
-    print(json.dumps(status, indent=2) if options.json else _describe(status))
+    workspace = Workspace.discover()
+    status = _gather(workspace)
+    print(json.dumps(status, indent=2) if options.json else _describe(status, workspace.repository))
     return 0
 
 
@@ -114,7 +119,13 @@ def _describe_team(team: dict[str, Any]) -> str:
     return " ".join(filter(None, [state, team["problem"]]))
 
 
-def _describe(status: dict[str, Any]) -> str:
+def _describe_no_client(repository: Repository) -> str:
+    from historian.install import joining  # late, for start-up time
+
+    return joining.awaited(repository) or "none; run `historian init`"
+
+
+def _describe(status: dict[str, Any], repository: Repository) -> str:
     spent, unread = status["usage"], status["unread"]
     idle = "not running; the next hook starts it" if status["clients"] else "not running"
     is_set_up = status["clients"] or status["unwired"]
@@ -122,7 +133,7 @@ def _describe(status: dict[str, Any]) -> str:
     rows = {
         "Sidecar": f"running (pid {status['pid']})" if status["running"] else idle,
         "Paused": status["paused"] and "the chat is off the record until `historian resume`",
-        "Clients": ", ".join(status["clients"]) or "none; run `historian init`",
+        "Clients": ", ".join(status["clients"]) or _describe_no_client(repository),
         "Unwired": status["unwired"]
         and f"{', '.join(status['unwired'])}: not wired any more; `historian doctor --fix` mends it",
         "Pending": f"{status['pending']} {place}, {status['unreviewed']} unreviewed",
@@ -131,7 +142,7 @@ def _describe(status: dict[str, Any]) -> str:
         "Also": _describe_elsewhere(status["elsewhere"]),
         "Drafts": status["drafts"] and f"{status['drafts']} waiting for `historian review`",
         "Spooled": status["spooled"] and f"{status['spooled']} events waiting for the sidecar",
-        "Judge": status["stand_in"] or status["judge"],
+        "Judge": status["stand_in"] or _JUDGES.get(status["judge"], status["judge"]),
         "Unread": any(unread.values())
         and f"{unread['live']} of recent sessions, {unread['past']} of the past",
         "Today": (status["judge"] != "agent" or spent["calls"])

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from historian.advice import answers
 from historian.cli import entry_rows, reading
 from historian.cli.screen import Row, note, print_rows
+from historian.git.commits import day_of, read_headers
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import clean_line, shorten
 from historian.search import code
@@ -50,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
         own = [reading.with_departures(workspace.history, lead.record) | team for lead in leads]
         reading.print_json([*map(_draft_json, drafts), *own, *map(reading.team_json, shared)])
     elif leads or shared or drafts:
-        print_rows([*_draft_rows(drafts), *_rows(workspace, leads), *_team_rows(shared)][1:])
+        print_rows([*_draft_rows(workspace, drafts), *_rows(workspace, leads), *_team_rows(shared)][1:])
     else:
         print("Nothing is recorded about that.")
     if not (options.json or leads or shared or question.startswith("draft:")):
@@ -61,8 +62,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _point_elsewhere(workspace: Workspace, question: str, drafts: Sequence[Draft]) -> None:
     """In notes, since a commit that shares the question's words is only a lead."""
-    from historian.mining.drafting import day_of  # late, for start-up time
-    from historian.mining.mentions import mentions
+    from historian.mining.mentions import mentions  # late, for start-up time
 
     lines, shown = [], {each.proposal.describes for each in drafts}
     found = mentions(workspace.repository, question, _CARDS + len(shown))
@@ -132,10 +132,14 @@ def _draft_json(draft: Draft) -> dict[str, Any]:
     return reading.as_json(Record(entry=_as_entry(draft), state="pending")) | unknown | own
 
 
-def _draft_rows(drafts: Sequence[Draft]) -> Iterator[Row]:
+def _draft_rows(workspace: Workspace, drafts: Sequence[Draft]) -> Iterator[Row]:
+    commits = read_headers(workspace.repository, {each.proposal.describes for each in drafts} - {""})
+    days = {each.id: day_of(each.authored) for each in commits}
     for draft in drafts:
         yield Row()
-        yield from entry_rows.draft_card(draft.name, _as_entry(draft), draft.proposal.quotes)
+        yield from entry_rows.draft_card(
+            draft.name, _as_entry(draft), draft.proposal.quotes, days.get(draft.proposal.describes, "")
+        )
 
 
 def _from_team(workspace: Workspace, question: str, limit: int) -> list[Shared]:

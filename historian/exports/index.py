@@ -111,7 +111,7 @@ def _line(record: Record, is_proven: bool, length: int) -> str:
         entry.id,
         shorten(entry.title, 100),
         statuses.get(entry.status, "rejected"),
-        f"[{shorten(', '.join(entry.tags), 40)}]",
+        f"[{shorten(', '.join(entry.tags), 40)}]" if entry.tags else "",
         _reason(entry, length),
         _source(record),
     )

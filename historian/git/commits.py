@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from io import BytesIO
 from typing import IO, NamedTuple
 
@@ -56,6 +57,10 @@ class Commit(NamedTuple):
     def reverts(self) -> list[str]:
         """The commits that `git revert` named in the message. They may be abbreviated."""
         return _REVERTS.findall(self.message)
+
+
+def day_of(time: int) -> str:
+    return f"{datetime.fromtimestamp(min(max(time, 0), _LATEST_TIME), UTC):%Y-%m-%d}"
 
 
 def resolve(repository: Repository, name: str) -> str:

@@ -19,6 +19,14 @@ from historian.wiring import git_setup
 _LOCK_SECONDS = 5  # a client may run two hooks at once
 
 
+def awaited(repository: Repository) -> str:
+    """Says so if the team's wiring will set this clone up, and has not yet."""
+    names = clone_state.not_off(repository, shared.clients(repository))
+    if not names or git_setup.is_installed(repository):
+        return ""
+    return f"The team's wiring for {', '.join(names)} sets this clone up at your first coding session"
+
+
 def join(repository: Repository, ledger: Ledger, client: str) -> None:
     with files.locked(repository.state_dir / "joining.lock", _LOCK_SECONDS):
         if client in Receipts.load(repository.state_dir).clients or not clone_state.not_off(

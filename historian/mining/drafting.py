@@ -3,11 +3,10 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from itertools import islice
 
 from historian.agents.rules.subjects import DEFAULT_AREA, choose_area
-from historian.git.commits import Commit, resolve, stream_patches
+from historian.git.commits import Commit, day_of, resolve, stream_patches
 from historian.git.kinds import kind_of
 from historian.git.repository import Repository
 from historian.mining import message, recent
@@ -81,10 +80,6 @@ def fingerprint(hit: Score) -> str:
     return f"commit:{hit.time}:{hashlib.sha256(hit.subject.encode()).hexdigest()[:16]}"
 
 
-def day_of(time: int) -> str:
-    return f"{datetime.fromtimestamp(min(max(time, 0), 2**37), UTC):%Y-%m-%d}"
-
-
 def propose(commit: Commit, hit: Score, scores: Scores) -> Proposal:
     # Redacted before anything is cut, since half a secret is no longer recognised.
     body = message.without_squashed(hit.subject, message.without_trailers(redact(commit.body[:20_000])))
@@ -111,7 +106,7 @@ def propose(commit: Commit, hit: Score, scores: Scores) -> Proposal:
         origin=ORIGIN,
         describes=commit.id,
         quotes=(
-            f"Committed {day_of(commit.authored)}. Signals: {', '.join(hit.signals)}.",
+            f"Committed {day_of(commit.authored)}.",
             *_removals(hit, scores),
         ),
     )

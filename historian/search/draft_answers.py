@@ -13,9 +13,10 @@ _SHARE_OF_THE_BEST = 0.75  # that a further draft needs
 # Most mined drafts have one of these in their title, so sharing one with a question shows nothing.
 _DECIDING = re.compile(
     r"\b(?:(?:stop|drop|abandon|remov|reject|replac|revert|switch|chang|deprecat|happen)\w*"
-    r"|g[eo]t rid|g[ai]ve up|no longer|any ?more|how come)\b",
+    r"|(?:renam|mov|migrat|leav)(?:e[sd]?|ing)|g[eo]t rid|g[ai]ve up|no longer|any ?more|how come)\b",
     re.I,
 )
+_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)*")
 
 
 class Candidate(NamedTuple):
@@ -67,8 +68,11 @@ def texts_of(proposal: Proposal) -> list[str]:
 
 def caveat(draft: Draft, question: str) -> str:
     """A draft that shares only a part of the subject may be about something else."""
-    held = words.all_terms(" ".join([draft.proposal.title, *texts_of(draft.proposal), *draft.proposal.files]))
+    text = " ".join([draft.proposal.title, *texts_of(draft.proposal), *draft.proposal.files])
+    held, versions = words.all_terms(text), [f"{each}." for each in _VERSION.findall(text)]
     missing = [word for word in _subject_of(question) if not words.whole_terms(word) <= held]
+    asked = _VERSION.findall(question[: words.MAX_QUERY_CHARACTERS])
+    missing += (each for each in asked if not any(version.startswith(f"{each}.") for version in versions))
     listed = " or ".join(f"“{word}”" for word in missing[:3])
     return listed and f"The nearest draft does not mention {listed}, so it may be about something else."
 

@@ -37,6 +37,7 @@ class Ranking(NamedTuple):
     note: str = ""
     shortlist: Sequence[Record] = ()  # the nearest, whether or not they answer, for a judge to pick from
     drafts: Sequence[Draft] = ()  # those that answer better than any entry
+    caveat: str = ""  # why the answers may be about something else; it is also in `note`
 
 
 def rank(
@@ -60,10 +61,17 @@ def rank(
         found = _by_words(history, text, matched, limit, candidates)._replace(
             note=f"Searched by words only: {missing}."
         )
+    caveat = _caveat(history, found, text)
+    hits = in_order_of_succession(history, found.hits, text)[:limit]
+    return found._replace(hits=hits, note=f"{found.note} {caveat}".strip(), caveat=caveat)
+
+
+def _caveat(history: History, found: Ranking, text: str) -> str:
+    """What the question names and the first answer does not."""
+    if found.drafts:
+        return draft_answers.caveat(found.drafts[0], text)
     unknown = next((name for name in _names_in(text) if found.hits and not history.match(name, 1)), "")
-    caveat = draft_answers.caveat(found.drafts[0], text) if found.drafts and not found.hits else ""
-    note = " ".join(filter(None, [found.note, unknown and f"No entry mentions {unknown}.", caveat]))
-    return found._replace(hits=in_order_of_succession(history, found.hits, text)[:limit], note=note)
+    return unknown and f"No entry mentions {unknown}."
 
 
 def weighted(record: Record, score: float) -> float:

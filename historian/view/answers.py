@@ -1,6 +1,8 @@
 """What `historian why` answers, without its judge, which would be paid for at each keystroke."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from historian.protocols.entry import Record
 from historian.search import code, ranking
@@ -8,16 +10,24 @@ from historian.storage.drafts import Draft
 from historian.workspace import Workspace
 
 _MOST_RANKED = 30
+_HASH = re.compile(r"[0-9a-f]{7,64}", re.I)
 
 
-def answer(workspace: Workspace, question: str, drafts: Sequence[Draft]) -> tuple[list[Record], list[Draft]]:
-    """The entries, best first, and the drafts that answer better than any of them."""
+class Answers(NamedTuple):
+    records: list[Record]  # best first
+    drafts: Sequence[Draft] = ()  # that answer better than any entry
+    caveat: str = ""
+
+
+def answer(workspace: Workspace, question: str, drafts: Sequence[Draft]) -> Answers:
     repository, history = workspace.repository, workspace.history
     if named := history.named(question):
-        return named, []
+        return Answers(named)
+    if _HASH.fullmatch(question):
+        return Answers([], [each for each in drafts if each.proposal.describes.startswith(question.lower())])
     spot = code.find_location(repository, question)
     behind = [each.record for each in code.explain(repository, history, spot)] if spot else []
     if behind and not question.isalnum():  # one word may well mean the subject, and not the folder
-        return behind, []
+        return Answers(behind)
     found = ranking.rank(repository, history, question, _MOST_RANKED, drafts)
-    return [hit.record for hit in found.hits] or behind, list(found.drafts)
+    return Answers([hit.record for hit in found.hits] or behind, found.drafts, found.caveat)

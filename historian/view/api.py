@@ -103,11 +103,12 @@ class Api:
     def answers(self, question: Annotated[str, Field(max_length=2000)], filters: Query) -> Json:
         """What `historian why` finds for the words of a query, among the entries that its filters allow."""
         catalogue, waiting = self._catalogue, [] if filters else self._review.drafts
-        records, drafts = answers.answer(self._workspace, clean_line(question), waiting)
+        records, drafts, caveat = answers.answer(self._workspace, clean_line(question), waiting)
         rows = [row for each in records if (row := catalogue.row(each.entry.key))]
         self._links.follow(self._version)
         allowed = catalogue.among(rows, self._links.resolve(filters))
-        return {"cards": [*map(draft_card, drafts[:_MOST_DRAFTS]), *catalogue.cards(allowed[:_MOST_ANSWERS])]}
+        cards = [*map(draft_card, drafts[:_MOST_DRAFTS]), *catalogue.cards(allowed[:_MOST_ANSWERS])]
+        return {"cards": cards, "caveat": caveat}
 
     @validate_call
     def complete(self, start: str) -> list[str]:

@@ -11,6 +11,7 @@ from historian.cli.commands import COMMANDS, GROUPS
 from historian.cli.main import parser_for
 from historian.imports import past_turns
 from tests.support.commands import historian  # noqa: F401
+from tests.support.project import Project
 
 ADR = "# Send mail through SES\n\nStatus: Accepted\n\n## Decision\n\nWe use SES because it is cheap.\n"
 
@@ -105,6 +106,28 @@ def test_a_forgotten_entry_does_not_come_back_through_its_commit_message(project
     assert "Zanzibar" in project.git("log", "-1")
     run("forget", "AUTH-001")
     assert "private" not in "".join(run("why", "Zanzibar")[1:])
+
+
+def test_an_adr_with_no_stated_reason_answers_with_its_context_and_consequences(project, run):
+    parts = (
+        "## Context\n\nWe need Redis.\n\n## Decision\n\nUse Elasticache.\n\n## Consequences\n\nLess Puppet.\n"
+    )
+    project.write("adr/0001-cache.md", f"# Cache\n\nStatus: Accepted\n\n{parts}")
+    run("import", "adr")
+    said = run("why", "why Elasticache?").out
+    assert "We need Redis." in said and "Less Puppet." in said
+
+
+def test_a_teammates_clone_is_not_called_broken_before_its_first_session(project, run, tmp_path):
+    run("init", "--shared", "--client", "claude-code")
+    project.git("add", "-A")
+    project.git("commit", "-qm", "Share the wiring")
+    project.git("clone", "-q", ".", str(tmp_path / "mate"))
+    mate = Project(tmp_path / "mate")
+    for command in ("status", "doctor"):
+        assert "sets this clone up at your first coding session" in run(command, at=mate).out
+    run("uninstall", at=mate)
+    assert "first coding session" not in run("status", at=mate).out
 
 
 def test_a_decision_that_has_ended_is_not_shown_as_active(run):

@@ -58,9 +58,9 @@ def test_it_lists_what_is_in_force_and_what_failed_without_promotion(project, hi
     assert lines(project)[:3] == [
         f"DB-001 | Keep sessions in Redis | proven | [storage] | Workers share them."
         f" | commit {commit[:7]}, unreviewed",
-        "DB-002 | Keep orders in one table | active | [] | no reason was recorded (rejected: Shards)"
+        "DB-002 | Keep orders in one table | active |  | no reason was recorded (rejected: Shards)"
         f" | commit {made[:7]}",
-        f"DB-003 | Queue in SQLite | abandoned | [] | Locks. (instead: SQS) | commit {made[:7]}, unreviewed",
+        f"DB-003 | Queue in SQLite | abandoned |  | Locks. (instead: SQS) | commit {made[:7]}, unreviewed",
     ]
     assert "We send through SES. | adr/0001-mail.md" in project.read(INDEX)
 

@@ -63,7 +63,7 @@ def test_a_draft_answers_a_person_when_no_entry_does(shop, historian):
     for asked in (question, "README.md"):
         said = historian("why", asked).out
         assert (
-            said.startswith("draft:1  ACTIVE  Remove support for MySQL  (draft)")
+            said.startswith("draft:1  possibly ACTIVE  Remove support for MySQL  (draft)")
             and "Nobody runs it." in said
         )
     assert "draft:1" not in historian.ids("why", question)
@@ -83,6 +83,18 @@ def test_a_shared_verb_or_a_long_message_does_not_make_a_draft_an_answer(shop, h
     assert answer.out.startswith("draft:11 ")
     assert "does not mention" not in answer.err
     assert "does not mention “licence”" in historian("why", "why Luna's licence?").err
+
+
+def test_a_caveat_is_about_the_first_answer(shop, historian):
+    drafts = shop.workspace().ledger.drafts
+    drafts.add(Proposal(title="Send receipts from Concourse", context="It retries by itself."), "a")
+    drafts.add(Proposal(title="Drop support for Python 3.7"), "b")
+    answer = historian("why", "why did we move sending receipts to Concourse?")
+    assert answer.out.startswith("draft:1") and "mention" not in answer.err
+    assert "No reason" not in answer.out.partition("Draft ")[0]
+    assert "does not mention “3.9”" in historian("why", "why did we drop Python 3.9?").err
+    for version in ("3.7", "3"):
+        assert "mention" not in historian("why", f"why did we drop Python {version}?").err
 
 
 def test_a_draft_is_found_by_what_it_quotes(shop, historian):

@@ -121,3 +121,14 @@ def test_a_question_is_also_answered_by_a_draft_an_id_or_a_line_of_code(page, ar
     search(page, "why do background jobs wait in PostgreSQL?")
     page.click(".answers a")
     assert texts(settled(page), ".item > h2") == ["Queue jobs in PostgreSQL"]
+
+
+def test_a_draft_is_found_by_its_commit_and_a_doubtful_answer_says_so(page, project, serve):
+    made = project.commit("Drop support for Python 3.7", {"a.py": "x = 1\n"})
+    draft = Proposal(title="Drop support for Python 3.7", origin="commit", describes=made)
+    project.workspace().ledger.drafts.add(draft, "a")
+    visit(page, serve(project).url)
+    search(page, made[:12])
+    expect(page.locator(".answers small")).to_have_text(["draft:1"])
+    search(page, "why did we drop Python 3.9?")
+    expect(page.locator(".answers .note")).to_contain_text("does not mention “3.9”")

@@ -8,8 +8,8 @@ const knownAnswers = (route, { version }) => (answered.q === route.q && answered
 async function bestAnswers(route, overview) {
   const asked = parseQuestion(route.q);
   if (!asked.question) return [];
-  const cards = knownAnswers(route, overview) ?? (await call("answers", asked).catch(() => ({ cards: [] }))).cards;
-  answered = { q: route.q, version: overview.version, cards };
+  const { cards, caveat } = knownAnswers(route, overview) ? answered : await call("answers", asked).catch(() => ({ cards: [] }));
+  answered = { q: route.q, version: overview.version, cards, caveat };
   return cards;
 }
 
@@ -29,6 +29,6 @@ async function showAnswers(slot, route, overview, hasMatches) {
     const link = { href: card.draft ? address("review", card.ref) : entryAddress(card.ref), "data-stop": !hasMatches && card.ref };
     return h("li", h("div.headline", h("a", link, withCode(card.title)), h("small", card.id), badges(card)), card.reason && h("p", withCode(card.reason)));
   };
-  if (cards.length) slot.replaceWith(h("section.answers", h("h2", "Best answers"), h("ol", cards.map(item))));
+  if (cards.length) slot.replaceWith(h("section.answers", h("h2", "Best answers"), answered.caveat && h("p.note", answered.caveat), h("ol", cards.map(item))));
   else slot.replaceWith(hasMatches ? "" : nothingMatches(route));
 }

@@ -3,7 +3,7 @@
 const PLACES = { pending: "Not committed yet", external: "Imported documents", global: "Your personal decisions" };
 
 async function timelinePage(route, overview) {
-  if (!overview.total) return { body: nothingYet() };
+  if (!overview.total && !wantsAnswers(route, false)) return { body: nothingYet() }; // a draft may hold the answer
   const { total, partial, cards, facets: counts } = await call("find", { query: parseQuery(route.q), limit: shownIn(route), scopes: scopesOf(route.q) });
   const heading = route.q.trim() ? `${total.toLocaleString("en")} of ${count(overview.total, "decision")}` : count(total, "decision");
   const hasMatches = Boolean(total || partial);

@@ -9,7 +9,7 @@ import sys
 from historian.cli import next_steps
 from historian.commits import shortcut
 from historian.git.repository import Repository
-from historian.install import clients, clone_state, git, joining, lost_wiring, shared, welcome
+from historian.install import clients, clone_state, git, joining, lost_wiring, own_settings, shared, welcome
 from historian.install.judge import choose_default, notice
 from historian.judges.prices import CODEX_MODEL, DEFAULT_MODEL
 from historian.judges.provider import Provider
@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
     found = list(dict.fromkeys([*already, *(options.client or clients.in_use(repository))]))
     chosen = found or ([] if teams else [DEFAULT])
     clients.plan(repository, chosen)  # a broken settings file stops it before anything is changed
-    print(shared.keep_overwritten(repository), end="")
+    print(own_settings.save_replaced(repository), end="")
     lines = clients.share(repository, options.client or [*chosen, *teams]) if options.shared else []
     choose_default(repository, chosen)
     if not already and sys.stdin.isatty() and sys.stdout.isatty() and repository.settings.judge != "client":

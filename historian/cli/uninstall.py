@@ -3,7 +3,7 @@
 import argparse
 
 from historian.commits import pending
-from historian.install import clients, clone_state, git, judge, shared
+from historian.install import clients, clone_state, git, judge, own_settings, shared
 from historian.protocols.clients import claude_code
 from historian.protocols.clients.registry import ADAPTERS
 from historian.sidecar import control
@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> int:
     wired = clients.wired_clients(repository)
     had_agents = clone_state.with_joined(repository, wired)
     keep = [client for client in wired if client not in leaving]
-    print(shared.keep_overwritten(repository), end="")
+    print("".join(map(own_settings.save_replaced, repository.work_trees())), end="")
     lines = clients.unwire(repository, keep)
     clone_state.turn_off(repository, leaving)
     if not options.client:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from historian import launcher
 from historian.git.repository import Repository
-from historian.install import clone_state, shared
+from historian.install import clone_state, own_settings, shared
 from historian.install.client_files import (
     FileEdit,
     is_intact,
@@ -71,7 +71,9 @@ def apply(repository: Repository, clients: Sequence[str], changes: Sequence[File
     watched = dict.fromkeys(shared.paths(repository, clients), _ONLY_WATCHED)
     receipts.worktrees[repository.worktree] = watched | {c.path: c.receipt for c in changes if c.receipt}
     _save(repository, receipts)
-    return [line for change in changes if (line := write(repository, change))]
+    lines = [line for change in changes if (line := write(repository, change))]
+    own_settings.remember(repository)
+    return lines
 
 
 def share(repository: Repository, clients: Sequence[str]) -> list[str]:
@@ -113,7 +115,9 @@ def restore_deleted(repository: Repository) -> list[str]:
     restored = {change.path: change.receipt for change in gone if change.receipt}
     receipts.worktrees.setdefault(repository.worktree, {}).update(restored)
     _save(repository, receipts)
-    return [change.path for change in gone if write(repository, change)]
+    paths = [change.path for change in gone if write(repository, change)]
+    own_settings.remember(repository)
+    return paths
 
 
 def unwire(repository: Repository, keep: Sequence[str] = ()) -> list[str]:

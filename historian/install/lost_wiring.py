@@ -29,9 +29,10 @@ def mend_agents(repository: Repository, ledger: Ledger) -> str:
         return ""
     said, lost = "", unwired_agents(repository, ledger)
     if Receipts.load(repository.state_dir).clients:
-        from historian.install import shared  # slow to load
+        from historian.install import own_settings  # slow to load
 
-        said = shared.keep_overwritten(repository)
+        said = own_settings.save_replaced(repository)
+        own_settings.remember(repository)
     if lost:
         from historian.install import clients
 

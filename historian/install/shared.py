@@ -1,7 +1,6 @@
 """The team's wiring: files that are committed. Only `init --shared` and `uninstall --shared` change them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 
 from historian.git.repository import Repository
@@ -12,9 +11,8 @@ from historian.protocols.clients import shared_commands
 from historian.protocols.clients.adapter import Json, OwnFile, Part, Site, TomlTable
 from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.clients.shared_commands import MARK
-from historian.protocols.errors import FormatError, HistorianError
-from historian.storage.files import write_atomically
-from historian.storage.receipts import Receipt, Receipts
+from historian.protocols.errors import HistorianError
+from historian.storage.receipts import Receipt
 
 
 def clients(repository: Repository) -> list[str]:
@@ -48,25 +46,6 @@ def remove(repository: Repository, names: Iterable[str]) -> list[str]:
     parts = [part for client in names for part in _present(repository, client)]
     changes = [FileEdit(part.path, _without(read(repository, part.path), part), None) for part in parts]
     return [line for change in changes if (line := write(repository, change))]
-
-
-def keep_overwritten(repository: Repository) -> str:
-    """Git ignores a file that `init` added to, so a pull of the team's replaces it without a word."""
-    receipts, said = Receipts.load(repository.state_dir).worktrees.get(repository.worktree, {}), ""
-    for path in paths(repository, ADAPTERS):
-        original = receipts[path].original if path in receipts else None
-        copy = repository.state_dir / "replaced" / repository.worktree / path
-        if original and not copy.exists() and not _still_holds(repository, path, original):
-            write_atomically(copy, original.encode())
-            said += f"historian: the team's {path} replaced yours. Yours, as `init` found it, is in {copy}.\n"
-    return said
-
-
-def _still_holds(repository: Repository, path: str, original: str) -> bool:
-    with suppress(FormatError):  # as during a conflict in that file
-        now = settings_files.parse(_text(repository, path).encode(), path)
-        return settings_files.contains(now, settings_files.parse(original.encode(), path))
-    return True
 
 
 def uncommitted(repository: Repository) -> list[str]:

@@ -17,6 +17,7 @@ from historian.advice import related
 from historian.agents.interviewer import with_next_prompt
 from historian.entries import working_log
 from historian.git.repository import Repository
+from historian.install import own_settings
 from historian.protocols import holds
 from historian.protocols.clients.registry import ADAPTERS
 from historian.protocols.errors import HistorianError, in_words
@@ -125,7 +126,7 @@ class Service:
         return self._has_libraries.is_set()
 
     def update_in_background(self, root: Path) -> None:
-        """The index, the vectors, proofs, mining and the team's copy."""
+        """The index, the vectors, proofs, mining, the team's copy and the agents' settings files."""
 
         def update() -> None:
             self._updater_worktrees.reload()
@@ -136,6 +137,10 @@ class Service:
                 self._updater.submit(root, update)  # each works a few seconds at a time
             self._syncer.submit(root, partial(_sync, workspace.repository))
 
+        def remember_settings() -> None:
+            own_settings.remember(self._updater_worktrees.around(str(root)).repository)
+
+        self._updater.submit((root, "settings"), remember_settings)
         self._updater.submit(root, update)
 
     def reopen_journal(self) -> None:

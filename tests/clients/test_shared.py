@@ -10,6 +10,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from historian.install import origin, welcome
 from tests.clients.payloads import STAND_INS, ClaudeCode, Codex, Gemini
+from tests.clients.test_own_settings import saved_copy
 from tests.clients.test_plugin import PLUGIN
 from tests.clients.test_wiring import EVERY_FILE, THEIR_HOOK
 from tests.support.project import Project
@@ -208,8 +209,7 @@ def test_own_settings_that_a_pull_replaces_are_kept(project, how):
     share(project, "gemini")
     said = mate.run("git", "pull", "-q", "--no-edit", how).stderr
     said += mate.historian("init").stdout if how == "--rebase" else ""  # hooks wait during a rebase
-    copy = said.partition("as `init` found it, is in ")[2].partition(".\n")[0]
-    assert json.loads(Path(copy).read_text()) == SERVER and status(mate) == ""
+    assert json.loads(saved_copy(said)) == SERVER and status(mate) == ""
 
 
 def test_a_clone_that_never_ran_init_gets_no_files_on_an_older_branch(project):

@@ -82,7 +82,7 @@ def _index(ws: Workspace, path: Path, link: str | None) -> None:
         note(f"{page.left_out:,} more did not fit. `historian review ID --promote` puts one first.")
     if page.doubted:
         ids = ", ".join(page.doubted)
-        note(f"Left out, since the code has moved away: {ids}. `historian review` asks if they still stand.")
+        note(f"Left out, since later changes put them in doubt: {ids}. `historian review` asks about them.")
     _warn_if_ignored(ws.repository, path)
     if name := ws.repository.relative(str(path)):
         _offer_reference(ws.repository, name, link)

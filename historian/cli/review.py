@@ -95,6 +95,7 @@ def run(options: argparse.Namespace) -> int:
     items = review_items.named(workspace, options.ids) if options.ids else review_items.waiting(workspace)
     if filtered:
         items = review_items.matching(workspace, items, options)
+    about_the_past = workspace.ledger.past_keys()
     if not items:
         print("Nothing that waits for review matches." if filtered else "Nothing is waiting for review.")
     elif options.drop or options.confirm or changes or options.promote is not None:
@@ -107,6 +108,9 @@ def run(options: argparse.Namespace) -> int:
         print("Act on one with `historian review ID` and --confirm, --drop or --why TEXT.")
         if filtered:
             print("With the same filters, --confirm or --drop acts on all of these.")
+    if workspace.ledger.past_keys() - about_the_past:
+        sys.stdout.flush()
+        note("Entries about the past stay out of your usual commits. `historian commit` commits them.")
     return 0
 
 
@@ -166,7 +170,9 @@ def _act(
             override(writer, reference, options.promote, options.because)
     if chosen and not options.ids:
         sys.stdout.flush()
-        note(f"`historian review --undo` takes back {'this' if len(chosen) == 1 else f'all {len(chosen)}'}.")
+        note(
+            f"`historian review --undo` takes back {'this' if len(chosen) == 1 else f'these {len(chosen)}'}."
+        )
     if left := [item.name for item in items if item not in chosen]:
         flag = "--drop" if options.drop else "--confirm"
         print(

@@ -83,7 +83,7 @@ def _text(lines: list[tuple[Record, str]], left_out: int, doubted: int) -> str:
             blocks.append(f"## {heading}\n\n{_COLUMNS}{rows}")
     if doubted:
         blocks.append(
-            f"Left out until reviewed: {counted(doubted, 'decision')} that the code has moved away from.\n"
+            f"Left out until reviewed: {counted(doubted, 'decision')} that a later change puts in doubt.\n"
         )
     if left_out:
         blocks.append(f"Left out to keep this short: {left_out:,} more. `historian log` lists them all.\n")

@@ -29,6 +29,7 @@ _CONTAINERS = ("src", "lib", "pkg", "internal", "packages", "crates", "apps", "m
 _UNDONE = re.compile(
     r"(?:revert(?:s|ed|ing)?\b|roll(?:ed)? ?back|back(?:ed)? out):? *[\"“']?(.+?)[\"”']?$", re.I
 )
+_MERGED_REVERT = re.compile(r"Merge pull request #\d+ from [^/\s]+/revert-\d+-")
 _NOT_A_NAME = ("a", "an", "it", "its", "this", "that", "them", "these", "those", "one", "some")
 _SPELT_AS_A_NAME = re.compile(r"[A-Z\d_(@]|\w[./:]+\w")
 _REJECTED_OPTION = re.compile(
@@ -56,8 +57,10 @@ def draft(
     while chosen := list(islice(unseen, max(most - added, 0))):
         commits = stream_patches(repository, [hit.commit for hit in chosen])
         for hit, commit in zip(chosen, list(commits), strict=True):
-            if not undoes_an_entry(repository, history, commit):
-                added += ledger.drafts.add(propose(commit, hit, scores), fingerprint(hit), rank=hit.priority)
+            proposal = propose(commit, hit, scores)
+            came_back = proposal.status == "BACKTRACKED" and history.is_reverted(commit.id)
+            if not (came_back or undoes_an_entry(repository, history, commit)):
+                added += ledger.drafts.add(proposal, fingerprint(hit), rank=hit.priority)
     return added
 
 
@@ -86,7 +89,8 @@ def propose(commit: Commit, hit: Score, scores: Scores) -> Proposal:
     subject, prose, files = message.title_of(hit.subject), message.paragraphs(body), _main_files(commit)
     reason = message.reason_in(subject, prose)
     undone = _UNDONE.match(subject) or _UNDONE.match(message.without_prefix(subject))
-    abandoned = undone[1] if undone and not _UNDONE.match(undone[1]) else ""
+    restores = undone and (_UNDONE.match(undone[1]) or _MERGED_REVERT.match(undone[1]))
+    abandoned = undone[1] if undone and not restores else ""
     if abandoned and not reason:  # all that a revert's author adds is about why
         reason = shorten(" ".join(prose), _LONGEST_REVERT_REASON)
     dropped = [name for name in hit.lost_dependencies if message.mentions(subject, name)]

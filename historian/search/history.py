@@ -26,7 +26,7 @@ from historian.search import index_sources
 from historian.search.copies import Copy, State, from_entry, load, mark_of
 from historian.search.filters import Filter
 from historian.search.index import ANYWHERE, COPY_COLUMNS, SHARED, Index
-from historian.search.standing import life
+from historian.search.standing import Standpoint, life
 from historian.storage.database import AMONG, Database, among
 from historian.storage.ledger import Ledger, personal_dir
 from historian.storage.schemas import CACHE, LEDGER
@@ -277,6 +277,11 @@ class History:
     @_self_repairing
     def highest_number(self, area: str) -> int:
         return max(self._index.db.column("SELECT highest FROM areas WHERE area = ?", area), default=0)
+
+    @_self_repairing
+    def is_reverted(self, commit: str) -> bool:
+        """On any branch, by a commit that was not itself reverted."""
+        return bool(Standpoint(self._index.reverts_of([commit])).reverted_by(commit, ""))
 
     @_self_repairing
     def keys_in(self, commits: Collection[str]) -> set[str]:

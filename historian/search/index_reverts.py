@@ -40,7 +40,7 @@ _SEARCHED_SECONDS = 365 * 86400  # how far back a pull request or a subject is l
 def read_reverts(index: Index, repository: Repository, commits: Sequence[Commit]) -> list[Revert]:
     """Oldest first. The index must hold the entries of these commits, which come parents first."""
     inverses = _inverses(index, commits)
-    boundary, has_entries = shallow_boundary(repository), index.has_commits()
+    boundary = shallow_boundary(repository)
     worded = {each.id for each in commits if _WORDING.search(each.message)}
     names = {name for each in commits if each.id in worded for name, _ in _HASH.findall(each.message)}
     headers = read_headers(repository, names)
@@ -50,8 +50,7 @@ def read_reverts(index: Index, repository: Repository, commits: Sequence[Commit]
         targets = _undone_by_diff(repository, commit, inverses.get(commit.id, []))
         if commit.id in worded:
             named = [(known[name], kept) for name, kept in _HASH.findall(commit.message) if name in known]
-            if has_entries:
-                named += _named_in_words(repository, commit, [each.id for each, _ in named])
+            named += _named_in_words(repository, commit, [each.id for each, _ in named])
             targets += [id_ for each, kept in named for id_ in _brought_by(repository, each, kept)]
             found += _undone_within(commit)
         if targets and commit.parents[1:]:  # a merge that only repeats what its branch reverted

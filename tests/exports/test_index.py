@@ -79,7 +79,7 @@ def test_other_branches_personal_entries_and_what_may_not_be_committed_stay_out(
 def test_a_decision_leaves_when_its_code_does(project, historian, commit):
     historian("export", "index")
     project.commit("Keep them in memory", {"s.py": "store = {}\n"})
-    assert "moved away: DB-001" in historian("export", "index").err
+    assert "in doubt: DB-001" in historian("export", "index").err
     assert lines(project) == []
 
 

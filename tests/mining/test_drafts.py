@@ -108,6 +108,35 @@ def test_a_wrongly_rejected_option_can_be_taken_off(project, historian, swap):
     assert [each["alternatives"] for each in historian("log", "--json").json] == [[]]
 
 
+@pytest.mark.parametrize(
+    "subject", ['Revert "Revert "Cache pages""', 'Revert "Merge pull request #2 from a/revert-1-cache"']
+)
+def test_work_that_came_back_is_no_dead_end(project, historian, subject):
+    project.commit("Cache pages", {"cache.py": "x\n"})
+    project.git("revert", "--no-edit", "HEAD")
+    revert = project.git("rev-parse", "HEAD")
+    project.git("revert", "--no-commit", revert)
+    project.git("commit", "-qm", f"{subject}\n\nThis reverts commit {revert}.")
+    historian("mine")
+    assert [each.status for each in drafts(project)] == ["ACTIVE"]
+
+
+def test_confirming_an_old_draft_says_how_it_gets_committed(project, historian, swap):
+    historian("mine")
+    assert "`historian commit`" in historian("review", "--drafts", "--confirm").err
+    assert "`historian commit`" not in historian("review").err
+
+
+def test_a_confirmed_draft_ends_with_a_revert_that_gives_no_hash(project, historian, swap):
+    project.git("revert", "--no-commit", swap)
+    project.git("commit", "-qm", 'Revert "Replace moment with luxon (#12)"')
+    historian("mine")
+    historian("review", "--match=luxon", "--status=ACTIVE", "--confirm")
+    assert [each["reverted_by"] for each in historian("log", "--json").json] == [
+        project.git("rev-parse", "HEAD")
+    ]
+
+
 def test_a_revert_is_a_backtrack(project, historian):
     project.commit("Cache pages", {"cache.py": "x\n"})
     project.git("revert", "--no-edit", "HEAD")

@@ -122,7 +122,7 @@ def test_the_owner_migrates_and_older_releases_stop(api, web, url, monkeypatch):
 
 def test_a_migration_that_fails_leaves_nothing(api, postgres, database, monkeypatch):
     monkeypatch.setattr(team_store, "MIGRATIONS", [*team_store.MIGRATIONS, "SELECT 1 / 0"])
-    with pytest.raises(HistorianError, match="DivisionByZero"):
+    with pytest.raises(HistorianError, match="division by zero"):
         api.sync()
     assert postgres.sql("SELECT to_regnamespace('historian')", database=database) == [(None,)]
 

@@ -6,6 +6,7 @@ const INSTALLED = {}
 const BEFORE = /^(bash$|historian_)/
 const AFTER = /^(bash|write|edit|apply_patch|question)$/
 const TOAST_MS = 15_000
+const TOAST_DELAY_MS = 1000 // one that comes while a session's screen opens is partly hidden by the prompt
 const SERVER_MS = 120_000 // on a busy machine, the default can leave a session without the tools
 
 // Nothing here may fail the agent's work, and a Historian that is gone costs it nothing.
@@ -37,7 +38,8 @@ export const Historian = async ({ client, directory }) => {
     })
     const reply = JSON.parse(printed || "{}")
     if (reply.notice) {
-      client.tui.showToast({ body: { message: reply.notice, variant: "info", duration: TOAST_MS } }).catch(() => {})
+      const body = { message: reply.notice, variant: "info", duration: TOAST_MS }
+      setTimeout(quietly(() => client.tui.showToast({ body })), TOAST_DELAY_MS).unref()
     }
     return reply
   }

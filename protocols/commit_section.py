@@ -25,7 +25,7 @@ _ITEM = re.compile(
 )
 MORE = re.compile(r"\n- and [\d,]+ more in this commit's files$", re.M)
 _KEYED = re.compile(r"(.*) \[([0-9a-f]{12})\]")
-_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
+COMMIT_ID = re.compile(r"[0-9a-f]{7,64}")
 _ABOUT = re.compile(r"\n[ \t]+About commit [0-9a-f]{7,12}\.$")
 _SKIP_CI = re.compile(r"\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]", re.I)
 _CLOSES_ISSUE = re.compile(
@@ -67,7 +67,7 @@ def render_trailer(entry: Entry) -> str:
 def render_item(entry: Entry) -> str:
     start, end = f"- {entry.id} {entry.status}: ", f" [{entry.key}]"
     title = shorten(_without_host_commands(entry.title), max(WIDTH - len(start) - len(end), 20))
-    about = [f"  About commit {entry.describes[:12]}."] if _COMMIT_ID.fullmatch(entry.describes) else []
+    about = [f"  About commit {entry.describes[:12]}."] if COMMIT_ID.fullmatch(entry.describes) else []
     return "\n".join([f"{start}{title}{end}", *_wrapped(_without_host_commands(_reason(entry))), *about])
 
 

@@ -10,9 +10,16 @@ from historian.sidecar import health
 from historian.team import health as team
 from historian.workspace import Workspace
 
+
+def _git_problems(workspace: Workspace) -> list[Problem]:
+    if awaited := joining.awaited(workspace.repository):
+        return [Problem(awaited, "None is needed. `historian init` does it now.", advice=True)]
+    return git.diagnose(workspace.repository, workspace.ledger)
+
+
 _CHECKS: list[Callable[[Workspace], Iterable[Problem]]] = [
     lambda workspace: health.diagnose(workspace.repository),
-    lambda workspace: _git_problems(workspace),
+    _git_problems,
     lambda workspace: clients.diagnose(workspace.repository),
     lambda workspace: judge.diagnose(workspace.repository),
     lambda workspace: team.diagnose(workspace.repository),
@@ -38,12 +45,6 @@ def run(options: argparse.Namespace) -> int:
     elif not options.fix and any(problem.fix for problem in broken):
         print("\n`historian doctor --fix` applies what it can.")
     return int(bool(broken))
-
-
-def _git_problems(workspace: Workspace) -> list[Problem]:
-    if awaited := joining.awaited(workspace.repository):
-        return [Problem(awaited, "None is needed. `historian init` does it now.", advice=True)]
-    return git.diagnose(workspace.repository, workspace.ledger)
 
 
 def _problems(check: Callable[[Workspace], Iterable[Problem]]) -> list[Problem]:

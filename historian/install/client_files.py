@@ -68,9 +68,7 @@ def undone(repository: Repository, path: str, receipt: Receipt) -> FileEdit:
     # A plain value, such as the format's version, stays if the user has since added what may need it.
     nested = {key: value for key, value in receipt.added.items() if isinstance(value, dict | list)}
     for added in (receipt.added, nested):
-        document = settings_files.parse(data, path)
-        settings_files.unmerge(document, added)
-        rest = settings_files.dump(document, data) if data.strip() else data
+        rest = settings_files.without_added(data, added, path)
         left = settings_files.user_content(rest, path)
         if receipt.created and not any(left) and not is_tracked(repository, path):
             return FileEdit(path, None, None)

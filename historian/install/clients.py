@@ -115,9 +115,7 @@ def restore_deleted(repository: Repository) -> list[str]:
     restored = {change.path: change.receipt for change in gone if change.receipt}
     receipts.worktrees.setdefault(repository.worktree, {}).update(restored)
     _save(repository, receipts)
-    paths = [change.path for change in gone if write(repository, change)]
-    own_settings.remember(repository)
-    return paths
+    return [change.path for change in gone if write(repository, change)]
 
 
 def unwire(repository: Repository, keep: Sequence[str] = ()) -> list[str]:

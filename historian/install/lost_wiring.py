@@ -32,13 +32,13 @@ def mend_agents(repository: Repository, ledger: Ledger) -> str:
         from historian.install import own_settings  # slow to load
 
         said = own_settings.save_replaced(repository)
-        own_settings.remember(repository)
-    if lost:
-        from historian.install import clients
+        if lost:
+            from historian.install import clients
 
-        if restored := clients.restore_deleted(repository):
-            said += f"historian: put back the agent's wiring, which was deleted: {', '.join(restored)}.\n"
-        lost = clients.unwired(repository)
+            if restored := clients.restore_deleted(repository):
+                said += f"historian: put back the agent's wiring, which was deleted: {', '.join(restored)}.\n"
+            lost = clients.unwired(repository)
+        own_settings.remember(repository)
     if set(lost) - set(known):
         names = ", ".join(lost)
         said += f"historian: {names} is not wired, so its sessions are not recorded. Run `historian init`.\n"

@@ -41,10 +41,10 @@ def save_replaced(repository: Repository) -> str:
     """Returns what to tell the user."""
     receipts, said = _settings_receipts(repository), ""
     for path in _remembered(repository):
-        kept = _folder(repository) / path
-        data = kept.read_bytes()
         if not is_tracked(repository, path):
             continue
+        kept = _folder(repository) / path
+        data = kept.read_bytes()
         if data != read(repository, path) and (own := _without_wiring(data, path, receipts.get(path))):
             copy = repository.state_dir / "replaced" / sha256(own).hexdigest()[:8] / path
             write_atomically(copy, own, mode=0o600)
@@ -59,9 +59,7 @@ def _without_wiring(data: bytes, path: str, receipt: Receipt | None) -> bytes:
         return settings_files.without_table(data)
     if receipt and receipt.added:
         with suppress(FormatError):
-            document = settings_files.parse(data, path)
-            settings_files.unmerge(document, receipt.added)
-            rest = settings_files.dump(document, data)
+            rest = settings_files.without_added(data, receipt.added, path)
             return rest if any(settings_files.user_content(rest, path)) else b""
     return data
 

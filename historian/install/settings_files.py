@@ -85,6 +85,13 @@ def unmerge(document: Json, added: Json) -> None:
             document[key] = [item for item in present if item not in value]
 
 
+def without_added(data: bytes, added: Json, name: str) -> bytes:
+    """The file's text without what `merge` added."""
+    document = parse(data, name)
+    unmerge(document, added)
+    return dump(document, data) if data.strip() else data
+
+
 def contains(document: Any, fragment: Any) -> bool:
     if isinstance(fragment, dict):
         return isinstance(document, dict) and all(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from historian.git.repository import Repository
+from historian.protocols.commit_section import COMMIT_ID
 from historian.protocols.entry import Entry, Record
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
@@ -93,7 +94,7 @@ class Teammates:
             for body, key, revision, repository, author, commit in db.execute(f"{_COLUMNS} {query}", values):
                 entry = decode(body)
                 if entry and (entry.key, entry.revision) == (key, revision):
-                    commit = commit if re.fullmatch("[0-9a-f]{7,64}", commit or "") else None
+                    commit = commit if COMMIT_ID.fullmatch(commit or "") else None
                     repository, author = (shorten(redact(name), MAX_NAME) for name in (repository, author))
                     yield Shared(redact_model(entry), repository, author, commit)
 

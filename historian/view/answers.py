@@ -1,16 +1,15 @@
 """What `historian why` answers, without its judge, which would be paid for at each keystroke."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from historian.protocols.commit_section import COMMIT_ID
 from historian.protocols.entry import Record
 from historian.search import code, ranking
 from historian.storage.drafts import Draft
 from historian.workspace import Workspace
 
 _MOST_RANKED = 30
-_HASH = re.compile(r"[0-9a-f]{7,64}", re.I)
 
 
 class Answers(NamedTuple):
@@ -23,8 +22,8 @@ def answer(workspace: Workspace, question: str, drafts: Sequence[Draft]) -> Answ
     repository, history = workspace.repository, workspace.history
     if named := history.named(question):
         return Answers(named)
-    if _HASH.fullmatch(question):
-        return Answers([], [each for each in drafts if each.proposal.describes.startswith(question.lower())])
+    if COMMIT_ID.fullmatch(commit := question.lower()):
+        return Answers([], [each for each in drafts if each.proposal.describes.startswith(commit)])
     spot = code.find_location(repository, question)
     behind = [each.record for each in code.explain(repository, history, spot)] if spot else []
     if behind and not question.isalnum():  # one word may well mean the subject, and not the folder

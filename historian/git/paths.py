@@ -14,6 +14,7 @@ SKIPPED = "skipped"  # the last git process whose pre-commit hook had nothing to
 WIRED = "wired"  # the state of the wiring at its last check; kept in the common git directory
 SEEN = "seen"  # the working log as git last read it
 LINK = "link"  # a hard link to the working log, which keeps its text if git deletes the log
+OWN_SETTINGS = "own-settings"  # a folder of hard links to the coding agents' untracked settings
 
 # Starts a line that only the working log has. Git's filter hides a file only if it has this line.
 MARKER = "<!-- Historian"

@@ -1,13 +1,14 @@
 """Keeps a person's settings for a coding agent when git writes a tracked file over them.
 
-`init` has git ignore the files that it adds to, and git overwrites an ignored file without a word. No hook
-runs before that, so each file has a second name in the git directory, which outlasts the first.
+`init` has git ignore the files that it adds to, and git overwrites an ignored file without a word. Often no
+hook runs before that, so each file has a second name in the git directory, which outlasts the first.
 """
 
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+from historian.git.paths import OWN_SETTINGS
 from historian.git.repository import Repository
 from historian.install import settings_files
 from historian.install.client_files import is_tracked, read
@@ -77,4 +78,4 @@ def _remembered(repository: Repository) -> list[str]:
 
 
 def _folder(repository: Repository) -> Path:
-    return repository.git_dir / SCRATCH / "own-settings"
+    return repository.git_dir / SCRATCH / OWN_SETTINGS

@@ -245,10 +245,11 @@ def _post_rewrite(repository: Repository, ledger: Ledger, args: list[str]) -> st
     rewritten = [line.split()[0] for line in args[1:] if line.strip()]
     working_log.read_changes(repository, ledger, rewritten, always=True)
     working_log.write(repository, ledger, rebase_done=True)
+    said = lost_wiring.mend_agents(repository, ledger)  # to `run_hook`, the rebase still seems under way
     if not (back := [entry for entry in pending.here(repository, ledger) if entry.key not in before]):
-        return ""
+        return said
     ids = pending.name_ids(back)
-    return f"historian: pending again after this rebase, for the next commit or amend: {ids}.\n"
+    return f"{said}historian: pending again after this rebase, for the next commit or amend: {ids}.\n"
 
 
 def _moved(repository: Repository, ledger: Ledger, _: list[str]) -> str:
@@ -263,6 +264,12 @@ def _moved(repository: Repository, ledger: Ledger, _: list[str]) -> str:
     return f"historian: {before} is now another kind of file. Decisions go to {after}.\n" * (before != after)
 
 
+def _settings_saved(repository: Repository, _: Ledger, __: list[str]) -> None:
+    from historian.install import own_settings  # slow to load
+
+    own_settings.remember(repository)
+
+
 _HOOKS: dict[str, Callable[[Repository, Ledger, list[str]], str | None]] = {
     "pre-commit": _pre_commit,
     "prepare-commit-msg": _prepare_commit_msg,
@@ -274,4 +281,5 @@ _HOOKS: dict[str, Callable[[Repository, Ledger, list[str]], str | None]] = {
     "post-merge": _moved,
     "post-rewrite": _post_rewrite,
     "reference-transaction": _moved,
+    "settings-saved": _settings_saved,
 }

@@ -6,7 +6,7 @@ from typing import Literal
 
 from historian import launcher
 from historian.git.commit_command import PROCESS_VARIABLE
-from historian.git.paths import LINK, MARKER, PLAN, SEEN, SKIPPED
+from historian.git.paths import LINK, MARKER, OWN_SETTINGS, PLAN, SEEN, SKIPPED
 from historian.locate import SCRATCH, STATE_FOLDER
 from historian.protocols.commit_section import HEADING
 from historian.storage.ledger import NOTHING_PENDING
@@ -36,6 +36,15 @@ nothing_pending() {{
     }} <"$mark"
 }}"""
 _WAS_SKIPPED = f'{{ read -r skipped <"$dir/{SCRATCH}/{SKIPPED}"; }} 2>/dev/null && [ "$skipped" = $PPID ]'
+# Whether a file that `install/own_settings.py` keeps has been saved anew under its first name.
+_SETTINGS_SAVED = f"""settings_saved() {{
+    second_names=$dir/{SCRATCH}/{OWN_SETTINGS}
+    for kept in "$second_names"/* "$second_names"/.[!.]* "$second_names"/.[!.]*/*; do
+        file=${{kept#"$second_names"/}}
+        [ -f "$kept" ] && [ -f "$file" ] && ! [ "$kept" -ef "$file" ] && ! [ "$kept" -nt "$file" ] && return 0
+    done
+    return 1
+}}"""
 
 # The hook that was there runs first, so that linters never see the log and can still fail the commit.
 _BODIES = {
@@ -76,7 +85,8 @@ earlier "$@\"""",
 {_NOTHING_PENDING}
 nothing_pending && [ -z "$elsewhere" ] && return 0
 {_GIVE_INPUT} historian_run pre-push""",
-    # No other hook runs after `git reset`. A reftable repository has no file of HEAD's moves.
+    # No other hook runs after `git reset`, or before a pull or merge writes files.
+    # A reftable repository has no file of HEAD's moves.
     "reference-transaction": f"""if [ "$1" != committed ] || [ -n "$GIT_AUTHOR_DATE" ] || {_REBASING}; then
     earlier "$@"; return
 fi
@@ -86,6 +96,8 @@ while read -r old new name; do
 }}$old $new $name"
     case $name in HEAD | refs/heads/*) [ "$old" = "$new" ] || moved=1 ;; esac
 done
+{_SETTINGS_SAVED}
+settings_saved && historian_run settings-saved
 [ -n "$moved" ] && case $(tail -n 1 "$dir/logs/HEAD" 2>/dev/null ||
     git reflog -1 --no-show-signature --format=%x09%gs 2>/dev/null) in
     *"\treset: "*) historian_run reference-transaction ;;

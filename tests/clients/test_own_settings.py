@@ -50,10 +50,27 @@ def test_an_edit_just_before_the_pull_is_kept_and_told_once(project, mate):
     assert "Yours" not in mate.historian("init").stdout
 
 
+@pytest.mark.parametrize(
+    ("fetched", "command"),
+    [(False, "pull --no-rebase"), (False, "pull --rebase"), (True, "pull --no-rebase"), (True, "merge @{u}")],
+)
+def test_a_file_saved_by_renaming_just_before_is_kept(project, mate, fetched, command):
+    mate.commit("Mine", {"mine.py": ""})
+    project.commit("The team's settings", {Gemini.settings: THEIRS})
+    if fetched:
+        mate.git("fetch")
+    edit(mate, write_atomically)
+    said = mate.run("git", *command.split(), "-q", "--no-edit").stderr
+    assert mate.read(Gemini.settings) == THEIRS
+    assert json.loads(saved_copy(said)) == MINE
+
+
 def test_a_file_saved_by_renaming_is_kept_after_a_commit(project, mate):
+    project.commit("The team's settings", {Gemini.settings: THEIRS})
+    mate.git("fetch")
     edit(mate, write_atomically)
     mate.commit("Mine", {"mine.py": ""})
-    assert json.loads(saved_copy(pull(project, mate))) == MINE
+    assert json.loads(saved_copy(mate.run("git", "switch", "--detach", "@{u}").stderr)) == MINE
 
 
 def test_a_file_saved_by_renaming_is_kept_after_a_session_starts(project, mate):

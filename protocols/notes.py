@@ -6,6 +6,8 @@ PRICE = "Price Accepted"
 ANSWERED = "Answered Questions"
 ABANDONED_PARTS = "Abandoned Parts"
 STILL_IN_FORCE = "Still in Force"
+# In an imported document that is in force only in part: its own words for that.
+LIMITED_STATUS = "Status as Written"
 # In an imported document that could not be read as a decision: why not, and all its text.
 NOT_UNDERSTOOD = "Not Understood"
 AS_WRITTEN = "As Written"

@@ -8,7 +8,7 @@ from historian.advice.evidence import Evidence
 from historian.agents.rules.dead_ends import DeadEnd
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
-from historian.protocols.notes import ABANDONED_PARTS, STILL_IN_FORCE, note_text
+from historian.protocols.notes import ABANDONED_PARTS, LIMITED_STATUS, STILL_IN_FORCE, note_text
 from historian.search.copies import mark_of
 
 # About 600 tokens.
@@ -176,6 +176,7 @@ def _unsettled(entry: Entry) -> list[tuple[str, str]]:
         ("Waiting on", entry.waiting_on),
         *(("Open question", question) for question in entry.open_questions[:2]),
         ("Except, abandoned", note_text(entry, ABANDONED_PARTS).removeprefix("- ")),
+        ("Its status", note_text(entry, LIMITED_STATUS)),
     ]
     return [(name, text) for name, text in told if text]
 

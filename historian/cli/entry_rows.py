@@ -7,7 +7,14 @@ from historian.cli.screen import STRUCK, Row, Span
 from historian.protocols.entry import NO_REASON, Entry, Record
 from historian.protocols.log_format import option_label
 from historian.protocols.model import shorten
-from historian.protocols.notes import ABANDONED_PARTS, ANSWERED, PRICE, STILL_IN_FORCE, note_text
+from historian.protocols.notes import (
+    ABANDONED_PARTS,
+    ANSWERED,
+    LIMITED_STATUS,
+    PRICE,
+    STILL_IN_FORCE,
+    note_text,
+)
 from historian.search.copies import UNCLEAR, is_summary, mark_of, unique_name
 from historian.search.history import Heading
 
@@ -15,7 +22,13 @@ COLOURS = {"ACTIVE": "green", "REJECTED": "red", "BACKTRACKED": "magenta", "EXPL
 _LABEL_WIDTH = 12
 _CARD_CHARACTERS = 400
 _CARD_ALTERNATIVES = 5
-_CARD_NOTES = {"Price": PRICE, "Except": ABANDONED_PARTS, "Still holds": STILL_IN_FORCE, "Answered": ANSWERED}
+_CARD_NOTES = {
+    "Status": LIMITED_STATUS,
+    "Price": PRICE,
+    "Except": ABANDONED_PARTS,
+    "Still holds": STILL_IN_FORCE,
+    "Answered": ANSWERED,
+}
 
 
 class Related(NamedTuple):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from historian.git.local_paths import portable_source
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import counted, shorten
+from historian.protocols.notes import ABANDONED_PARTS, LIMITED_STATUS, note_text
 from historian.search.filters import Filter
 from historian.search.history import History
 from historian.verify.promotion import verdict_of
@@ -119,7 +120,7 @@ def _line(record: Record, is_proven: bool, length: int) -> str:
 
 
 def _reason(entry: Entry, length: int) -> str:
-    """With what the decision beat, or what took the dead end's place."""
+    """With what the decision beat and what of it no longer holds, or what took the dead end's place."""
     # A person's own text may give its reason anywhere, so it is not said to lack one.
     is_free_form = entry.origin in ("file", "document")
     own_words = f"Decided: {entry.decided}" if entry.decided else entry.context
@@ -127,7 +128,12 @@ def _reason(entry: Entry, length: int) -> str:
     reason = shorten(_BULLET_OR_CODE.sub(" ", reason), length)
     if entry.status == "ACTIVE":
         lost = "; ".join(shorten(each.name, 40) for each in entry.alternatives[:_MOST_OPTIONS])
-        return f"{reason} (rejected: {lost})" if lost else reason
+        remarks = {
+            "rejected": lost,
+            "except": shorten(_BULLET_OR_CODE.sub(" ", note_text(entry, ABANDONED_PARTS)), 100),
+            "status": shorten(note_text(entry, LIMITED_STATUS), 100),
+        }
+        return reason + "".join(f" ({name}: {text})" for name, text in remarks.items() if text)
     instead = f"{entry.replaced_by.id if entry.replaced_by else ''} {shorten(entry.revised_approach, 60)}"
     return f"{reason} (instead: {instead.strip()})" if instead.strip() else reason
 

@@ -21,6 +21,7 @@ from historian.protocols.notes import (
     ABANDONED_PARTS,
     ANSWERED,
     AS_WRITTEN,
+    LIMITED_STATUS,
     PRICE,
     STILL_IN_FORCE,
     is_understood,
@@ -170,7 +171,7 @@ def _brief(found: Record) -> str:
     )
     more = f" Waiting on: “{shorten(entry.waiting_on, 120)}”" if entry.waiting_on else ""
     more += "".join(f" Open question: “{shorten(each, 160)}”" for each in entry.open_questions[:4])
-    for heading in (PRICE, ABANDONED_PARTS, STILL_IN_FORCE, ANSWERED):
+    for heading in (LIMITED_STATUS, PRICE, ABANDONED_PARTS, STILL_IN_FORCE, ANSWERED):
         more += f" {heading}: “{shorten(text, 200)}”" if (text := note_text(entry, heading)) else ""
     instead = f" Instead: “{shorten(entry.revised_approach, 160)}”" if entry.revised_approach else ""
     # An imported document often has its reason within its decision or context.

@@ -11,6 +11,7 @@ from historian.storage.files import read_state, write_atomically
 
 READINGS = "document-readings.json"
 _REGISTRY = "documents.json"
+_READER = 2  # raise it when documents are read differently, so that imported ones are read again
 
 
 class Registry(Model):
@@ -39,4 +40,4 @@ def signature(repository: Repository) -> str:
     ]:
         with suppress(HistorianError, OSError):
             marks += document_files.stamps(place)
-    return digest("\n".join(marks)) if marks else ""
+    return digest("\n".join([str(_READER), *marks])) if marks else ""

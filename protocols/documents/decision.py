@@ -22,7 +22,7 @@ from historian.protocols.documents.titles import split_title
 from historian.protocols.documents.vocabulary import phrases
 from historian.protocols.entry import Content, Note
 from historian.protocols.model import clean_line, shorten
-from historian.protocols.notes import AS_WRITTEN, NOT_UNDERSTOOD
+from historian.protocols.notes import AS_WRITTEN, LIMITED_STATUS, NOT_UNDERSTOOD
 
 # An entry of a log; a file in a numbered series of decisions; or another file.
 Place = Literal["log", "series", "alone"]
@@ -68,6 +68,7 @@ def read_decision(section: Section, place: Place, assumed: Standing = "unstated"
         content = not_understood(title, section.text, problem)
     else:
         content = Content(title=title, origin="document", **fields_of(parts, title, stated.standing, choice))
+        content = _with_limited_status(content, parts, stated)
     identifier = re.search(r"\d{1,9}", parts.text("id"))
     return Decision(
         content,
@@ -87,6 +88,16 @@ def not_understood(title: str, text: str, problem: str) -> Content:
     """Open, and with no option or constraint, so that nothing takes it for a ruling."""
     notes = (Note(heading=NOT_UNDERSTOOD, text=problem), Note(heading=AS_WRITTEN, text=plain(text)))
     return Content(status="EXPLORING", title=title, origin="document", notes=notes)
+
+
+def _with_limited_status(content: Content, parts: Parts, stated: Stated) -> Content:
+    """A partly superseded record is ACTIVE, which alone would say that all of it holds."""
+    words = next(filter(status.is_partial, (parts.raw("status"), stated.words)), "")
+    if stated.standing != "accepted" or not words:
+        return content
+    said = Note(heading=LIMITED_STATUS, text=plain(words))
+    others = (each for each in content.notes if each.text != said.text)
+    return content.model_copy(update={"notes": (said, *others)})
 
 
 def _status(parts: Parts, heading: str, assumed: Standing) -> Stated:

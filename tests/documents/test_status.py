@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.documents.records import decision, standing
+from historian.protocols.notes import LIMITED_STATUS, note_text
+from tests.documents.records import content, decision, standing
 
 BODY = "\n\n## Context\n\nMail gets lost.\n\n## Decision\n\nWe send it through a relay.\n"
 STATUSES = {
@@ -261,3 +262,17 @@ def test_a_proposal_is_accepted_or_was_tried_only_if_it_says_so(words, expected)
 def test_the_reason_below_a_rejection_is_its_reason():
     found = decision(f"# Mail\n\n## Status\n\nRejected\n\nA relay costs too much.{BODY}")
     assert (found.content.status, found.content.why) == ("REJECTED", "A relay costs too much.")
+
+
+@pytest.mark.parametrize(
+    ("opening", "kept"),
+    [
+        ("Status: Superseded in part by [ADR-9](0009-mail.md)", "Superseded in part by ADR-9"),
+        ("Status: Teilweise ersetzt durch ADR-9", "Teilweise ersetzt durch ADR-9"),
+        ("> This ADR is partially superseded by ADR 9.", "This ADR is partially superseded by ADR 9."),
+        ("Status: Accepted", ""),
+        ("Status: Superseded by ADR-9", ""),
+    ],
+)
+def test_a_status_that_leaves_only_a_part_in_force_is_kept_in_its_own_words(opening, kept):
+    assert note_text(content(f"# Mail\n\n{opening}{BODY}"), LIMITED_STATUS) == kept

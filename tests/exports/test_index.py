@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from historian.exports import index
 from historian.protocols.entry import Promotion
+from historian.protocols.notes import ABANDONED_PARTS
 from historian.protocols.tools import RecordArguments
 from tests.support.archive import Archive, entry
 
@@ -63,6 +64,17 @@ def test_it_lists_what_is_in_force_and_what_failed_without_promotion(project, hi
         f"DB-003 | Queue in SQLite | abandoned |  | Locks. (instead: SQS) | commit {made[:7]}, unreviewed",
     ]
     assert "We send through SES. | adr/0001-mail.md" in project.read(INDEX)
+
+
+def test_a_decision_that_holds_only_in_part_says_so(project, historian):
+    status = "Partially superseded by ADR-9"
+    Archive(project).commit(lasting(notes=[{"heading": ABANDONED_PARTS, "text": "- Pub/sub (DB-002)."}]))
+    project.write("adr/0001-mail.md", f"# Mail\n\nStatus: {status}\n\n## Decision\n\nWe send through SES.\n")
+    historian("import", "adr")
+    historian("export", "index")
+    assert "Workers share them. (except: Pub/sub (DB-002).) |" in project.read(INDEX)
+    assert f"We send through SES. (status: {status}) |" in project.read(INDEX)
+    assert status in historian("why", "SES").out
 
 
 def test_other_branches_personal_entries_and_what_may_not_be_committed_stay_out(project, historian, commit):

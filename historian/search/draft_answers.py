@@ -6,16 +6,11 @@ from typing import NamedTuple
 
 from historian.protocols.proposal import Proposal
 from historian.protocols.text import words
+from historian.search.questions import subject_of
 from historian.storage.drafts import Draft
 
 _MOST = 8
 _SHARE_OF_THE_BEST = 0.75  # that a further draft needs
-# Most mined drafts have one of these in their title, so sharing one with a question shows nothing.
-_DECIDING = re.compile(
-    r"\b(?:(?:stop|drop|abandon|remov|reject|replac|revert|switch|chang|deprecat|happen)\w*"
-    r"|(?:renam|mov|migrat|leav)(?:e[sd]?|ing)|g[eo]t rid|g[ai]ve up|no longer|any ?more|how come)\b",
-    re.I,
-)
 _VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)*")
 
 
@@ -38,7 +33,7 @@ class Candidate(NamedTuple):
 
 def candidates(drafts: Sequence[Draft], question: str) -> list[Candidate]:
     """The few that share the most with the question."""
-    subject = words.whole_terms(" ".join(_subject_of(question)))
+    subject = words.whole_terms(" ".join(subject_of(question)))
 
     def share(*texts: str) -> float:
         return len(subject & words.all_terms(" ".join(texts))) / max(len(subject), 1)
@@ -70,13 +65,8 @@ def caveat(draft: Draft, question: str) -> str:
     """A draft that shares only a part of the subject may be about something else."""
     text = " ".join([draft.proposal.title, *texts_of(draft.proposal), *draft.proposal.files])
     held, versions = words.all_terms(text), [f"{each}." for each in _VERSION.findall(text)]
-    missing = [word for word in _subject_of(question) if not words.whole_terms(word) <= held]
+    missing = [word for word in subject_of(question) if not words.whole_terms(word) <= held]
     asked = _VERSION.findall(question[: words.MAX_QUERY_CHARACTERS])
     missing += (each for each in asked if not any(version.startswith(f"{each}.") for version in versions))
     listed = " or ".join(f"“{word}”" for word in missing[:3])
     return listed and f"The nearest draft does not mention {listed}, so it may be about something else."
-
-
-def _subject_of(question: str) -> list[str]:
-    rest = words.query_terms(_DECIDING.sub(" ", question[: words.MAX_QUERY_CHARACTERS]))
-    return rest if words.whole_terms(" ".join(rest)) else words.query_terms(question)

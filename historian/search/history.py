@@ -373,7 +373,7 @@ class History:
         if self.named(reference, dropped=True):
             return f"{name} was dropped. `historian restore {name}` brings it back."
         if reference.startswith("draft:"):
-            return f"{name} is no entry. `historian review` lists the drafts."
+            return f"A draft is no entry yet. `historian review {name}` shows it."
         return f"No entry is called {name}. `historian log` lists them."
 
 

@@ -15,6 +15,7 @@ from historian.search import draft_answers, embedding_model, scores
 from historian.search.draft_answers import Candidate
 from historian.search.embedding_model import NoModel
 from historian.search.history import ASIDE_WEIGHT, History, Hit
+from historian.search.questions import DECIDING, names_in, subject_of
 from historian.storage.drafts import Draft
 
 # The score from which the best entry is an answer: if it shares a word with the question; if not; and if not,
@@ -70,8 +71,12 @@ def _caveat(history: History, found: Ranking, text: str) -> str:
     """What the question names and the first answer does not."""
     if found.drafts:
         return draft_answers.caveat(found.drafts[0], text)
-    unknown = next((name for name in _names_in(text) if found.hits and not history.match(name, 1)), "")
-    return unknown and f"No entry mentions {unknown}."
+    for name in names_in(text) if found.hits else ():
+        if not history.match(name, 1):
+            return f"No entry mentions {name}."
+        if _share_held(found.hits[0].record.entry, name) < 1:
+            return f"The nearest entry does not mention {name}, so it may be about something else."
+    return ""
 
 
 def weighted(record: Record, score: float) -> float:
@@ -123,14 +128,17 @@ def _by_meaning(
 
     # A bare subject such as "prices" has few words to share. "Why not Vue?" is about Vue or about nothing.
     is_short = len(text.split()) < 7
-    names_something = _names_in(text) or (is_short and _WHY_NOT.search(text))
+    names_something = names_in(text) or (is_short and _WHY_NOT.search(text))
     unworded = LEAST_UNNAMED if names_something else LEAST if is_short else LEAST_UNWORDED
 
     def fits(score: float, shares_a_word: bool) -> bool:
         return score >= max(LEAST if shares_a_word else unworded, answer.as_chore + LEAST_BEYOND_CHORES)
 
     best = max((hit.score for hit in nearest), default=0)
-    is_worded = any(hit.record.entry.key in matched for hit in nearest[:3])
+    subject = " ".join(subject_of(text))
+    is_worded = any(
+        hit.record.entry.key in matched and _share_held(hit.record.entry, subject) for hit in nearest[:3]
+    )
     is_answered = fits(best, is_worded) and not re.fullmatch(ID_PATTERN, text)
     hits = [
         hit
@@ -140,6 +148,7 @@ def _by_meaning(
         or (hit.record.entry.key in matched and _share_held(hit.record.entry, text) == 1)
         or (answer.waiting and not hit.score and _shares_enough(hit.record.entry, text))
     ]
+    hits = _without_padding(hits, subject)
     best_share = _best_share(hits, text) if drafts else 0
     better = [
         (each.draft, score)
@@ -152,6 +161,13 @@ def _by_meaning(
     return Ranking(hits, True, note * bool(answer.waiting), shortlist, draft_answers.near_the_best(better))
 
 
+def _without_padding(hits: list[Hit], subject: str) -> list[Hit]:
+    """Where the best answer holds all of the subject, one that holds none of it is about something else."""
+    if not hits or _share_held(hits[0].record.entry, subject) < 1:
+        return hits
+    return [hit for hit in hits if _share_held(hit.record.entry, subject)]
+
+
 def _by_words(
     history: History, text: str, matched: dict[str, float], limit: int, drafts: Sequence[Candidate]
 ) -> Ranking:
@@ -160,6 +176,10 @@ def _by_words(
     nearest.sort(key=lambda hit: (hit.score, hit.record.entry.order), reverse=True)
     is_short = len(words.query_terms(text)) <= 3  # the index also knows other branches' wording
     hits = nearest if is_short or any(_shares_enough(hit.record.entry, text) for hit in nearest[:3]) else []
+    if DECIDING.search(text[: words.MAX_QUERY_CHARACTERS]) and not history.match(
+        " ".join(subject_of(text)), 1
+    ):
+        hits = []  # only its verb is in an entry
     best = _best_share(hits, text) if drafts else 0
     better = [
         (each.draft, each.in_title + each.in_main_parts)
@@ -194,11 +214,3 @@ def _share_held(content: Content, text: str) -> float:
         for term in terms
     )
     return sum(found) / max(len(terms), 1)
-
-
-def _names_in(text: str) -> list[str]:
-    return [
-        name
-        for name in re.findall(r"(?<=[a-z,] )[A-Z][A-Za-z]{2,30}\b", text[:500])
-        if words.query_terms(name)
-    ]

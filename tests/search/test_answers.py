@@ -56,6 +56,28 @@ def test_when_nothing_fits_it_says_so(shop, historian):
     assert "No entry mentions Mailgun." in historian("why", "why not send receipts with Mailgun?").err
 
 
+def test_the_verb_of_a_question_makes_no_answer(shop, archive, historian):
+    archive.commit(
+        entry("CI-001", "Drop Jenkins", why="We drop what nobody maintains."), path=".decisions/2.md"
+    )
+    for name in ("Perl", "svelte"):
+        assert historian.ids("why", f"why did we drop {name}?") == []
+    assert historian.ids("why", "why did we drop Jenkins?") == ["CI-001"]
+
+
+def test_it_says_when_only_another_entry_has_the_name(shop, historian):
+    historian("record", "Keep Kafka for logs", "--why", "It is there already.")
+    said = historian("why", "is it quick to send receipts with Kafka?")
+    assert said.out.startswith("MAIL-001") and "nearest entry does not mention Kafka" in said.err
+
+
+def test_a_commit_may_use_another_verb_than_the_question(project, historian):
+    project.commit("Remove the shared Redis", {"a.py": ""})
+    project.commit("Give Redis more memory", {"b.py": ""})
+    said = historian("why", "why did we drop Redis?").err
+    assert "Remove the shared Redis" in said and "more memory" not in said
+
+
 def test_a_draft_answers_a_person_when_no_entry_does(shop, historian):
     draft = Proposal(title="Remove support for MySQL", why="Nobody runs it.", files=["README.md"])
     shop.workspace().ledger.drafts.add(draft, "fingerprint")

@@ -1,5 +1,6 @@
 """What is put forward for the log, before the curator has placed it."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -7,6 +8,7 @@ from pydantic import model_validator
 from historian.protocols.entry import Author, Content, Lines
 from historian.protocols.model import Line, Model
 
+IN_DOUBT = "It may no longer hold: "  # opens the quote that says what later commits did to a mined draft
 MAX_TITLE = 200
 MAX_PROPOSAL = 20_000
 
@@ -52,3 +54,7 @@ class Proposal(Content):
         if self.status == "BACKTRACKED":
             return "backtrack"
         return "exploring" if self.status == "EXPLORING" else "decision"
+
+
+def doubts_in(quotes: Iterable[str]) -> list[str]:
+    return [each for each in quotes if each.startswith(IN_DOUBT)]

@@ -15,6 +15,7 @@ from historian.protocols.notes import (
     STILL_IN_FORCE,
     note_text,
 )
+from historian.protocols.proposal import doubts_in
 from historian.search.copies import UNCLEAR, is_summary, mark_of, unique_name
 from historian.search.history import Heading
 
@@ -116,6 +117,7 @@ def draft_card(name: str, entry: Entry, quotes: Sequence[str], day: str) -> Iter
         [(f"{name}  ", "bold"), (f"possibly {entry.status}  ", "dim")],
         [(entry.title, "bold"), ("  (draft)", "yellow")],
     )
+    yield from field("In the code", " ".join(doubts_in(quotes)) if entry.origin == "commit" else "")
     said = "" if entry.reason or entry.origin == "commit" else " ".join(f"“{each}”" for each in quotes)
     # Its own words may well give the reason, though no rule could tell which part that is.
     own_words = [("Context", "" if entry.reason else entry.context), ("Said", said)]

@@ -16,6 +16,7 @@ from typing import Any
 from historian.cli import import_documents
 from historian.cli.screen import confirm, note, progress
 from historian.git.repository import Repository
+from historian.imports import unread_documents
 from historian.imports.json_files import holds_json_decisions, import_json
 from historian.imports.sessions import Importer
 from historian.imports.transcripts import (
@@ -46,6 +47,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     ws = Workspace.discover()
     repository = ws.repository
+    missing = next((path for path in options.paths if not Path(path).exists()), "")
+    if missing and (places := unread_documents.places(repository)):
+        raise HistorianError(
+            f"{missing} does not exist. This repository has decision records in {places[0]}."
+        )
     found = {
         path: [] if holds_json_decisions(Path(path)) else transcripts_at(path, repository)
         for path in options.paths

@@ -5,6 +5,7 @@ A run that was interrupted goes on where it stopped. After a review, another run
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from historian.agents.ports import JudgeUnavailable
@@ -19,7 +20,9 @@ from historian.mining.miner import Score, Scores
 from historian.mining.signals import is_chore
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
+from historian.protocols.proposal import doubts_in
 from historian.storage.drafts import Draft
+from historian.verify.reconciler import doubt_about
 from historian.workspace import Workspace
 
 
@@ -62,7 +65,9 @@ def run(options: argparse.Namespace) -> int:
     if hits and not repository.is_copy:
         ws.history.refresh()
         room = options.drafts - len(_waiting(ws, hits))
-        drafting.draft(repository, ws.ledger, ws.history, scores, hits, room)
+        drafting.draft(
+            repository, ws.ledger, ws.history, scores, hits, room, partial(doubt_about, repository)
+        )
         if options.judge:
             _judge(ws, _waiting(ws, hits))
         drafts = _waiting(ws, hits)
@@ -105,6 +110,8 @@ def _rows(hits: list[Score], drafts: list[Draft], undrafted: bool) -> Iterator[R
             yield Row([(name, "bold"), (hit.commit[:7], "yellow"), (day, "dim")], [(hit.subject, "")])
         if draft and draft.proposal.reason:
             yield Row([(" " * 31, "")], [(shorten(draft.proposal.reason, 150), "dim")])
+        for doubt in doubts_in(draft.proposal.quotes if draft else ()):
+            yield Row([(" " * 31, "")], [(doubt, "yellow")])
 
 
 def _as_json(hit: Score, draft: str | None) -> dict[str, Any]:

@@ -67,8 +67,12 @@ def from_teammate(shared: Shared) -> Related:
 def _standing(workspace: Workspace, record: Record, in_full: bool) -> Iterator[tuple[str, str]]:
     """Whether it is proven and promoted. Without `in_full`, only a deviation or staleness is given."""
     from historian.verify.promotion import verdict_of  # late, for the start-up time of `log`
+    from historian.verify.proof import is_tied_to_commit
 
-    if (proof := workspace.proofs.of(record)) and (in_full or proof.finding):
+    proof = workspace.proofs.of(record)
+    if not proof and is_tied_to_commit(record.entry):  # it can be years old, so it is not shown unchecked
+        proof = workspace.proof_updater().current(record)
+    if proof and (in_full or proof.finding):
         yield "In the code", f"{proof.mark}: {proof.summary}"
     if in_full and record.state in ("pending", "committed"):
         verdict = verdict_of(record.entry)

@@ -45,6 +45,8 @@ def run(options: argparse.Namespace) -> int:
         print("Restart open coding sessions, which keep their hooks until then.")
     if waiting := len(pending.everywhere(workspace.ledger)):
         print(f"Still pending: {waiting}. `historian log` shows them, and `historian init` brings them back.")
+    if lines:
+        print(f"What Historian stored in this clone is still in {repository.state_dir}.")
     return 0
 
 

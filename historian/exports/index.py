@@ -141,7 +141,7 @@ def _reason(entry: Entry, length: int) -> str:
 def _source(record: Record) -> str:
     entry = record.entry
     if record.state == "external":
-        return shorten(portable_source(entry.source), 100)
+        return shorten(portable_source(entry.source), 300)
     commit = entry.describes[:7] or (record.commit or "")[:7]
     return (f"commit {commit}" if commit else "not committed yet") + ", unreviewed" * (not entry.confirmed)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from historian.agents.rules.subjects import DEFAULT_AREA, choose_area
@@ -14,7 +14,7 @@ from historian.mining.miner import Score, Scores, mine
 from historian.mining.signals import REVERTED, is_chore
 from historian.protocols.entry import Alternative, normalise_area
 from historian.protocols.model import shorten
-from historian.protocols.proposal import MAX_TITLE, Proposal
+from historian.protocols.proposal import IN_DOUBT, MAX_TITLE, Proposal
 from historian.protocols.text.redaction import redact, redact_model
 from historian.search.filters import Filter
 from historian.search.history import History
@@ -41,7 +41,13 @@ _REJECTED_OPTION = re.compile(
 
 
 def draft(
-    repository: Repository, ledger: Ledger, history: History, scores: Scores, hits: Iterable[Score], most: int
+    repository: Repository,
+    ledger: Ledger,
+    history: History,
+    scores: Scores,
+    hits: Iterable[Score],
+    most: int,
+    doubt_about: Callable[[Proposal], str] = lambda _: "",
 ) -> int:
     """Drafts the first `most` that are no chores, were never drafted and have no entry.
 
@@ -60,6 +66,11 @@ def draft(
             proposal = propose(commit, hit, scores)
             came_back = proposal.status == "BACKTRACKED" and history.is_reverted(commit.id)
             if not (came_back or undoes_an_entry(repository, history, commit)):
+                doubt = "it was reverted" if history.is_reverted(commit.id) else doubt_about(proposal)
+                if doubt:
+                    proposal = proposal.model_copy(
+                        update={"quotes": (*proposal.quotes, f"{IN_DOUBT}{doubt}.")}
+                    )
                 added += ledger.drafts.add(proposal, fingerprint(hit), rank=hit.priority)
     return added
 

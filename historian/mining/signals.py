@@ -36,7 +36,7 @@ _KEYWORD = re.compile(
     ),
     re.I,
 )
-_REVERT = re.compile(
+REVERT = re.compile(
     r"(?:[\w()/, .-]{1,30}: )?(?:revert(?:s|ed|ing)?|roll(?:ed)? ?back|back(?:ed)? out)\b", re.I
 )
 REVERTED = re.compile(r"This reverts commit ([0-9a-f]{7,64})")
@@ -112,7 +112,7 @@ def signals_of(commit: Commit, dependencies: DependencyChanges, gone_modules: Co
         "new-directory": any(each.rpartition("/")[0] == "src" for each in commit.added_folders),
         "dep-change": any(file.path.rpartition("/")[2] in _MANIFESTS for file in commit.changes),
         "import-pattern-change": _adds_import_widely(commit.changes),
-        "revert": _REVERT.match(commit.subject) or REVERTED.search(commit.body),
+        "revert": REVERT.match(commit.subject) or REVERTED.search(commit.body),
         "dependency-removed": dependencies.removed,
         "module-removed": gone_modules,
     }

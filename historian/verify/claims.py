@@ -30,6 +30,7 @@ from historian.verify.proof import Evidence
 _MAX_READ = 500_000  # characters of one file
 _MAX_NAMES = 20
 _COMMENT = re.compile(r'^[ \t]*(?:#(?!include|\[)|//|/\*|\* ).*| (?:#|//) .*|"""(?s:.*?)"""', re.M)
+_BARE_LINK = re.compile(r"(?<!\S)https?://\S+")  # in code a link has quotes, so this one is in a comment
 _NOT_CODE = ("log", "lock", "prose", "vendored")
 _MAX_EVENTS = 300
 _TEST_RUNNER = re.compile(
@@ -117,6 +118,10 @@ def _effect(file: FileChange) -> Effect:
 def _introduces(piece: Piece, end: DeadEnd, path: str) -> bool:
     if end.kind == "constraint" and len(end.terms) > 1 and piece.text in path.split("/")[:-1]:
         return False  # in "No threads in billing", the project's own package is only where the rule applies
+    if kind_of(path) == "source" and not end.names.isdisjoint(
+        all_terms(" ".join(_BARE_LINK.findall(piece.text)))
+    ):
+        return False
     is_named = piece.kind == "package" or end.names & all_terms(piece.text)
     return bool(is_named and added(Effect([piece], []), [end]))
 

@@ -123,6 +123,11 @@ class Proofs:
             db.execute("INSERT OR REPLACE INTO proof_progress VALUES (?, ?, ?, ?)", (here, *position))
 
 
+def is_tied_to_commit(entry: Entry) -> bool:
+    """Whether it was mined from a commit, or the user tied the two."""
+    return bool(entry.describes) and entry.origin in ("review", "commit")
+
+
 def position_now(repository: Repository, history: History, before: Position) -> tuple[Position, list[str]]:
     """Also the keys of the entries that have changed since `before`."""
     cursor, keys = history.changes(before.cursor)

@@ -4,20 +4,30 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from historian.git.commits import Commit, is_ancestor, read_texts, resolve, shallow_boundary, stream_patches
+from historian.git.commits import (
+    Commit,
+    is_ancestor,
+    read_headers,
+    read_texts,
+    resolve,
+    shallow_boundary,
+    stream_patches,
+)
 from historian.git.kinds import kind_of
 from historian.git.patches import GIT, PATCH, FileChange, parse_patch
 from historian.git.repository import GitError, Repository
 from historian.mining.dependencies import DependencyChanges, changed_by, declared
 from historian.mining.message import mentions
+from historian.mining.signals import REVERT
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
+from historian.protocols.proposal import Proposal
 from historian.protocols.text.redaction import redact_model
 from historian.search.copies import mark_of
 from historian.verify import claims
 from historian.verify.claims import Support, seen_in_session
 from historian.verify.naming import choice, only_takes_away
-from historian.verify.proof import Evidence, Proof
+from historian.verify.proof import Evidence, Proof, is_tied_to_commit
 
 _MAX_COMMITS = 10  # an entry's work is looked for in this many of its commits, and as many later ones
 _MAX_FILES = 12
@@ -58,6 +68,13 @@ def check(repository: Repository, revisions: list[Record], head: str, before: Pr
     return checked._replace(proof=redact_model(checked.proof))
 
 
+def doubt_about(repository: Repository, proposal: Proposal) -> str:
+    """How later commits went against a mined draft; empty if they did not."""
+    record = Record(entry=Entry(id="DRAFT-1", **proposal.content()), state="pending")
+    checked = check(repository, [record], repository.head(), None)
+    return checked.proof.summary if checked and checked.proof.finding else ""
+
+
 def why_unchecked(record: Record) -> str:
     entry = record.entry
     if record.state not in ("pending", "committed"):
@@ -95,6 +112,7 @@ class _EntryCheck:
         self._commits = commits
         self._first = commits[0]
         self._before = before
+        self._is_tied = is_tied_to_commit(entry)
         # An entry from another branch is checked against its own last commit, not against HEAD.
         on_head = head and is_ancestor(repository, self._first.id, head)
         self._tip = head if on_head else commits[-1].id
@@ -136,9 +154,8 @@ class _EntryCheck:
         for commit in self._candidates():
             changed = [file.path for file in claims.relevant(entry, commit.changes)]
             support = claims.support(self._repository, entry, commit)
-            tied = entry.origin in ("review", "commit") and entry.describes and commit is self._first
-            if tied and not (support and support.marks):
-                # The entry was mined from this commit, or the user tied the two, so any change counts.
+            if self._is_tied and commit is self._first and not (support and support.marks):
+                # Any change counts, since that commit is what the entry is about.
                 changed = changed or [file.path for file in commit.changes if kind_of(file.path) != "log"]
                 support = Support(changed, "") if changed else None
             elif not support and entry.files and changed and not claims.unseen(entry, commit.changes):
@@ -168,6 +185,10 @@ class _EntryCheck:
         """Looks for code that the entry ruled out. Code that was added and removed again does not count."""
         entry = self._entry
         if not paths or not (entry.alternatives or entry.constraints or entry.status != "ACTIVE"):
+            return None
+        # A mined revert's title is a commit's subject, whose names are ruled out only if it removed them.
+        is_mined_revert = self._is_tied and entry.status == "BACKTRACKED"
+        if is_mined_revert and not claims.support(self._repository, entry, self._first):
             return None
         # Code that the decision removed and later work restored shows only in the second of these diffs.
         for base in ("".join(self._first.parents[:1]), self._first.id):
@@ -214,7 +235,8 @@ class _EntryCheck:
             return "", []
         present = [file.path for file in written if file.path]
         left = _added_lines(file for file in changes if followed[file.path].path)
-        if not support.marks and left < _MIN_SHARE_LEFT * _added_lines(changes):
+        is_little_left = left < _MIN_SHARE_LEFT * _added_lines(changes)
+        if not support.marks and (is_little_left or _lost_to_a_revert(repository, changes, followed)):
             present = []
         if present and (not support.marks or _files_with(repository, self._tip, support.marks, present)):
             return "", []
@@ -236,6 +258,15 @@ class _EntryCheck:
         if unseen := claims.unseen(entry, changes):
             return f"{commit} does not name {' or '.join(unseen[:3])} in {files}"
         return f"there is too little to tell from what {commit} changes in {files}"
+
+
+def _lost_to_a_revert(
+    repository: Repository, changes: list[FileChange], followed: dict[str, _FollowedFile]
+) -> bool:
+    """Whether a revert deleted a source file that these changes created. A squashed one names no commit."""
+    created = (file.path for file in changes if file.status == "A" and kind_of(file.path) == "source")
+    removers = {followed[path].removed_by for path in created} - {""}
+    return any(REVERT.match(each.message) for each in read_headers(repository, removers))
 
 
 def _commits_touching(repository: Repository, span: str, paths: Collection[str], *options: str) -> list[str]:

@@ -248,3 +248,11 @@ def test_shapes_of_real_collections(historian, project, shared, case, standings)
     shutil.copytree(shared / "cases/documents" / case, project.root / "kept")
     found = json.loads(historian("import", "--json", "kept").out)
     assert [each["standing"] for each in found] == standings, found
+
+
+def test_a_wrong_folder_is_answered_with_the_right_one(historian, project):
+    project.commit(
+        "Decide", {"docs/decisions/0001-mail.md": "# Mail\n\nStatus: Accepted\n\n## Decision\n\nUse SES.\n"}
+    )
+    said = historian("import", "docs/adr").err
+    assert "docs/adr does not exist" in said and "docs/decisions" in said

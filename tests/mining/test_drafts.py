@@ -121,6 +121,55 @@ def test_work_that_came_back_is_no_dead_end(project, historian, subject):
     assert [each.status for each in drafts(project)] == ["ACTIVE"]
 
 
+def test_a_library_that_has_since_gone_is_said_to_have(project, historian, swap):
+    project.commit("Tidy", package() | {"dates.js": "export const now = Date.now\n"})
+    gone = "luxon is no longer a dependency"
+    assert f"It may no longer hold: {gone}." in historian("mine").out
+    assert gone in historian("why", "why luxon?").out
+    historian("review", "--match=luxon", "--confirm")
+    assert f"stale: {gone}" in historian("why", "why luxon?").out
+
+
+def test_a_library_that_is_still_used_is_in_no_doubt(project, historian, swap):
+    project.commit("Say more", {"dates.js": 'import luxon from "luxon"\n/*\nSee https://a.test/moment\n*/\n'})
+    assert "no longer hold" not in historian("mine").out
+
+
+def test_a_link_in_a_docstring_does_not_bring_a_library_back(project, historian):
+    project.commit("Parse", {"requirements.txt": "rfc3986\n", "urls.py": "import rfc3986\n"})
+    project.commit("Drop `rfc3986` requirement", {"requirements.txt": "", "urls.py": "import re\n"})
+    project.commit("Explain", {"urls.py": 'import re\n"""\nSee: https://a.test/rfc3986#section-2\n"""\n'})
+    said = historian("mine").out
+    assert "Drop `rfc3986`" in said and "no longer hold" not in said
+
+
+@pytest.mark.parametrize(("subject", "is_doubted"), [("Revert stream interface (#9)", True), ("Tidy", False)])
+def test_a_revert_that_names_no_commit_is_known_by_the_file_it_deletes(
+    project, historian, subject, is_doubted
+):
+    project.commit("Serve", {"server.py": "serve(1)\n"})
+    project.commit("Switch to streams", {"server.py": "serve(2)\n", "handler.py": "a = 1\nb = 2\n"})
+    project.git("rm", "-q", "handler.py")
+    project.commit(subject, {"server.py": "serve(1)\n"})
+    assert ("its code in handler.py was removed" in historian("mine").out) == is_doubted
+
+
+def test_a_reverted_commit_is_said_to_be(project, historian, swap):
+    project.git("revert", "--no-edit", swap)
+    assert "It may no longer hold: it was reverted." in historian("mine").out
+
+
+def test_a_mined_revert_rules_out_no_name_that_it_left_in_place(project, historian):
+    project.commit("Work", {"run.py": "import multiprocessing\n"})
+    project.commit("Stop cleanly with `multiprocessing`", {"run.py": "import multiprocessing\nstop()\n"})
+    project.git("revert", "--no-edit", "HEAD")
+    project.commit("Spawn", {"run.py": "import multiprocessing\nfrom multiprocessing import spawn\n"})
+    assert "ruled out" not in historian("mine").out
+    historian("review", "--status=BACKTRACKED", "--confirm")
+    said = historian("why", "multiprocessing").out
+    assert "BACKTRACKED" in said and "DEVIATION" not in said
+
+
 def test_confirming_an_old_draft_says_how_it_gets_committed(project, historian, swap):
     historian("mine")
     assert "`historian commit`" in historian("review", "--drafts", "--confirm").err

@@ -131,14 +131,15 @@ def test_a_library_that_has_since_gone_is_said_to_have(project, historian, swap)
 
 
 def test_a_library_that_is_still_used_is_in_no_doubt(project, historian, swap):
-    project.commit("Say more", {"dates.js": 'import luxon from "luxon"\n/*\nSee https://a.test/moment\n*/\n'})
+    project.commit("Say more", {"dates.js": 'import luxon from "luxon"\nexport const zone = 1\n'})
     assert "no longer hold" not in historian("mine").out
 
 
 def test_a_link_in_a_docstring_does_not_bring_a_library_back(project, historian):
-    project.commit("Parse", {"requirements.txt": "rfc3986\n", "urls.py": "import rfc3986\n"})
-    project.commit("Drop `rfc3986` requirement", {"requirements.txt": "", "urls.py": "import re\n"})
-    project.commit("Explain", {"urls.py": 'import re\n"""\nSee: https://a.test/rfc3986#section-2\n"""\n'})
+    code = '"""\nParses addresses.\n{}"""\nimport {}\n'.format
+    project.commit("Parse", {"requirements.txt": "rfc3986\n", "urls.py": code("", "rfc3986")})
+    project.commit("Drop `rfc3986` requirement", {"requirements.txt": "", "urls.py": code("", "re")})
+    project.commit("Explain", {"urls.py": code("See: https://a.test/rfc3986#section-2\n", "re")})
     said = historian("mine").out
     assert "Drop `rfc3986`" in said and "no longer hold" not in said
 

@@ -96,9 +96,22 @@ def unseen(entry: Entry, files: Sequence[FileChange]) -> list[str]:
     return [] if any(_pattern(name).search(text) for text in texts for name in wanted) else wanted
 
 
-def contradiction(entry: Entry, files: Sequence[FileChange]) -> Contradiction | None:
-    """The first added import, dependency or name that the entry ruled out. Ordinary words do not count."""
-    ends = [end for end in dead_ends(entry) if end.name not in entry.despite]
+def terms_left_in(repository: Repository, files: Sequence[FileChange]) -> set[str]:
+    """Of the source code as these changes leave it."""
+    blobs = [file.after for file in files if file.after and kind_of(file.path) == "source"]
+    return all_terms("\n".join(map(_code, read_texts(repository, blobs).values()))) if blobs else set()
+
+
+def contradiction(entry: Entry, files: Sequence[FileChange], kept: set[str]) -> Contradiction | None:
+    """The first added import, dependency or name that the entry ruled out.
+
+    Ordinary words do not count, nor do names whose terms are in `kept`.
+    """
+    ends = [
+        end._replace(own=end.own - (end.names & kept), names=end.names - kept)
+        for end in dead_ends(entry)
+        if end.name not in entry.despite
+    ]
     if entry.status == "BACKTRACKED":  # its constraints may have served the abandoned approach
         ends = [end for end in ends if end.kind != "constraint"]
     for file in files if ends else ():

@@ -186,14 +186,13 @@ class _EntryCheck:
         entry = self._entry
         if not paths or not (entry.alternatives or entry.constraints or entry.status != "ACTIVE"):
             return None
-        # A mined revert's title is a commit's subject, whose names are ruled out only if it removed them.
-        is_mined_revert = self._is_tied and entry.status == "BACKTRACKED"
-        if is_mined_revert and not claims.support(self._repository, entry, self._first):
-            return None
+        # Such an entry's words are a commit's subject, which also names what the commit left in place.
+        changed = [file for file in self._first.changes if file.path in paths] if self._is_tied else []
+        kept = claims.terms_left_in(self._repository, changed)
         # Code that the decision removed and later work restored shows only in the second of these diffs.
         for base in ("".join(self._first.parents[:1]), self._first.id):
             changes = _diff(self._repository, base, self._tip, paths)
-            if found := claims.contradiction(entry, changes):
+            if found := claims.contradiction(entry, changes, kept):
                 break
         else:
             return None

@@ -171,6 +171,15 @@ def test_a_mined_revert_rules_out_no_name_that_it_left_in_place(project, histori
     assert "BACKTRACKED" in said and "DEVIATION" not in said
 
 
+def test_a_name_that_the_commit_kept_is_not_ruled_out(project, historian):
+    project.commit("Route", {"route.go": "type CFRoute struct{ Valid bool }\n"})
+    ready = "type CFRoute struct{ Ready bool }\n"
+    project.commit("Replace CFRoute Valid/Invalid with Ready", {"route.go": ready})
+    project.commit("List", {"route.go": ready + "func (r *CFRoute) Conditions() {}\n"})
+    said = historian("mine").out
+    assert "Replace CFRoute" in said and "ruled out" not in said
+
+
 def test_confirming_an_old_draft_says_how_it_gets_committed(project, historian, swap):
     historian("mine")
     assert "`historian commit`" in historian("review", "--drafts", "--confirm").err

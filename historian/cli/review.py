@@ -109,7 +109,6 @@ def run(options: argparse.Namespace) -> int:
         if filtered:
             print("With the same filters, --confirm or --drop acts on all of these.")
     if workspace.ledger.past_keys() - about_the_past:
-        sys.stdout.flush()
         note("Entries about the past stay out of your usual commits. `historian commit` commits them.")
     return 0
 
@@ -169,7 +168,6 @@ def _act(
         if options.promote is not None:
             override(writer, reference, options.promote, options.because)
     if chosen and not options.ids:
-        sys.stdout.flush()
         note(
             f"`historian review --undo` takes back {'this' if len(chosen) == 1 else f'these {len(chosen)}'}."
         )

@@ -39,6 +39,7 @@ def print_rows(rows: Iterable[Row], page: bool = False) -> None:
 def note(text: str) -> None:
     """Prints to standard error, so that it stays out of piped output."""
     if text:
+        sys.stdout.flush()  # or it would come first where both go to one file
         print(clean_text(text), file=sys.stderr)
 
 

@@ -55,7 +55,6 @@ def run(options: argparse.Namespace) -> int:
     else:
         print("Nothing is recorded about that.")
     if not (options.json or leads or shared or question.startswith("draft:")):
-        sys.stdout.flush()
         _point_elsewhere(workspace, question, drafts)
     return 0
 

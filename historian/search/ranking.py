@@ -68,7 +68,7 @@ def rank(
 
 
 def _caveat(history: History, found: Ranking, text: str) -> str:
-    """What the question names and the first answer does not."""
+    """Why the first answer may be about something else."""
     if found.drafts:
         return draft_answers.caveat(found.drafts[0], text)
     for name in names_in(text) if found.hits else ():
@@ -76,6 +76,9 @@ def _caveat(history: History, found: Ranking, text: str) -> str:
             return f"No entry mentions {name}."
         if _share_held(found.hits[0].record.entry, name) < 1:
             return f"The nearest entry does not mention {name}, so it may be about something else."
+    is_loose = found.semantic and found.hits and 0 < max(hit.score for hit in found.hits) < LEAST_UNNAMED
+    if is_loose and _share_held(found.hits[0].record.entry, " ".join(subject_of(text))) < 1:
+        return "No entry is close to the question, so this may be about something else."
     return ""
 
 

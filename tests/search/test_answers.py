@@ -71,6 +71,14 @@ def test_it_says_when_only_another_entry_has_the_name(shop, historian):
     assert said.out.startswith("MAIL-001") and "nearest entry does not mention Kafka" in said.err
 
 
+def test_a_loose_match_is_said_to_be_one(archive, historian):
+    embeddings.switch_on(archive.project)
+    archive.commit(MONGO, MAIL, path=".decisions/1.md")
+    loose = historian("why", "why are the orders of the menu items so odd?")
+    assert loose.out.startswith("DB-001") and "No entry is close" in loose.err
+    assert historian("why", "how do we send receipts?").err == ""
+
+
 def test_a_commit_may_use_another_verb_than_the_question(project, historian):
     project.commit("Remove the shared Redis", {"a.py": ""})
     project.commit("Give Redis more memory", {"b.py": ""})

@@ -79,6 +79,13 @@ def test_a_loose_match_is_said_to_be_one(archive, historian):
     assert historian("why", "how do we send receipts?").err == ""
 
 
+def test_a_full_answer_is_not_followed_by_entries_that_share_none_of_the_subject(archive, historian):
+    embeddings.switch_on(archive.project)
+    cars = entry("APP-001", "Replace the cars every year")
+    archive.commit(cars, entry("APP-002", "Replace the trucks every year"), path=".decisions/1.md")
+    assert historian.ids("why", "why did we replace the cars?") == ["APP-001"]
+
+
 def test_a_commit_may_use_another_verb_than_the_question(project, historian):
     project.commit("Remove the shared Redis", {"a.py": ""})
     project.commit("Give Redis more memory", {"b.py": ""})

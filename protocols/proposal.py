@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from historian.protocols.entry import Author, Content, Lines
+from historian.protocols.entry import Author, Content, Entry, Lines
 from historian.protocols.model import Line, Model
 
 IN_DOUBT = "It may no longer hold: "  # opens the quote that says what later commits did to a mined draft
@@ -54,6 +54,11 @@ class Proposal(Content):
         if self.status == "BACKTRACKED":
             return "backtrack"
         return "exploring" if self.status == "EXPLORING" else "decision"
+
+
+def as_entry(content: Content) -> Entry:
+    """For code that reads entries. A draft has no id, so this one is not for showing."""
+    return Entry(id="DRAFT-1", **content.content())
 
 
 def doubts_in(quotes: Iterable[str]) -> list[str]:

@@ -9,9 +9,10 @@ from historian.cli import filters
 from historian.commits import pending
 from historian.git.commits import read_headers
 from historian.mining.drafting import ORIGIN, draft_recent
-from historian.protocols.entry import Content, Entry, Record, header_time
+from historian.protocols.entry import Content, Record, header_time
 from historian.protocols.errors import HistorianError
 from historian.protocols.model import shorten
+from historian.protocols.proposal import as_entry
 from historian.search.filters import Filter
 from historian.storage.drafts import Draft
 from historian.verify import proof
@@ -96,7 +97,7 @@ def matching(workspace: Workspace, items: list[Item], options: argparse.Namespac
             not (options.pending if is_draft else options.drafts)
             and options.status in (None, content.status)
             and options.area.upper() in ("", area.upper())
-            and wanted.accepts(Entry(id="DRAFT-1", **content.content()))
+            and wanted.accepts(as_entry(content))
             and all(word in text for word in words)
             and (times is None or _is_within(times[item.reference], options.since, options.until))
         )

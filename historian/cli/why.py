@@ -11,8 +11,9 @@ from historian.advice import answers
 from historian.cli import entry_rows, reading
 from historian.cli.screen import Row, note, print_rows
 from historian.git.commits import day_of, read_headers
-from historian.protocols.entry import Entry, Record
+from historian.protocols.entry import Record
 from historian.protocols.model import clean_line, shorten
+from historian.protocols.proposal import as_entry
 from historian.search import code
 from historian.search.code import LinkedRecord
 from historian.search.filters import Filter
@@ -98,7 +99,9 @@ def _answer(workspace: Workspace, question: str, options: argparse.Namespace) ->
     leads = code.explain(repository, history, spot)
     leads = leads or (_mentions(history, spot.path, options.limit) if spot.line is None else [])
     on_file = (
-        each for each in _drafts(workspace, options) if Filter(path=spot.path).accepts(_as_entry(each))
+        each
+        for each in _drafts(workspace, options)
+        if Filter(path=spot.path).accepts(as_entry(each.proposal))
     )
     return Found(leads, [] if leads else list(on_file))
 
@@ -116,10 +119,6 @@ def _drafts(workspace: Workspace, options: argparse.Namespace) -> list[Draft]:
     return workspace.ledger.drafts.waiting() if options.drafts or not options.json else []
 
 
-def _as_entry(draft: Draft) -> Entry:
-    return Entry(id=f"DRAFT-{draft.number}", **draft.proposal.content())
-
-
 def _draft_json(draft: Draft) -> dict[str, Any]:
     unknown = dict.fromkeys(("key", "revision", "parent", "revised", "area"))
     own: dict[str, Any] = {
@@ -128,7 +127,7 @@ def _draft_json(draft: Draft) -> dict[str, Any]:
         "timestamp": draft.proposal.timestamp or None,
         "elsewhere": [],
     }
-    return reading.as_json(Record(entry=_as_entry(draft), state="pending")) | unknown | own
+    return reading.as_json(Record(entry=as_entry(draft.proposal), state="pending")) | unknown | own
 
 
 def _draft_rows(workspace: Workspace, drafts: Sequence[Draft]) -> Iterator[Row]:
@@ -137,7 +136,10 @@ def _draft_rows(workspace: Workspace, drafts: Sequence[Draft]) -> Iterator[Row]:
     for draft in drafts:
         yield Row()
         yield from entry_rows.draft_card(
-            draft.name, _as_entry(draft), draft.proposal.quotes, days.get(draft.proposal.describes, "")
+            draft.name,
+            as_entry(draft.proposal),
+            draft.proposal.quotes,
+            days.get(draft.proposal.describes, ""),
         )
 
 

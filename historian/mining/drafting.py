@@ -63,15 +63,13 @@ def draft(
     while chosen := list(islice(unseen, max(most - added, 0))):
         commits = stream_patches(repository, [hit.commit for hit in chosen])
         for hit, commit in zip(chosen, list(commits), strict=True):
-            proposal = propose(commit, hit, scores)
-            came_back = proposal.status == "BACKTRACKED" and history.is_reverted(commit.id)
-            if not (came_back or undoes_an_entry(repository, history, commit)):
-                doubt = "it was reverted" if history.is_reverted(commit.id) else doubt_about(proposal)
-                if doubt:
-                    proposal = proposal.model_copy(
-                        update={"quotes": (*proposal.quotes, f"{IN_DOUBT}{doubt}.")}
-                    )
-                added += ledger.drafts.add(proposal, fingerprint(hit), rank=hit.priority)
+            proposal, is_reverted = propose(commit, hit, scores), history.is_reverted(commit.id)
+            came_back = proposal.status == "BACKTRACKED" and is_reverted
+            if came_back or undoes_an_entry(repository, history, commit):
+                continue
+            if doubt := "it was reverted" if is_reverted else doubt_about(proposal):
+                proposal = proposal.model_copy(update={"quotes": (*proposal.quotes, f"{IN_DOUBT}{doubt}.")})
+            added += ledger.drafts.add(proposal, fingerprint(hit), rank=hit.priority)
     return added
 
 

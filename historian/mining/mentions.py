@@ -9,7 +9,7 @@ from historian.mining import message
 from historian.protocols.commit_section import find_items
 from historian.protocols.text import words
 from historian.protocols.text.redaction import redact
-from historian.search.questions import DECIDING, subject_of
+from historian.search.questions import DECIDING, asks_of_a_change, subject_of
 
 _COMMITS_SEARCHED = 20_000  # the newest
 _MOST_MATCHES = 200
@@ -30,7 +30,7 @@ def mentions(repository: Repository, question: str, limit: int) -> list[Mention]
     """
     if not (wanted := _terms(" ".join(subject_of(question)))) or not repository.head():
         return []
-    asks_of_a_change = bool(DECIDING.search(question[: words.MAX_QUERY_CHARACTERS]))
+    needs_verb = asks_of_a_change(question)
     ids = repository.run("rev-list", "--no-merges", f"-{_COMMITS_SEARCHED}", "HEAD", "--").stdout
     # A stem's last letter may not be the word's, as in `librari`.
     greps = (f"--grep={term[: max(len(term) - 1, 3)]}" for term in wanted)
@@ -45,10 +45,10 @@ def mentions(repository: Repository, question: str, limit: int) -> list[Mention]
         prose = message.paragraphs(redact(commit.body[:_LONGEST_MESSAGE]))
         missing = wanted - _terms(subject)
         passage = next((each for each in prose if missing <= _terms(each)), "")
-        is_change = not asks_of_a_change or DECIDING.search(f"{subject} {passage}")
+        is_change = not needs_verb or DECIDING.search(f"{subject} {passage}")
         if (passage or not missing) and is_change:
             passage = passage if missing else message.reason_in("", prose) or passage
-            not_in_subject = len(missing) + (asks_of_a_change and not DECIDING.search(subject))
+            not_in_subject = len(missing) + (needs_verb and not DECIDING.search(subject))
             mention = Mention(commit.id, commit.authored, subject, passage)
             ranked.append(((not_in_subject, not passage), mention))
     return [mention for _, mention in sorted(ranked, key=lambda pair: pair[0])[:limit]]

@@ -12,6 +12,10 @@ DECIDING = re.compile(
 )
 
 
+def asks_of_a_change(question: str) -> bool:
+    return bool(DECIDING.search(question[: words.MAX_QUERY_CHARACTERS]))
+
+
 def subject_of(question: str) -> list[str]:
     """Its telling words, without those that only say that something was decided."""
     rest = words.query_terms(DECIDING.sub(" ", question[: words.MAX_QUERY_CHARACTERS]))

@@ -15,7 +15,7 @@ from historian.search import draft_answers, embedding_model, scores
 from historian.search.draft_answers import Candidate
 from historian.search.embedding_model import NoModel
 from historian.search.history import ASIDE_WEIGHT, History, Hit
-from historian.search.questions import DECIDING, names_in, subject_of
+from historian.search.questions import asks_of_a_change, names_in, subject_of
 from historian.storage.drafts import Draft
 
 # The score from which the best entry is an answer: if it shares a word with the question; if not; and if not,
@@ -179,9 +179,7 @@ def _by_words(
     nearest.sort(key=lambda hit: (hit.score, hit.record.entry.order), reverse=True)
     is_short = len(words.query_terms(text)) <= 3  # the index also knows other branches' wording
     hits = nearest if is_short or any(_shares_enough(hit.record.entry, text) for hit in nearest[:3]) else []
-    if DECIDING.search(text[: words.MAX_QUERY_CHARACTERS]) and not history.match(
-        " ".join(subject_of(text)), 1
-    ):
+    if asks_of_a_change(text) and not history.match(" ".join(subject_of(text)), 1):
         hits = []  # only its verb is in an entry
     best = _best_share(hits, text) if drafts else 0
     better = [

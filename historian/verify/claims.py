@@ -99,7 +99,7 @@ def unseen(entry: Entry, files: Sequence[FileChange]) -> list[str]:
 def terms_left_in(repository: Repository, files: Sequence[FileChange]) -> set[str]:
     """Of the source code as these changes leave it."""
     blobs = [file.after for file in files if file.after and kind_of(file.path) == "source"]
-    return all_terms("\n".join(map(_code, read_texts(repository, blobs).values()))) if blobs else set()
+    return all_terms("\n".join(map(_code, read_texts(repository, blobs).values())))
 
 
 def contradiction(entry: Entry, files: Sequence[FileChange], kept: set[str]) -> Contradiction | None:

@@ -21,7 +21,7 @@ from historian.mining.message import mentions
 from historian.mining.signals import REVERT
 from historian.protocols.entry import Entry, Record
 from historian.protocols.model import shorten
-from historian.protocols.proposal import Proposal
+from historian.protocols.proposal import Proposal, as_entry
 from historian.protocols.text.redaction import redact_model
 from historian.search.copies import mark_of
 from historian.verify import claims
@@ -70,7 +70,7 @@ def check(repository: Repository, revisions: list[Record], head: str, before: Pr
 
 def doubt_about(repository: Repository, proposal: Proposal) -> str:
     """How later commits went against a mined draft; empty if they did not."""
-    record = Record(entry=Entry(id="DRAFT-1", **proposal.content()), state="pending")
+    record = Record(entry=as_entry(proposal), state="pending")
     checked = check(repository, [record], repository.head(), None)
     return checked.proof.summary if checked and checked.proof.finding else ""
 
